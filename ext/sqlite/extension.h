@@ -1,0 +1,211 @@
+/* What the files of the extension share: SQL values in, a kernel call, SQL values out.
+ *
+ * A function is a row of a table (tsql_function) and a C function that returns a tk_status. The
+ * code behind this header does the rest for all of them: NULL arguments, freeing, and errors that
+ * start with the function's name. */
+#ifndef TSQL_EXTENSION_H
+#define TSQL_EXTENSION_H
+
+#include <sqlite3ext.h>
+SQLITE_EXTENSION_INIT3
+
+#include "tkernel.h"
+
+/* host.c */
+
+/* One for each database connection, freed with the last function or module that holds it. */
+typedef struct tsql_connection {
+  sqlite3 *db;
+  int holders;
+  size_t memory_limit;
+  uint64_t seed;
+  const struct tsql_reading *reading; /* the sources being read, innermost first */
+  const sqlite3_vtab *planned;        /* the last of our tables that a query was planned over */
+} tsql_connection;
+
+/* It starts with one holder: the caller. NULL if there is no memory. */
+tsql_connection *tsql_connection_new(sqlite3 *db);
+void tsql_connection_release(void *connection);
+
+/* A kernel context on SQLite's memory, temporary files and interrupts. Every tk_context in the
+ * extension is the first member of one. */
+typedef struct tsql_context {
+  tk_context kernel;
+  tsql_connection *connection;
+  int host_code; /* the SQLite code behind TK_HOST */
+} tsql_context;
+
+void tsql_context_init(tsql_context *context, tsql_connection *connection);
+
+static inline sqlite3 *tsql_db(const tk_context *cx) {
+  return ((const tsql_context *)cx)->connection->db;
+}
+
+/* The status for a failure that SQLite reported as `code`, which the user will get. */
+tk_status tsql_fail(tk_context *cx, int code, const char *message);
+/* TK_OK for SQLITE_OK, SQLITE_ROW and SQLITE_DONE; else a failure with the connection's message. */
+tk_status tsql_check(tk_context *cx, int code);
+int tsql_error_code(const tk_context *cx, tk_status status);
+
+/* value.c */
+
+tk_status tsql_read_bytes(sqlite3_value *sql, int type, tk_value *value);
+
+/* Text and BLOBs are borrowed for as long as `sql` is unchanged. */
+static inline tk_status tsql_read_value(sqlite3_value *sql, tk_value *value) {
+  int type = sqlite3_value_type(sql);
+  if (type == SQLITE_INTEGER) {
+    value->type = TK_INTEGER;
+    value->integer = sqlite3_value_int64(sql);
+  } else if (type == SQLITE_FLOAT) {
+    value->type = TK_REAL;
+    value->real = sqlite3_value_double(sql);
+  } else if (type == SQLITE_NULL) {
+    value->type = TK_NULL;
+  } else {
+    return tsql_read_bytes(sql, type, value);
+  }
+  return TK_OK;
+}
+
+/* A value that owns its text. Start it as {0}, which is NULL. */
+typedef struct tsql_kept_value {
+  tk_value value;
+  char *bytes;
+} tsql_kept_value;
+
+tk_status tsql_keep_value(tsql_kept_value *kept, tk_value value);
+void tsql_kept_value_free(tsql_kept_value *kept);
+
+/* What a buffer holds. A tensor of rank 0 becomes a plain value. */
+typedef enum { TSQL_NOTHING, TSQL_TENSOR, TSQL_JSON, TSQL_TEXT, TSQL_BLOB } tsql_result;
+
+/* Copies the value. */
+void tsql_result_value(sqlite3_context *sql, const tk_value *value);
+/* May take the buffer's memory; the caller still frees the buffer. */
+void tsql_result_buffer(sqlite3_context *sql, tsql_result kind, tk_buffer *buffer);
+void tsql_result_error(sqlite3_context *sql, const char *name, const tk_context *cx,
+                       tk_status status);
+
+/* call.c and aggregate.c */
+
+enum { TSQL_MANY = -1, TSQL_CALL_INPUTS = 3, TSQL_MAX_OPTIONS = 2 };
+
+typedef struct tsql_function tsql_function;
+
+/* One call of a scalar function, or one step or result of an aggregate. */
+typedef struct tsql_call {
+  tk_context *cx;
+  const tsql_function *function;
+  sqlite3_context *sql;
+  int argc; /* 0 for an aggregate's result */
+  sqlite3_value **argv;
+  /* The function's `result` says what this holds. Left without bytes, the result is NULL, or what
+   * was set on `sql`. */
+  tk_buffer out;
+  /* The first `tensors` arguments. The others are ready for tk_input_read; all are freed. */
+  tk_input *inputs;
+} tsql_call;
+
+typedef struct tsql_aggregate {
+  size_t state_size; /* the state starts as zeros, 8-byte aligned */
+  /* The arguments that must not change within a group, and their names for errors. */
+  int first_option;
+  const char *options[TSQL_MAX_OPTIONS];
+  tk_status (*start)(tsql_call *call, void *state); /* before the first step; optional */
+  tk_status (*step)(tsql_call *call, void *state);
+  /* Also called on a state that never started, but not on one that failed. */
+  tk_status (*value)(tsql_call *call, void *state);
+  /* With this it is a window function, and `value` is called many times. */
+  tk_status (*inverse)(tsql_call *call, void *state);
+  void (*release)(tk_context *cx, void *state); /* on any state */
+  /* Optional: SQLite calls this in place of tsql_aggregate_step, to which it passes all but the
+   * commonest rows. */
+  void (*quick_step)(sqlite3_context *sql, int argc, sqlite3_value **argv);
+} tsql_aggregate;
+
+struct tsql_function {
+  const char *name;
+  int least, most; /* arguments; `most` may be TSQL_MANY */
+  /* This many leading arguments are read into call->inputs. If one is missing the result is NULL,
+   * and `scalar` is not called. */
+  int tensors;
+  tsql_result result;
+  tk_status (*scalar)(tsql_call *call);
+  const tsql_aggregate *aggregate; /* in place of `scalar` */
+  const void *data;                /* for C functions that serve several names */
+  /* With own_flags, `flags` are SQLite's; without, it is deterministic and innocuous. */
+  bool own_flags;
+  int flags;
+  void (*destroy)(void *data); /* called once, when the function goes or fails to register */
+};
+
+/* Copies the row and its name. Both return a SQLite code. */
+int tsql_register(tsql_connection *connection, const tsql_function *function);
+int tsql_register_all(tsql_connection *connection, const tsql_function *functions, size_t count);
+#define TSQL_REGISTER(connection, table)                                                           \
+  tsql_register_all(connection, table, sizeof(table) / sizeof((table)[0]))
+
+/* Argument `position`, or NULL if the call has fewer. */
+static inline tk_status tsql_argument(const tsql_call *call, int position, tk_value *value) {
+  value->type = TK_NULL;
+  return position < call->argc ? tsql_read_value(call->argv[position], value) : TK_OK;
+}
+
+/* Argument `position` where a number or a tensor is wanted. */
+tk_status tsql_input(tsql_call *call, int position, tk_input *input);
+/* As tk_option_integer, tk_option_flag and tk_option_dtype, on argument `position`. */
+tk_status tsql_option_integer(tsql_call *call, int position, const char *name, int64_t least,
+                              int64_t most, int64_t *integer);
+tk_status tsql_option_flag(tsql_call *call, int position, const char *name, bool *flag);
+tk_status tsql_option_dtype(tsql_call *call, int position, tk_dtype *dtype);
+
+static inline const tk_tensor *tsql_tensor(const tsql_call *call, int position) {
+  return &call->inputs[position].tensor;
+}
+
+/* What SQLite holds for each registered function. */
+typedef struct tsql_binding {
+  tsql_function function;
+  tsql_connection *connection;
+  int holders; /* one for each number of arguments */
+  char name[];
+} tsql_binding;
+
+/* What SQLite holds for each group of an aggregate. */
+typedef struct tsql_group {
+  const tsql_function *function; /* NULL until the first call */
+  bool running;                  /* started, and not failed */
+  tsql_kept_value options[TSQL_MAX_OPTIONS];
+  tk_input inputs[TSQL_CALL_INPUTS];
+  tsql_context context;
+  uint64_t state[];
+} tsql_group;
+
+void tsql_aggregate_step(sqlite3_context *sql, int argc, sqlite3_value **argv);
+void tsql_aggregate_inverse(sqlite3_context *sql, int argc, sqlite3_value **argv);
+void tsql_aggregate_value(sqlite3_context *sql);
+void tsql_aggregate_final(sqlite3_context *sql);
+
+/* For a quick_step: the group, if it is running. */
+static inline tsql_group *tsql_running_group(sqlite3_context *sql) {
+  tsql_group *group = sqlite3_aggregate_context(sql, 0);
+  return group && group->running ? group : NULL;
+}
+
+/* Reports a failure of the group, which then gives no result. */
+void tsql_group_fail(sqlite3_context *sql, tsql_group *group, tk_status status);
+
+/* Each file of functions/ and tables/ registers its own names, and returns a SQLite code. */
+int tsql_register_values(tsql_connection *connection);
+int tsql_register_sparse(tsql_connection *connection);
+int tsql_register_analyzers(tsql_connection *connection);
+int tsql_register_elementwise(tsql_connection *connection);
+int tsql_register_reductions(tsql_connection *connection);
+int tsql_register_arrange(tsql_connection *connection);
+int tsql_register_fits(tsql_connection *connection);
+int tsql_register_text(tsql_connection *connection);
+int tsql_register_batches(tsql_connection *connection);
+int tsql_register_each(tsql_connection *connection);
+
+#endif

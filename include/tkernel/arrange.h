@@ -1,0 +1,6 @@
+#ifndef TKERNEL_ARRANGE_H
+#define TKERNEL_ARRANGE_H
+
+#include "tensor.h"
+
+#endif

@@ -1,0 +1,6 @@
+#ifndef TKERNEL_BATCH_H
+#define TKERNEL_BATCH_H
+
+#include "tensor.h"
+
+#endif

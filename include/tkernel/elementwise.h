@@ -1,0 +1,6 @@
+#ifndef TKERNEL_ELEMENTWISE_H
+#define TKERNEL_ELEMENTWISE_H
+
+#include "tensor.h"
+
+#endif

@@ -1,0 +1,6 @@
+#ifndef TKERNEL_FIT_H
+#define TKERNEL_FIT_H
+
+#include "tensor.h"
+
+#endif

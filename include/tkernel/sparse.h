@@ -1,0 +1,6 @@
+#ifndef TKERNEL_SPARSE_H
+#define TKERNEL_SPARSE_H
+
+#include "tensor.h"
+
+#endif
