@@ -1,0 +1,92 @@
+"""Every SQL block of the manual, and every example in sql/, prints what it says it does."""
+
+import re
+import subprocess
+import textwrap
+
+import pytest
+
+from support import EXTENSION, ROOT
+
+PAGES = [
+    str(page.relative_to(ROOT))
+    for page in sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/**/*.md")])
+    if "```sql" in page.read_text("utf-8")
+]
+# The census needs files that are not in the repository, and has a test of its own.
+EXAMPLES = sorted({example.stem for example in ROOT.glob("sql/*.sql")} - {"census"})
+
+BLOCK = re.compile(r"^( *)```sql *\n(.*?)^\1```", re.M | re.S)
+# Lines of SQL, then the lines that they print.
+STEP = re.compile(r"(?=[\s\S])((?:(?!-->).*\n)*)((?:-->.*\n)*)")
+END_OF_STEP = "~~end-of-step~~"
+# How the shell dresses a message: a prefix, sometimes a code, sometimes a pointer into the SQL.
+SHELL_ERROR = re.compile(
+    r"^(?:(?:Parse|Runtime) error|Error:) near line \d+: (.*?)(?: \(\d+\))?\n"
+    r"(?:  .*\n *(?:\^--- error here|error here ---\^)\n)?",
+    re.M,
+)
+
+
+def run_shell(script, directory, *options):
+    return subprocess.run(
+        ["sqlite3", "-batch", "-init", "/dev/null", *options, "-cmd", f".load '{EXTENSION}'"],
+        input=script, cwd=directory, encoding="utf-8", errors="backslashreplace",
+        stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=600,
+    )
+
+
+def steps_of(page):
+    return [
+        (sql, [line[len("--> "):].rstrip() for line in shown.splitlines()])
+        for _, block in BLOCK.findall(page)
+        for sql, shown in STEP.findall(textwrap.dedent(block))
+    ]
+
+
+def printed_lines(output):
+    """Rows, then errors: the shell writes them to two streams, in no fixed order."""
+    rows = [line.rstrip() for line in SHELL_ERROR.sub("", output).splitlines()]
+    return rows + [f"Error: {message}" for message in SHELL_ERROR.findall(output)]
+
+
+def mistakes(page, directory):
+    steps = steps_of(page)
+    shell = run_shell("".join(f"{sql}.print {END_OF_STEP}\n" for sql, _ in steps), directory)
+    *outputs, rest = shell.stdout.split(END_OF_STEP + "\n")
+    if len(outputs) != len(steps) or rest or shell.returncode < 0:
+        return [f"the shell crashed, or a statement lacks its semicolon:\n{shell.stdout}"]
+    return [
+        f"{sql}  the page says {shown}\n  the shell says {printed_lines(output)}"
+        for (sql, shown), output in zip(steps, outputs)
+        if printed_lines(output) != shown
+    ]
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_page(page, tmp_path):
+    found = mistakes((ROOT / page).read_text("utf-8"), tmp_path)
+    assert not found, "\n".join(found)
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_example(name, tmp_path):
+    expected = ROOT / "test" / "examples" / f"{name}.out"
+    assert expected.exists(), f"sql/{name}.sql has no expected output"
+    shell = run_shell((ROOT / "sql" / f"{name}.sql").read_text("utf-8"), tmp_path, "-bail")
+    assert (shell.stdout, shell.returncode) == (expected.read_text("utf-8"), 0)
+
+
+@pytest.mark.parametrize(
+    "block, is_right",
+    [
+        ("SELECT 1, 2;\n--> 1|2\n\nSELECT NULL;\n-->\nCREATE TABLE t(x);", True),
+        ("SELECT nothing_here;\n--> Error: no such column: nothing_here", True),
+        ("SELECT 1;\n--> 2", False),
+        ("SELECT 1;", False),
+        ("SELECT nothing_here;", False),
+        ("CREATE TABLE t(x)", False),
+    ],
+)
+def test_a_wrong_page_is_noticed(block, is_right, tmp_path):
+    assert (not mistakes(f"```sql\n{block}\n```\n", tmp_path)) == is_right
