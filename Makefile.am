@@ -65,3 +65,42 @@ run-tests: Makefile tensor.so $(check_PROGRAMS)
 AM_MAKEFLAGS = --no-print-directory
 check-local: run-tests
 	@./run-tests
+
+amalgamation: amalgamation/sqlite_tensor.c
+amalgamation/sqlite_tensor.c: scripts/amalgamate.py $(kernel_sources) $(extension_sources) \
+		$(include_HEADERS) $(tkernelinclude_HEADERS) Makefile
+	$(AM_V_GEN)$(MKDIR_P) amalgamation && \
+	xxhash=`echo '#include <xxhash.h>' | $(CC) $(CPPFLAGS) -E - | \
+	  sed -n 's/^# .*"\(.*xxhash\.h\)".*/\1/p' | sed 1q` && \
+	$(PYTHON) $(srcdir)/scripts/amalgamate.py $(srcdir) "$$xxhash" \
+	  $(kernel_sources) $(extension_sources) >$@.part && \
+	cp -f $(srcdir)/include/sqlite_tensor.h amalgamation/ && mv $@.part $@
+
+# The wheel's binary is built without SLEEF, so that it needs only the C library.
+wheel-source/tensor.so: amalgamation/sqlite_tensor.c
+	$(AM_V_CC)$(MKDIR_P) wheel-source && $(CC) $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) -fPIC -shared \
+	  $(LDFLAGS) -s -o $@ amalgamation/sqlite_tensor.c -lm
+
+wheel: wheel-source/tensor.so
+	$(AM_V_GEN)cd wheel-source && rm -rf python && cp -R "$(abs_srcdir)/ext/python" python && \
+	chmod -R u+w python && cd python && cp ../tensor.so sqlite_tensor/ && \
+	sed -n '/^ \* xxHash - Extremely/,/^ \*\//{s/^ \*[ /]\{0,1\}//p;}' \
+	  ../../amalgamation/sqlite_tensor.c >sqlite_tensor/xxhash-notice.txt && \
+	echo $(VERSION) >VERSION && \
+	$(PYTHON) -c 'import sysconfig; print("[bdist_wheel]\nplat_name =", sysconfig.get_platform())' \
+	  >setup.cfg && \
+	$(PYTHON) -m build --wheel --no-isolation --outdir ../../dist >build.log
+.PHONY: amalgamation wheel
+
+clean-local:
+	rm -rf amalgamation wheel-source dist
+
+# These directories are distributed whole, less what a build or a test run leaves in them.
+EXTRA_DIST = dev setup.cfg .clang-format .clang-tidy
+dist-hook:
+	(cd $(srcdir) && find docs examples ext scripts sql test \
+	  \( -name '.*' -o -name __pycache__ -o -name node_modules -o -name '*.o' -o -name '*.lo' \) \
+	  -prune -o -type f -print) | while read -r file; do \
+	  $(MKDIR_P) "$(distdir)/$${file%/*}" && cp -pf "$(srcdir)/$$file" "$(distdir)/$$file" || exit; \
+	done
+	cd $(distdir) && rm -f $(check_PROGRAMS)

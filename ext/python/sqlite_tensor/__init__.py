@@ -1,0 +1,34 @@
+"""Loads sqlite-tensor into a connection. This module needs only the standard library.
+
+sqlite_tensor.arrays exchanges tensors with NumPy and SciPy, and sqlite_tensor.many runs a query on
+many database files with Dask.
+"""
+
+import sqlite3
+import sys
+from pathlib import Path
+
+__all__ = ["load", "loadable_path"]
+
+
+def loadable_path() -> str:
+    """The extension's file, for any driver that can load one."""
+    return str(Path(__file__).resolve().with_name("tensor.so"))
+
+
+def load(connection: sqlite3.Connection) -> None:
+    """Adds the functions and tables to `connection`, and leaves extension loading turned off."""
+    if not hasattr(connection, "enable_load_extension"):
+        raise sqlite3.NotSupportedError(
+            f"this Python ({sys.executable}) cannot load SQLite extensions; use one built with "
+            "--enable-loadable-sqlite-extensions, such as Debian's, Homebrew's or conda-forge's"
+        )
+    connection.enable_load_extension(True)
+    try:
+        connection.load_extension(loadable_path())
+    finally:
+        connection.enable_load_extension(False)
+
+
+def _quote_name(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

@@ -1,0 +1,186 @@
+"""Tensors to and from NumPy and SciPy, by the layout in docs/formats.md.
+
+Axis names and labels are passed over; tensor_axes gives them. Only to_scipy, and batches with a
+sparse feature, import SciPy.
+"""
+
+import math
+import sqlite3
+import struct
+from contextlib import closing
+from typing import TYPE_CHECKING, Any, Iterator, NamedTuple, Optional, Union
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _quote_name
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix, spmatrix
+
+__all__ = ["batches", "from_numpy", "from_scipy", "to_numpy", "to_scipy"]
+
+_SIGNATURE, _VERSION, _MAX_RANK = b"TN\xf5\xff", 1, 8
+_SPARSE, _NAMED = 1, 2
+_NO_LABELS = 0xFFFFFFFF
+_DTYPES = {1: "float32", 2: "float64", 3: "int32", 4: "int64", 5: "bool", 6: "text"}
+_CODES = {name: code for code, name in _DTYPES.items()}
+# As tensor() widens them when it reads a .npy file.
+_WIDER = {
+    "int8": "int32", "uint8": "int32", "int16": "int32", "uint16": "int32",
+    "uint32": "int64", "uint64": "int64", "float16": "float32",
+}
+
+
+class _Tensor(NamedTuple):
+    shape: tuple[int, ...]
+    indices: Optional[NDArray[Any]]  # None if it is dense
+    values: NDArray[Any]
+
+
+class _Reader:
+    def __init__(self, blob: bytes) -> None:
+        self.blob, self.at = blob, 0
+
+    def take(self, dtype: str, count: int) -> NDArray[Any]:
+        if not 0 <= count * np.dtype(dtype).itemsize <= len(self.blob) - self.at:
+            raise ValueError("the tensor is cut short")
+        values = np.frombuffer(self.blob, dtype, count, self.at)
+        self.at += values.nbytes
+        return values
+
+    def take_texts(self, count: int) -> NDArray[Any]:
+        sizes = np.diff(self.take("uint32", count).astype(np.int64), prepend=0).tolist()
+        return np.array([self.take("uint8", size).tobytes().decode() for size in sizes], object)
+
+    def skip_axis(self) -> None:
+        name_size, labels_size = self.take("uint32", 2).tolist()
+        self.take("uint8", name_size + (0 if labels_size == _NO_LABELS else labels_size))
+
+
+def _decode(blob: bytes) -> _Tensor:
+    if blob[:4] != _SIGNATURE:
+        raise ValueError("the bytes are not a tensor; numpy.frombuffer reads headerless ones")
+    reader = _Reader(blob)
+    version, code, flags, rank = reader.take("uint8", 8)[4:].tolist()
+    if version != _VERSION:
+        raise ValueError(f"expected tensor format {_VERSION}, not {version}")
+    shape = tuple(reader.take("int64", rank).tolist())
+    if code not in _DTYPES or flags > _SPARSE | _NAMED or min(shape, default=0) < 0:
+        raise ValueError("the tensor's header is damaged")
+    for _ in range(rank if flags & _NAMED else 0):
+        reader.skip_axis()
+    reader.take("uint8", -reader.at % 8)
+    count, indices = math.prod(shape), None
+    if flags & _SPARSE:
+        count = int(reader.take("uint64", 1)[0])
+        indices = reader.take("int64", count * rank).reshape(count, rank)
+    dtype = _DTYPES[code]
+    values = reader.take_texts(count) if dtype == "text" else reader.take(dtype, count)
+    if reader.at != len(blob):
+        raise ValueError("bytes follow the tensor's end")
+    return _Tensor(shape, indices, values)
+
+
+def _encode_texts(items: list[object]) -> bytes:
+    texts = []
+    for item in items:
+        if not isinstance(item, (str, bytes)):
+            raise TypeError(f"expected an array of strings, not one that holds {item!r}")
+        texts.append(item.encode() if isinstance(item, str) else item)
+    ends = np.cumsum([len(text) for text in texts], dtype=np.int64)
+    return struct.pack(f"<{len(ends)}I", *ends.tolist()) + b"".join(texts)
+
+
+def _encode_values(values: NDArray[Any]) -> tuple[str, bytes]:
+    if values.dtype.kind in "OSTU":
+        return "text", _encode_texts(values.tolist())
+    dtype = _WIDER.get(values.dtype.name, values.dtype.name)
+    if dtype not in _CODES:
+        raise TypeError(f"a tensor cannot hold {values.dtype}")
+    if values.dtype.name == "uint64" and int(values.max(initial=0)) >> 63:
+        raise OverflowError(f"{values.max()} overflows int64")
+    if values.dtype.kind == "f":
+        # One NaN, so that the same tensor has the same bytes.
+        values = np.where(np.isnan(values), np.nan, values)
+    return dtype, values.astype(dtype, copy=False).tobytes()
+
+
+def _encode(tensor: _Tensor) -> bytes:
+    rank = len(tensor.shape)
+    if rank > _MAX_RANK:
+        raise ValueError(f"expected rank {_MAX_RANK} at most, not {rank}")
+    dtype, values = _encode_values(tensor.values)
+    flags, entries = 0, b""
+    if tensor.indices is not None:
+        flags = _SPARSE
+        entries = struct.pack("<Q", len(tensor.values)) + tensor.indices.astype(np.int64).tobytes()
+    header = struct.pack(f"<4B{rank}q", _VERSION, _CODES[dtype], flags, rank, *tensor.shape)
+    return b"".join([_SIGNATURE, header, entries, values])
+
+
+def _matrix(tensor: _Tensor) -> "csr_matrix":
+    from scipy.sparse import csr_matrix
+
+    if tensor.indices is None:
+        raise ValueError("the tensor is dense; use to_numpy, or tensor_sparse in the query")
+    if len(tensor.shape) not in (1, 2):
+        raise ValueError(f"expected rank 1 or 2, not {len(tensor.shape)}")
+    if tensor.values.dtype == object:
+        raise TypeError("a SciPy matrix cannot hold text")
+    columns = tensor.indices[:, -1]
+    if len(tensor.shape) == 1:
+        return csr_matrix((tensor.values, (np.zeros_like(columns), columns)), (1, *tensor.shape))
+    return csr_matrix((tensor.values, (tensor.indices[:, 0], columns)), tensor.shape)
+
+
+def from_numpy(array: ArrayLike) -> bytes:
+    """A dense tensor, to bind as a parameter."""
+    if isinstance(array, np.ma.MaskedArray):
+        raise TypeError("a tensor has no mask; use the array's filled(numpy.nan)")
+    dense = np.asarray(array)
+    return _encode(_Tensor(dense.shape, None, dense.ravel()))
+
+
+def to_numpy(value: Union[bytes, int, float, str, None]) -> NDArray[Any]:
+    """A dense tensor as an array; for numbers, a read-only view of `value`.
+
+    A plain SQL value is how a rank-0 tensor comes back, so it gives a rank-0 array. NULL is NaN.
+    """
+    if value is None or isinstance(value, (int, float, str)):
+        return np.asarray(np.nan if value is None else value)
+    tensor = _decode(value)
+    if tensor.indices is not None:
+        raise ValueError("the tensor is sparse; use to_scipy, or tensor_dense in the query")
+    return tensor.values.reshape(tensor.shape)
+
+
+def from_scipy(matrix: "spmatrix") -> bytes:
+    """A sparse tensor, to bind as a parameter. Repeated entries are summed and zeros kept."""
+    entries = matrix.tocoo(copy=True)
+    entries.sum_duplicates()
+    coordinates = getattr(entries, "coords", None) or (entries.row, entries.col)
+    order = np.lexsort(coordinates[::-1])
+    return _encode(_Tensor(entries.shape, np.column_stack(coordinates)[order], entries.data[order]))
+
+
+def to_scipy(value: bytes) -> "csr_matrix":
+    """A sparse matrix, or a sparse vector as one row. Stored zeros stay stored."""
+    return _matrix(_decode(value))
+
+
+def batches(
+    connection: sqlite3.Connection, table: str
+) -> Iterator[dict[str, Union[NDArray[Any], "csr_matrix"]]]:
+    """Each batch of a tbatch table, as it is read: an array or a matrix under each column name."""
+    with closing(connection.cursor()) as cursor:
+        cursor.row_factory = None
+        cursor.execute(f"SELECT * FROM {_quote_name(table)}")
+        names = [column[0] for column in cursor.description]
+        if names[:2] != ["batch_index", "batch_size"]:
+            raise ValueError(f"{table!r} is not a tbatch table")
+        for row in cursor:
+            yield {
+                name: x.values.reshape(x.shape) if x.indices is None else _matrix(x)
+                for name, x in zip(names[2:], map(_decode, row[2:]))
+            }
