@@ -164,6 +164,11 @@ static inline const tk_tensor *tsql_tensor(const tsql_call *call, int position) 
   return &call->inputs[position].tensor;
 }
 
+/* SQLite checks the count, except for a function that takes TSQL_MANY. */
+tk_status tsql_check_argument_count(const tsql_call *call);
+/* Sets the call's result or its error, and frees `out`. */
+void tsql_finish_call(tsql_call *call, tk_status status);
+
 /* What SQLite holds for each registered function. */
 typedef struct tsql_binding {
   tsql_function function;
@@ -176,6 +181,7 @@ typedef struct tsql_binding {
 typedef struct tsql_group {
   const tsql_function *function; /* NULL until the first call */
   bool running;                  /* started, and not failed */
+  bool failed;
   tsql_kept_value options[TSQL_MAX_OPTIONS];
   tk_input inputs[TSQL_CALL_INPUTS];
   tsql_context context;

@@ -105,7 +105,7 @@ TK_API void tk_input_free(tk_context *cx, tk_input *input);
 /* Does this text start like a JSON tensor? */
 TK_API bool tk_looks_like_json(tk_text text);
 /* From nested arrays, or {"shape", "indices", "values"} for a sparse tensor. */
-TK_API tk_status tk_tensor_from_json(tk_context *cx, tk_text json, tk_buffer *out);
+TK_API tk_status tk_tensor_from_json(tk_context *cx, tk_text text, tk_buffer *out);
 TK_API tk_status tk_json_append_tensor(tk_context *cx, tk_buffer *out, const tk_tensor *x);
 /* NULL and NaN are null, and infinity is 9e999. A BLOB is an error. */
 TK_API tk_status tk_json_append_value(tk_context *cx, tk_buffer *out, tk_value value);

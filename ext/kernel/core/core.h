@@ -49,6 +49,9 @@ static inline double tk_number_real(tk_value number) {
   return number.type == TK_INTEGER ? (double)number.integer : number.real;
 }
 
+/* Is `value` an INTEGER, a whole REAL, or text that spells either? Then *integer is that number. */
+bool tk_value_is_integer(tk_value value, int64_t *integer);
+
 /* memory.c */
 
 /* Zeroed memory for an object's own struct, which no limit counts. NULL if there is none, for the
@@ -83,6 +86,12 @@ size_t tk_shape_product(const tk_tensor *x);
 bool tk_same_shape(const tk_tensor *a, const tk_tensor *b);
 bool tk_has_tensor_signature(tk_text bytes);
 
+/* String `position` of those that lie one after another in `bytes`, up to their `ends`. */
+static inline tk_text tk_stored_string(const tk_u32 *ends, const char *bytes, size_t position) {
+  size_t start = position ? ends[position - 1] : 0;
+  return (tk_text){bytes + start, ends[position] - start};
+}
+
 /* Where the elements of a new tensor go. */
 typedef struct tk_slots {
   size_t count;
@@ -97,6 +106,12 @@ tk_status tk_tensor_allocate(tk_context *cx, const tk_tensor *form, tk_buffer *o
                              tk_slots *slots);
 /* Copies `count` elements, giving each NaN the one bit pattern. `to` may equal `from`. */
 void tk_unify_nans(const tk_context *cx, tk_dtype dtype, void *to, const void *from, size_t count);
+
+/* axes.c */
+
+/* tk_option_axes, which with `any_case` takes names as SQL takes those of columns. */
+tk_status tk_read_axes(tk_context *cx, const tk_tensor *x, tk_value value, bool any_case,
+                       tk_axes *axes);
 
 /* labels.c */
 
@@ -116,6 +131,8 @@ tk_status tk_check_axis_names(tk_context *cx, const tk_tensor *x);
 /* Fails, naming both sides, unless the two axes have the same size and labels. */
 tk_status tk_check_axes_agree(tk_context *cx, const tk_tensor *a, int a_axis, const tk_tensor *b,
                               int b_axis);
+/* An axis as a message shows it: its name, or else its position. */
+tk_phrase tk_quote_axis(const tk_tensor *x, int axis);
 /* The axis of this name, or -1. */
 int tk_find_axis(const tk_tensor *x, tk_text name);
 
@@ -129,6 +146,8 @@ tk_status tk_store_number(tk_context *cx, tk_value number, tk_dtype dtype, void 
  * rules of tk_cast. Widening is vectorised, and cannot fail. NaNs keep their bits. */
 tk_status tk_convert(tk_context *cx, const tk_tensor *x, size_t start, size_t count, tk_dtype dtype,
                      void *to);
+/* A number as the text that a cast gives it. */
+tk_phrase tk_format_number(tk_value number, bool single);
 /* Fails if `x` is a text tensor. */
 tk_status tk_require_numeric(tk_context *cx, const tk_tensor *x);
 /* Fails, pointing to tensor_dense, if `x` is sparse. */

@@ -21,6 +21,8 @@ typedef struct tk_total {
   uint64_t count : 62;
 } tk_total;
 
+#define TK_TOTAL_COUNT_MASK (UINT64_MAX >> 2)
+
 /* Knuth's two-sum: gives a + b, and adds what the rounding lost to *error. */
 TK_INLINE double tk_two_sum(double a, double b, double *error) {
   double sum = a + b;

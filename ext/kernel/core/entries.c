@@ -1,0 +1,122 @@
+/* Turns entries in any order into a sparse tensor: checked, sorted, and with repeats summed. */
+#include "total.h"
+
+tk_status tk_check_coordinate(tk_context *cx, const tk_tensor *form, int axis, int64_t coordinate) {
+  if (coordinate >= 0 && coordinate < form->shape[axis])
+    return TK_OK;
+  return TK_FAIL(cx, "coordinate %" PRId64 " is out of range for axis %s of size %" PRId64,
+                 coordinate, tk_quote_axis(form, axis).text, form->shape[axis]);
+}
+
+tk_status tk_read_coordinate(tk_context *cx, const tk_tensor *form, int axis, tk_value value,
+                             int64_t *coordinate) {
+  if (!tk_value_is_integer(value, coordinate))
+    return TK_FAIL(cx, "a coordinate on axis %s of size %" PRId64 " must be an integer, not %s",
+                   tk_quote_axis(form, axis).text, form->shape[axis], tk_quote(value).text);
+  return tk_check_coordinate(cx, form, axis, *coordinate);
+}
+
+static const tk_i64 *entry_coordinates(const tk_tensor *entries, size_t position) {
+  return entries->rank ? entries->indices + position * (size_t)entries->rank : NULL;
+}
+
+static bool same_entry_coordinates(const tk_tensor *entries, size_t a, size_t b) {
+  for (int axis = 0; axis < entries->rank; axis++)
+    if (entry_coordinates(entries, a)[axis] != entry_coordinates(entries, b)[axis])
+      return false;
+  return true;
+}
+
+static bool is_nan_element(tk_value element) {
+  return element.type == TK_REAL && isnan(element.real);
+}
+
+/* Adds one entry for the `count` that share their coordinates. */
+static tk_status add_entry_run(tk_context *cx, const tk_tensor *entries, const tk_sort_item *run,
+                               size_t count, bool skip_nan, tk_builder *result) {
+  const tk_i64 *coordinates = entry_coordinates(entries, run[0].position);
+  tk_value element = tk_tensor_element(entries, run[0].position);
+  for (int axis = 0; axis < entries->rank; axis++)
+    TK_TRY(tk_check_coordinate(cx, entries, axis, coordinates[axis]));
+  if (count == 1)
+    return skip_nan && is_nan_element(element) ? TK_OK
+                                               : tk_builder_add(cx, result, coordinates, element);
+  if (entries->dtype == TK_TEXT)
+    return TK_FAIL(cx, "text %s is at a repeated coordinate, and cannot be summed",
+                   tk_quote(element).text);
+  tk_total total = {0};
+  for (size_t i = 0; i < count; i++) {
+    element = tk_tensor_element(entries, run[i].position);
+    if (!skip_nan || !is_nan_element(element))
+      tk_total_add(&total, element);
+  }
+  if (total.count == 0)
+    return TK_OK;
+  TK_TRY(tk_total_value(cx, &total, &element));
+  return tk_builder_add(cx, result, coordinates, element);
+}
+
+static tk_status add_sorted_entries(tk_context *cx, const tk_tensor *entries, bool skip_nan,
+                                    tk_array *order, tk_builder *result) {
+  tk_axes all;
+  TK_TRY(tk_option_axes(cx, entries, tk_null(), &all));
+  TK_TRY(tk_sort_entries(cx, entries, &all, order));
+  const tk_sort_item *items = order->data;
+  for (size_t start = 0, end = 0; start < entries->count; start = end) {
+    for (end++; end < entries->count; end++)
+      if (!same_entry_coordinates(entries, items[start].position, items[end].position))
+        break;
+    TK_TRY(add_entry_run(cx, entries, items + start, end - start, skip_nan, result));
+  }
+  return TK_OK;
+}
+
+tk_status tk_assemble_sparse(tk_context *cx, const tk_tensor *entries, bool skip_nan,
+                             tk_buffer *out) {
+  tk_array order = {0};
+  tk_builder result = {.form = *entries};
+  result.form.sparse = true;
+  result.form.count = 0;
+  tk_status status = add_sorted_entries(cx, entries, skip_nan, &order, &result);
+  tk_array_free(cx, &order);
+  if (status == TK_OK)
+    status = tk_builder_finish(cx, &result, out);
+  tk_builder_free(cx, &result);
+  return status;
+}
+
+static tk_status check_sparse_parts(tk_context *cx, const tk_tensor *indices,
+                                    const tk_tensor *values, int rank) {
+  TK_TRY(tk_require_dense(cx, indices));
+  TK_TRY(tk_require_dense(cx, values));
+  if (values->rank != 1)
+    return TK_FAIL(cx, "expected values of rank 1, not shape %s", tk_quote_shape(values).text);
+  tk_tensor wanted = {.rank = 2, .shape = {values->shape[0], rank}};
+  /* JSON writes no indices as [], whatever the rank. */
+  bool both_empty = values->count == 0 && indices->rank == 1 && indices->count == 0;
+  if (!both_empty && !tk_same_shape(indices, &wanted))
+    return TK_FAIL(cx, "expected indices of shape %s, not %s", tk_quote_shape(&wanted).text,
+                   tk_quote_shape(indices).text);
+  return TK_OK;
+}
+
+tk_status tk_assemble_sparse_parts(tk_context *cx, const tk_tensor *indices,
+                                   const tk_tensor *values, const tk_tensor *form, bool skip_nan,
+                                   tk_buffer *out) {
+  TK_TRY(check_sparse_parts(cx, indices, values, form->rank));
+  tk_tensor entries = *values;
+  entries.named = false;
+  entries.rank = form->rank;
+  memcpy(entries.shape, form->shape, sizeof entries.shape);
+  tk_array integers = {0};
+  tk_status status = tk_array_resize(cx, &integers, indices->count, sizeof(int64_t));
+  if (status == TK_OK) {
+    status = tk_convert(cx, indices, 0, indices->count, TK_INT64, integers.data);
+    status = TK_AT(cx, status, "indices");
+  }
+  entries.indices = integers.data;
+  if (status == TK_OK)
+    status = tk_assemble_sparse(cx, &entries, skip_nan, out);
+  tk_array_free(cx, &integers);
+  return status;
+}

@@ -1,0 +1,49 @@
+/* The one reading of a plain value as a tensor. */
+#include "core.h"
+
+static void view_plain_value(tk_value value, tk_input *input) {
+  tk_tensor *x = &input->tensor;
+  input->plain = true;
+  input->missing = value.type == TK_NULL || (value.type == TK_REAL && isnan(value.real));
+  /* Field by field, since clearing the shape and axes would cost more than the rest of a call. */
+  x->sparse = x->named = false;
+  x->rank = 0;
+  x->count = 1;
+  x->indices = NULL;
+  x->values = &input->scalar;
+  x->text = NULL;
+  if (value.type == TK_STRING) {
+    x->dtype = TK_TEXT;
+    x->text = value.text.bytes;
+    input->scalar.text_end = (uint32_t)value.text.size;
+  } else if (value.type == TK_INTEGER) {
+    x->dtype = TK_INT64;
+    input->scalar.integer = value.integer;
+  } else {
+    x->dtype = TK_FLOAT64;
+    input->scalar.real = input->missing ? (double)NAN : value.real;
+  }
+}
+
+tk_status tk_input_read_literal(tk_context *cx, tk_value value, tk_input *input) {
+  if (value.type == TK_BLOB) {
+    input->plain = input->missing = false;
+    return tk_tensor_decode(cx, value.text, &input->tensor);
+  }
+  view_plain_value(value, input);
+  return TK_OK;
+}
+
+tk_status tk_input_read(tk_context *cx, tk_value value, tk_input *input) {
+  if (value.type == TK_STRING && tk_looks_like_json(value.text)) {
+    TK_TRY(tk_tensor_from_json(cx, value.text, &input->storage));
+    value = tk_blob(tk_buffer_text(&input->storage));
+  } else if (value.type == TK_STRING) {
+    TK_TRY(tk_read_number(cx, value, &value));
+  }
+  return tk_input_read_literal(cx, value, input);
+}
+
+void tk_input_free(tk_context *cx, tk_input *input) {
+  tk_buffer_free(cx, &input->storage);
+}

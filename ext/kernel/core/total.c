@@ -1,0 +1,80 @@
+/* The rare paths of a running sum: integers beside reals, infinities, and overflow. */
+#include "total.h"
+
+/* A sum that overflowed goes on at this scale, at which 2^62 of the largest doubles fit. */
+#define TOTAL_SCALE 0x1p-64
+
+static tk_int128 exact_total(const tk_total *total) {
+  return (tk_int128)total->high * ((tk_int128)1 << 64) + (tk_int128)total->low;
+}
+
+static void set_exact_total(tk_total *total, tk_int128 sum) {
+  total->low = (uint64_t)sum;
+  total->high = (int64_t)(sum >> 64);
+}
+
+static void raise_total_mode(tk_total *total, tk_total_mode mode) {
+  if (total->mode == TK_TOTAL_EXACT && mode != TK_TOTAL_EXACT) {
+    tk_int128 exact = exact_total(total);
+    total->sum = (double)exact;
+    total->error = (double)(exact - (tk_int128)total->sum);
+    total->mode = TK_TOTAL_REAL;
+  }
+  if (total->mode == TK_TOTAL_REAL && mode == TK_TOTAL_SCALED) {
+    total->sum *= TOTAL_SCALE;
+    total->error *= TOTAL_SCALE;
+    total->mode = TK_TOTAL_SCALED;
+  }
+}
+
+static void add_totals(tk_total *total, tk_total other) {
+  if (total->mode == TK_TOTAL_EXACT && other.mode == TK_TOTAL_EXACT) {
+    set_exact_total(total, exact_total(total) + exact_total(&other));
+    return;
+  }
+  raise_total_mode(total, TK_TOTAL_REAL);
+  raise_total_mode(&other, TK_TOTAL_REAL);
+  if (total->mode != other.mode || !isfinite(total->sum + other.sum)) {
+    raise_total_mode(total, TK_TOTAL_SCALED);
+    raise_total_mode(&other, TK_TOTAL_SCALED);
+  }
+  total->error += other.error;
+  total->sum = tk_two_sum(total->sum, other.sum, &total->error);
+}
+
+void tk_total_add_slowly(tk_total *total, tk_value number) {
+  tk_total other = {0};
+  if (number.type == TK_INTEGER) {
+    set_exact_total(&other, number.integer);
+  } else {
+    other.mode = TK_TOTAL_REAL;
+    other.sum = number.real;
+  }
+  add_totals(total, other);
+}
+
+void tk_total_merge(tk_total *total, const tk_total *other) {
+  add_totals(total, *other);
+  total->count = (total->count + (uint64_t)other->count) & TK_TOTAL_COUNT_MASK;
+}
+
+double tk_total_quotient(const tk_total *total, double divisor) {
+  if (total->mode == TK_TOTAL_EXACT)
+    return (double)exact_total(total) / divisor;
+  /* Beside an infinity the error is NaN, and means nothing. */
+  double quotient = (isfinite(total->error) ? total->sum + total->error : total->sum) / divisor;
+  return total->mode == TK_TOTAL_SCALED ? quotient / TOTAL_SCALE : quotient;
+}
+
+tk_status tk_total_value(tk_context *cx, const tk_total *total, tk_value *sum) {
+  if (total->mode != TK_TOTAL_EXACT) {
+    *sum = tk_real(tk_total_quotient(total, 1));
+    return TK_OK;
+  }
+  tk_int128 exact = exact_total(total);
+  if (exact < INT64_MIN || exact > INT64_MAX)
+    return TK_FAIL(cx, "integer overflow: int64 cannot hold a sum of about %s",
+                   tk_format_real((double)exact, false).text);
+  *sum = tk_integer((int64_t)exact);
+  return TK_OK;
+}

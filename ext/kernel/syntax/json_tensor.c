@@ -1,0 +1,123 @@
+/* Reads a tensor from JSON, straight into typed elements. */
+#include "json.h"
+
+bool tk_looks_like_json(tk_text text) {
+  tk_json json = {.text = text};
+  char first = tk_json_peek(&json);
+  return first == '[' || first == '{';
+}
+
+typedef struct nested_arrays {
+  tk_builder elements; /* its rank grows as the first arrays open; a size is -1 until one closes */
+  bool rank_known;
+} nested_arrays;
+
+static tk_status uneven_nesting(tk_context *cx, const tk_json *json) {
+  return TK_FAIL(cx, "uneven nesting at byte %zu of %s", json->at + 1,
+                 tk_quote_text(json->text).text);
+}
+
+static tk_status read_json_element(tk_context *cx, tk_json *json, tk_builder *elements) {
+  char first = tk_json_peek(json);
+  tk_value element;
+  TK_TRY(tk_json_scalar(cx, json, &element));
+  tk_dtype dtype = element.type == TK_STRING      ? TK_TEXT
+                   : element.type != TK_INTEGER   ? TK_FLOAT64
+                   : first == 't' || first == 'f' ? TK_BOOL
+                                                  : TK_INT64;
+  tk_dtype so_far = elements->form.count ? elements->form.dtype : dtype;
+  if ((dtype == TK_TEXT) != (so_far == TK_TEXT))
+    return TK_FAIL(cx, "strings are beside numbers or null in %s", tk_quote_text(json->text).text);
+  TK_TRY(tk_builder_retype(cx, elements, tk_dtype_promote(so_far, dtype)));
+  return tk_builder_add(cx, elements, NULL, element);
+}
+
+static tk_status read_json_level(tk_context *cx, tk_json *json, nested_arrays *arrays, int depth) {
+  tk_tensor *form = &arrays->elements.form;
+  if (tk_json_peek(json) != '[') {
+    arrays->rank_known = true;
+    return depth == form->rank ? read_json_element(cx, json, &arrays->elements)
+                               : uneven_nesting(cx, json);
+  }
+  if (depth == form->rank) {
+    if (arrays->rank_known)
+      return uneven_nesting(cx, json);
+    if (depth == TK_MAX_RANK)
+      return TK_FAIL(cx, "JSON is nested too deeply: the rank is at most %d", TK_MAX_RANK);
+    form->shape[form->rank++] = -1;
+  }
+  json->at++;
+  size_t items = 0;
+  for (bool more;; items++) {
+    TK_TRY(tk_json_next(cx, json, items, ']', &more));
+    if (!more)
+      break;
+    TK_TRY(read_json_level(cx, json, arrays, depth + 1));
+  }
+  arrays->rank_known = true;
+  if (form->shape[depth] >= 0 && form->shape[depth] != (int64_t)items)
+    return TK_FAIL(cx, "uneven nesting: expected %" PRId64 " items on axis %d, not %zu",
+                   form->shape[depth], depth, items);
+  form->shape[depth] = (int64_t)items;
+  return TK_OK;
+}
+
+static tk_status read_json_arrays(tk_context *cx, tk_json *json, nested_arrays *arrays) {
+  arrays->elements.form.dtype = TK_FLOAT64; /* of no elements at all */
+  return read_json_level(cx, json, arrays, 0);
+}
+
+enum { PART_SHAPE, PART_INDICES, PART_VALUES, SPARSE_PARTS };
+static const char *const sparse_part_names[] = {"shape", "indices", "values", NULL};
+
+static tk_status read_sparse_json_parts(tk_context *cx, tk_json *json, nested_arrays *parts) {
+  bool more;
+  for (size_t items = 0;; items++) {
+    tk_text key;
+    int part;
+    TK_TRY(tk_json_next(cx, json, items, '}', &more));
+    if (!more)
+      break;
+    TK_TRY(tk_json_key(cx, json, &key));
+    TK_TRY(tk_option_word(cx, "a sparse tensor's key", tk_string(key), sparse_part_names, &part));
+    if (parts[part].rank_known)
+      return TK_FAIL(cx, "key '%s' is repeated", sparse_part_names[part]);
+    TK_TRY(read_json_arrays(cx, json, &parts[part]));
+  }
+  for (int part = 0; part < SPARSE_PARTS; part++)
+    if (!parts[part].rank_known)
+      return TK_FAIL(cx, "a sparse tensor needs '%s', which %s lacks", sparse_part_names[part],
+                     tk_quote_text(json->text).text);
+  return TK_OK;
+}
+
+static tk_status read_json_tensor(tk_context *cx, tk_json *json, nested_arrays *parts,
+                                  tk_buffer *out) {
+  tk_builder *values = &parts[PART_VALUES].elements;
+  bool sparse = tk_json_accept(json, '{');
+  TK_TRY(sparse ? read_sparse_json_parts(cx, json, parts)
+                : read_json_arrays(cx, json, &parts[PART_VALUES]));
+  TK_TRY(tk_json_expect_end(cx, json));
+  if (!sparse)
+    return tk_builder_finish(cx, values, out);
+  tk_tensor form = {0};
+  TK_TRY(tk_builder_finish(cx, &parts[PART_SHAPE].elements, out));
+  TK_TRY(tk_option_shape(cx, tk_blob(tk_buffer_text(out)), 0, &form));
+  /* A null stays a stored NaN, so that a sparse tensor's JSON reads back the same. */
+  return tk_assemble_sparse_parts(cx, tk_builder_view(&parts[PART_INDICES].elements),
+                                  tk_builder_view(values), &form, false, out);
+}
+
+tk_status tk_tensor_from_json(tk_context *cx, tk_text text, tk_buffer *out) {
+  tk_json json = {.text = text};
+  nested_arrays parts[SPARSE_PARTS] = {0};
+  /* This is a value in the making, which the length limit bounds and the memory limit does not. */
+  size_t memory_limit = cx->memory_limit;
+  cx->memory_limit = SIZE_MAX;
+  tk_status status = read_json_tensor(cx, &json, parts, out);
+  cx->memory_limit = memory_limit;
+  for (int part = 0; part < SPARSE_PARTS; part++)
+    tk_builder_free(cx, &parts[part].elements);
+  tk_json_free(cx, &json);
+  return status;
+}

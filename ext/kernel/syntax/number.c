@@ -1,0 +1,223 @@
+/* Numbers to and from text, correctly rounded and the same in every locale.
+ *
+ * The C library does the rounding. Only its decimal point depends on the locale, so it is given
+ * digits and an exponent with no point, and only digits and an exponent are taken from it. */
+#include <float.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "../core/core.h"
+
+/* No double lies so near a tie that more digits than these could change how it rounds. */
+enum { DECIDING_DIGITS = 768, EXPONENT_ROOM = 24 };
+
+/* digits × 10^exponent, without leading zeros. */
+typedef struct decimal {
+  size_t count;
+  int64_t exponent;
+  char digits[DECIDING_DIGITS + 1 + EXPONENT_ROOM];
+} decimal;
+
+static uint64_t decimal_significand(const decimal *number) {
+  uint64_t significand = 0;
+  for (size_t i = 0; i < number->count; i++)
+    significand = significand * 10 + (uint64_t)(number->digits[i] - '0');
+  return significand;
+}
+
+static double decimal_to_real(decimal *number) {
+  static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                  1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                  1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+  if (number->count == 0)
+    return 0;
+  /* Both operands are exact here, so one operation rounds correctly. */
+  if (number->count <= DBL_DIG && llabs(number->exponent) < (int64_t)TK_COUNT_OF(powers)) {
+    double significand = (double)decimal_significand(number);
+    return number->exponent < 0 ? significand / powers[-number->exponent]
+                                : significand * powers[number->exponent];
+  }
+  (void)snprintf(number->digits + number->count, EXPONENT_ROOM, "e%" PRId64, number->exponent);
+  return strtod(number->digits, NULL);
+}
+
+/* Adds the digits at `at` and gives their end. Past those that decide, one more digit records
+ * whether any of the rest is not zero. */
+static const char *scan_digits(const char *at, const char *end, bool fraction, decimal *number) {
+  for (; at < end && tk_is_digit(*at); at++) {
+    number->exponent -= fraction;
+    if (number->count > DECIDING_DIGITS) {
+      number->exponent++;
+      if (*at != '0')
+        number->digits[DECIDING_DIGITS] = '1';
+    } else if (number->count > 0 || *at != '0') {
+      number->digits[number->count++] = *at;
+    }
+  }
+  return at;
+}
+
+static bool scan_sign(const char **at, const char *end) {
+  return *at < end && (**at == '-' || **at == '+') && *(*at)++ == '-';
+}
+
+/* Reads all that is left as an exponent, after its 'e'. */
+static bool scan_exponent(const char *at, const char *end, decimal *number) {
+  bool negative = scan_sign(&at, end);
+  int64_t exponent = 0;
+  if (at == end)
+    return false;
+  for (; at < end && tk_is_digit(*at); at++)
+    if (exponent < INT64_C(1) << 40) /* far past any text's length, and so past every double */
+      exponent = exponent * 10 + (*at - '0');
+  number->exponent += negative ? -exponent : exponent;
+  return at == end;
+}
+
+static bool parse_number_word(tk_text word, bool negative, tk_value *number) {
+  if (tk_text_same_word(word, tk_text_of("inf")))
+    *number = tk_real(negative ? -INFINITY : INFINITY);
+  else if (tk_text_same_word(word, tk_text_of("nan")))
+    *number = tk_null();
+  else
+    return false;
+  return true;
+}
+
+bool tk_parse_number(tk_text text, tk_value *number) {
+  text = tk_text_trim(text);
+  if (text.size == 0) {
+    *number = tk_null();
+    return true;
+  }
+  const char *start = text.bytes;
+  const char *end = start + text.size;
+  bool negative = scan_sign(&start, end);
+  decimal read;
+  read.count = 0;
+  read.exponent = 0;
+  const char *at = scan_digits(start, end, false, &read);
+  bool has_digits = at > start;
+  if (has_digits && at == end && read.count <= 19) {
+    uint64_t magnitude = decimal_significand(&read);
+    if (magnitude <= (uint64_t)INT64_MAX + negative) {
+      *number = tk_integer((int64_t)(negative ? -magnitude : magnitude));
+      return true;
+    }
+  }
+  if (at < end && *at == '.') {
+    const char *fraction = at + 1;
+    at = scan_digits(fraction, end, true, &read);
+    has_digits |= at > fraction;
+  }
+  if (!has_digits)
+    return parse_number_word((tk_text){start, (size_t)(end - start)}, negative, number);
+  if (at < end && !((*at == 'e' || *at == 'E') && scan_exponent(at + 1, end, &read)))
+    return false;
+  double magnitude = decimal_to_real(&read);
+  *number = tk_real(negative ? -magnitude : magnitude);
+  return true;
+}
+
+tk_status tk_read_number(tk_context *cx, tk_value value, tk_value *number) {
+  if (value.type == TK_BLOB || (value.type == TK_STRING && !tk_parse_number(value.text, &value)))
+    return TK_FAIL(cx, "expected a number, not %s", tk_quote(value).text);
+  *number = value.type == TK_REAL && isnan(value.real) ? tk_null() : value;
+  return TK_OK;
+}
+
+bool tk_value_is_integer(tk_value value, int64_t *integer) {
+  if (value.type == TK_STRING && !tk_parse_number(value.text, &value))
+    return false;
+  if (value.type == TK_INTEGER)
+    *integer = value.integer;
+  return value.type == TK_INTEGER || (value.type == TK_REAL && tk_is_whole(value.real, integer));
+}
+
+/* `magnitude`, which is positive and finite, rounded to `count` digits. */
+static void round_to_decimal(double magnitude, int count, decimal *number) {
+  char text[48];
+  (void)snprintf(text, sizeof text, "%.*e", count - 1, magnitude);
+  const char *mark = strrchr(text, 'e');
+  number->count = (size_t)count;
+  number->digits[0] = text[0];
+  memcpy(number->digits + 1, mark - (count - 1), number->count - 1);
+  number->exponent = strtol(mark + 1, NULL, 10) - (count - 1);
+}
+
+static bool reads_back(decimal *number, double magnitude, bool single) {
+  double read = decimal_to_real(number);
+  return (single ? (double)(float)read : read) == magnitude;
+}
+
+static void shortest_decimal(double magnitude, bool single, decimal *number) {
+  int most = single ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
+  int count = single ? FLT_DIG : DBL_DIG; /* any shorter text is this one without its last zeros */
+  int binary_exponent;
+  bool power_of_two = frexp(magnitude, &binary_exponent) == 0.5;
+  if (magnitude < (single ? (double)FLT_MIN : DBL_MIN))
+    count = 1;
+  for (;; count++) {
+    round_to_decimal(magnitude, count, number);
+    if (count == most || reads_back(number, magnitude, single))
+      break;
+    /* Above a power of two the gap is twice as wide, so the next decimal up may still be in it. */
+    char *last = &number->digits[count - 1];
+    if (power_of_two && (*last)++ < '9' && reads_back(number, magnitude, single))
+      break;
+  }
+  for (; number->digits[number->count - 1] == '0'; number->count--)
+    number->exponent++;
+}
+
+/* Writes the digits with the point after `whole` of them, padded with zeros on both sides. */
+static char *write_with_point(char *at, const decimal *number, int64_t whole) {
+  int64_t count = (int64_t)number->count;
+  for (int64_t i = whole > 0 ? 0 : whole - 1; i < count || i <= whole; i++) {
+    if (i == whole)
+      *at++ = '.';
+    *at++ = (char)(i >= 0 && i < count ? number->digits[i] : '0');
+  }
+  *at = '\0';
+  return at;
+}
+
+tk_phrase tk_format_real(double real, bool single) {
+  tk_phrase phrase;
+  char *at = phrase.text;
+  if (signbit(real) && !isnan(real))
+    *at++ = '-';
+  if (!isfinite(real) || real == 0) {
+    memcpy(at, isnan(real) ? "nan" : real == 0 ? "0.0" : "inf", 4);
+    return phrase;
+  }
+  decimal number;
+  shortest_decimal(fabs(real), single, &number);
+  int64_t whole = (int64_t)number.count + number.exponent;
+  if (whole > -4 && whole <= 16) {
+    write_with_point(at, &number, whole);
+  } else {
+    at = write_with_point(at, &number, 1) - (number.count == 1 ? 2 : 0); /* 1e+16 needs no ".0" */
+    (void)snprintf(at, EXPONENT_ROOM, "e%+03" PRId64, whole - 1);
+  }
+  return phrase;
+}
+
+tk_phrase tk_format_number(tk_value number, bool single) {
+  if (number.type == TK_REAL)
+    return tk_format_real(number.real, single);
+  /* By hand, since snprintf would be most of the cost of a row of coordinates. */
+  tk_phrase phrase;
+  char digits[20];
+  char *first = digits + sizeof digits;
+  uint64_t magnitude = number.integer < 0 ? -(uint64_t)number.integer : (uint64_t)number.integer;
+  do
+    *--first = (char)('0' + magnitude % 10);
+  while (magnitude /= 10);
+  if (number.integer < 0)
+    *--first = '-';
+  size_t size = (size_t)(digits + sizeof digits - first);
+  memcpy(phrase.text, first, size);
+  phrase.text[size] = '\0';
+  return phrase;
+}
