@@ -1,0 +1,251 @@
+/* Carries out any row of the table of operations: chooses the dtypes, allocates the result, and
+ * fills it in one pass. An integer that does not fit is an error that quotes its operands. */
+#include "operation.h"
+
+typedef struct elementwise_job {
+  const tk_operation *operation;
+  tk_aligned operands[TK_MAX_OPERANDS];
+  tk_dtype read_as[TK_MAX_OPERANDS];
+  tk_dtype computed; /* picks the loop */
+  bool by_order;     /* the operands share no dtype, so the loop compares their order with 0 */
+  tk_tensor result;
+  tk_rewrites rewrites;
+} elementwise_job;
+
+/* NumPy 2's rule: a weak number counts for its kind (integer or float), and not for its width. */
+static tk_dtype promote_operands(tk_operand a, tk_operand b) {
+  if (a.weak == b.weak)
+    return tk_dtype_promote(a.tensor->dtype, b.tensor->dtype);
+  tk_dtype weak = (a.weak ? a : b).tensor->dtype, strong = (a.weak ? b : a).tensor->dtype;
+  if (tk_dtype_is_float(strong) || (strong != TK_BOOL && !tk_dtype_is_float(weak)))
+    return strong;
+  return tk_dtype_promote(strong, weak);
+}
+
+/* Might an integer of this operand change on its way to the promoted float dtype? */
+static bool may_be_rounded(const tk_tensor *x) {
+  if (x->dtype != TK_INT64 && x->dtype != TK_INT32)
+    return false;
+  if (x->rank > 0)
+    return x->dtype == TK_INT64;
+  int64_t integer = tk_tensor_element(x, 0).integer;
+  return integer < -(1 << 24) || integer > 1 << 24;
+}
+
+static tk_status choose_text_dtypes(tk_context *cx, elementwise_job *job, const tk_tensor *a,
+                                    const tk_tensor *b) {
+  tk_family family = job->operation->family;
+  if (family != TK_FAMILY_COMPARISON && family != TK_FAMILY_CHOICE)
+    return tk_require_numeric(cx, a->dtype == TK_TEXT ? a : b);
+  if (a->dtype != b->dtype)
+    return TK_FAIL(cx, "cannot mix %s with %s", tk_dtype_name(a->dtype), tk_dtype_name(b->dtype));
+  job->by_order = family == TK_FAMILY_COMPARISON;
+  job->computed = TK_TEXT;
+  job->result.dtype = job->by_order ? TK_BOOL : TK_TEXT;
+  return TK_OK;
+}
+
+static tk_status choose_number_dtypes(tk_context *cx, elementwise_job *job, tk_operand a,
+                                      tk_operand b) {
+  const tk_operation *operation = job->operation;
+  tk_dtype promoted = promote_operands(a, b);
+  job->computed = tk_dtype_is_float(promoted) ? promoted : TK_INT64;
+  job->result.dtype = promoted;
+  if (operation->family == TK_FAMILY_REAL) {
+    job->result.dtype = job->computed = promoted == TK_FLOAT32 ? TK_FLOAT32 : TK_FLOAT64;
+  } else if (operation->family == TK_FAMILY_LOGIC) {
+    job->result.dtype = job->computed = TK_BOOL;
+  } else if (operation->family == TK_FAMILY_COMPARISON) {
+    job->result.dtype = TK_BOOL;
+    job->by_order =
+        tk_dtype_is_float(promoted) && (may_be_rounded(a.tensor) || may_be_rounded(b.tensor));
+  } else if (promoted == TK_BOOL) {
+    if (operation->of_bools == TK_ANY_DTYPE)
+      return TK_FAIL(cx, "expected numbers, not bool; cast with tensor(x, 'int32')");
+    job->result.dtype = operation->of_bools;
+  }
+  return TK_OK;
+}
+
+static tk_status choose_dtypes(tk_context *cx, elementwise_job *job, const tk_operand *operands) {
+  int arity = job->operation->arity;
+  int first = job->operation->family == TK_FAMILY_CHOICE ? 1 : 0;
+  tk_operand a = operands[first], b = operands[arity - 1];
+  if (first > 0) {
+    TK_TRY(tk_require_numeric(cx, operands[0].tensor));
+    job->read_as[0] = TK_BOOL;
+  }
+  if (a.tensor->dtype == TK_TEXT || b.tensor->dtype == TK_TEXT)
+    TK_TRY(choose_text_dtypes(cx, job, a.tensor, b.tensor));
+  else
+    TK_TRY(choose_number_dtypes(cx, job, a, b));
+
+  for (int i = first; i < arity; i++) {
+    job->read_as[i] = job->computed;
+    if (job->by_order && job->computed != TK_TEXT)
+      job->read_as[i] = tk_dtype_is_float(operands[i].tensor->dtype) ? TK_FLOAT64 : TK_INT64;
+  }
+  if (job->by_order)
+    job->computed = TK_FLOAT64;
+  return TK_OK;
+}
+
+/* Below, at or above zero, or NaN. Rounding keeps the order of all but what it makes equal. */
+static double order_integer_and_real(int64_t integer, double real) {
+  double gap = (double)integer - real;
+  return gap != 0 ? gap : tk_value_compare(tk_integer(integer), tk_real(real));
+}
+
+static tk_status compare_by_order(tk_context *cx, const elementwise_job *job, tk_block block) {
+  static const double zeros[TK_BLOCK] = {0};
+  double orders[TK_BLOCK];
+  const void *a = block.in[0], *b = block.in[1];
+  for (size_t i = 0; i < block.count; i++) {
+    if (job->read_as[0] == TK_TEXT) {
+      tk_text first = ((const tk_text *)a)[i], second = ((const tk_text *)b)[i];
+      orders[i] = tk_text_compare(first, second);
+      TK_TRY(tk_tick(cx, tk_min_size(first.size, second.size) / 16));
+    } else if (job->read_as[0] == TK_INT64) {
+      orders[i] = order_integer_and_real(((const tk_i64 *)a)[i], ((const tk_f64 *)b)[i]);
+    } else {
+      orders[i] = -order_integer_and_real(((const tk_i64 *)b)[i], ((const tk_f64 *)a)[i]);
+    }
+  }
+  tk_block ordered = {block.count, {orders, zeros, orders}, block.out, 0};
+  job->operation->loops[TK_FLOAT64](cx, &ordered);
+  return TK_OK;
+}
+
+static bool result_is_narrowed(const elementwise_job *job) {
+  return job->computed == TK_INT64 && job->result.dtype != TK_INT64 &&
+         job->operation->family != TK_FAMILY_COMPARISON;
+}
+
+/* Gives the faults. */
+static unsigned compute_numbers(const tk_context *cx, const elementwise_job *job, tk_block block) {
+  tk_loop loop = job->operation->loops[job->computed];
+  if (!result_is_narrowed(job)) {
+    loop(cx, &block);
+    return block.faults;
+  }
+  int64_t wide[TK_BLOCK];
+  void *narrow = block.out;
+  size_t count = block.count;
+  block.out = wide;
+  loop(cx, &block);
+  uint64_t high_bits = 0;
+  if (job->result.dtype == TK_BOOL) {
+    for (size_t i = 0; i < count; i++)
+      ((uint8_t *)narrow)[i] = wide[i] != 0;
+  } else {
+    for (size_t i = 0; i < count; i++) {
+      ((int32_t *)narrow)[i] = (int32_t)wide[i];
+      high_bits |= ((uint64_t)wide[i] - (uint64_t)INT32_MIN) >> 32;
+    }
+  }
+  return block.faults | (high_bits ? TK_FAULT_OVERFLOW : 0);
+}
+
+/* Goes through a block of integers again, to quote the first element that has no result. */
+static tk_status report_integer_fault(tk_context *cx, const elementwise_job *job, tk_block block) {
+  int arity = job->operation->arity;
+  unsigned faults;
+  block.count = 1;
+  while (!(faults = compute_numbers(cx, job, block)))
+    for (int i = 0; i < arity; i++)
+      block.in[i] = (const char *)block.in[i] + tk_dtype_size(job->read_as[i]);
+
+  const char *dtype = tk_dtype_name(job->result.dtype);
+  int64_t last = *(const tk_i64 *)block.in[arity - 1];
+  if (arity == 1)
+    return TK_FAIL(cx, "%s overflow at %" PRId64, dtype, last);
+  int64_t first = *(const tk_i64 *)block.in[arity - 2];
+  if (faults & TK_FAULT_ZERO_DIVISOR)
+    return TK_FAIL(cx, "cannot divide the integer %" PRId64 " by zero", first);
+  if (faults & TK_FAULT_NEGATIVE_POWER)
+    return TK_FAIL(cx,
+                   "cannot raise the integer %" PRId64 " to the negative power %" PRId64
+                   "; make either one a float",
+                   first, last);
+  return TK_FAIL(cx, "%s overflow at %" PRId64 " and %" PRId64, dtype, first, last);
+}
+
+/* Text follows the slots in `out`, which may move as it grows; so they are given by offset. */
+static tk_status append_chosen_text(tk_context *cx, const tk_block *block, size_t ends_offset,
+                                    size_t text_offset, tk_buffer *out) {
+  for (size_t i = 0; i < block->count; i++) {
+    const tk_text *texts = block->in[((const uint8_t *)block->in[0])[i] ? 1 : 2];
+    TK_TRY(tk_buffer_append(cx, out, texts[i].bytes, texts[i].size));
+    ((tk_u32 *)(out->bytes + ends_offset))[i] = (uint32_t)(out->size - text_offset);
+  }
+  return TK_OK;
+}
+
+static tk_status fill_result(tk_context *cx, const elementwise_job *job, size_t values_offset,
+                             tk_buffer *out) {
+  int arity = job->operation->arity;
+  tk_operand_reader readers[TK_MAX_OPERANDS];
+  bool staged = job->by_order || result_is_narrowed(job);
+  for (int i = 0; i < arity; i++) {
+    tk_operand_reader_init(&readers[i], &job->operands[i], &job->result, job->read_as[i]);
+    staged |= !readers[i].in_place;
+  }
+  size_t step = staged ? TK_BLOCK : 64 * TK_BLOCK, text_offset = out->size;
+  for (size_t start = 0; start < job->result.count; start += step) {
+    size_t offset = values_offset + start * tk_dtype_size(job->result.dtype);
+    tk_block block = {tk_min_size(step, job->result.count - start), {NULL}, out->bytes + offset, 0};
+    for (int i = 0; i < TK_MAX_OPERANDS; i++) {
+      block.in[i] = block.in[0];
+      if (i < arity)
+        TK_TRY(tk_operand_read(cx, &readers[i], start, block.count, &block.in[i]));
+    }
+    if (job->by_order)
+      TK_TRY(compare_by_order(cx, job, block));
+    else if (job->computed == TK_TEXT)
+      TK_TRY(append_chosen_text(cx, &block, offset, text_offset, out));
+    else if (compute_numbers(cx, job, block))
+      return report_integer_fault(cx, job, block);
+    TK_TRY(tk_tick(cx, block.count * TK_STEPS_PER_ELEMENT));
+  }
+  return TK_OK;
+}
+
+static tk_value image_of_zero(const tk_context *cx, const elementwise_job *job) {
+  tk_i64 zero = 0, image = 0; /* zero bits are 0 in every dtype */
+  compute_numbers(cx, job, (tk_block){1, {&zero, &zero, &zero}, &image, 0});
+  tk_tensor scalar = {.dtype = job->result.dtype, .count = 1, .values = &image};
+  return tk_tensor_element(&scalar, 0);
+}
+
+static tk_status run_elementwise_job(tk_context *cx, elementwise_job *job,
+                                     const tk_operand *operands, tk_buffer *out) {
+  const tk_operation *operation = job->operation;
+  tk_tensor *result = &job->result;
+  for (int i = 0; i < operation->arity; i++) {
+    job->operands[i].x = operands[i].tensor;
+    result->sparse |= operands[i].tensor->sparse;
+  }
+  TK_TRY(choose_dtypes(cx, job, operands));
+  TK_TRY(tk_align(cx, job->operands, operation->arity, result));
+
+  tk_slots slots;
+  if (result->sparse) {
+    if (operation->sparsity == TK_SPARSE_IF_ZERO_STAYS)
+      TK_TRY(tk_check_zero_stays(cx, image_of_zero(cx, job)));
+    TK_TRY(tk_allocate_pattern(cx, operation->sparsity, job->operands, &job->rewrites, result, out,
+                               &slots));
+    result->indices = slots.indices;
+  } else {
+    TK_TRY(tk_tensor_allocate(cx, result, out, &slots));
+  }
+  result->count = slots.count;
+  return fill_result(cx, job, (size_t)((char *)slots.values - out->bytes), out);
+}
+
+tk_status tk_operate(tk_context *cx, const tk_operation *operation, const tk_operand *operands,
+                     tk_buffer *out) {
+  elementwise_job job = {.operation = operation};
+  tk_status status = run_elementwise_job(cx, &job, operands, out);
+  tk_rewrites_free(cx, &job.rewrites);
+  return status;
+}

@@ -1,0 +1,172 @@
+/* Lays out an operand's elements as the result's are, a block at a time and in the dtype that a
+ * loop wants. What already lies that way is read in place. */
+#include "operation.h"
+
+/* The position of an entry that a sparse operand does not store. */
+#define ABSENT_POSITION SIZE_MAX
+
+static bool strides_are_row_major(const size_t *strides, const tk_tensor *result) {
+  size_t stride = 1;
+  for (int axis = result->rank - 1; axis >= 0; axis--) {
+    if (result->shape[axis] != 1 && strides[axis] != stride)
+      return false;
+    stride *= (size_t)result->shape[axis];
+  }
+  return true;
+}
+
+void tk_operand_reader_init(tk_operand_reader *reader, const tk_aligned *operand,
+                            const tk_tensor *result, tk_dtype dtype) {
+  const tk_tensor *x = operand->x;
+  reader->x = x;
+  reader->result = result;
+  reader->dtype = dtype;
+  reader->next = 0;
+  memset(reader->strides, 0, sizeof reader->strides);
+  if (x->sparse) {
+    size_t size = x->count * (size_t)x->rank * sizeof(int64_t);
+    reader->in_order =
+        x->count == result->count && (size == 0 || memcmp(x->indices, result->indices, size) == 0);
+  } else {
+    size_t stride = 1;
+    for (int axis = x->rank - 1; axis >= 0; axis--) {
+      reader->strides[operand->axis[axis]] = x->shape[axis] == 1 ? 0 : stride;
+      stride *= (size_t)x->shape[axis];
+    }
+    reader->in_order = !result->sparse && strides_are_row_major(reader->strides, result);
+  }
+  reader->in_place = reader->in_order && dtype == x->dtype && dtype != TK_TEXT;
+}
+
+/* A dense operand under a dense result of rank 1 or more. */
+static void locate_by_strides(const tk_operand_reader *reader, size_t start, size_t count,
+                              size_t *positions) {
+  const int64_t *shape = reader->result->shape;
+  const size_t *strides = reader->strides;
+  int last = reader->result->rank - 1;
+  size_t at[TK_MAX_RANK] = {0}, position = 0;
+  for (int axis = last; start > 0; axis--) {
+    at[axis] = start % (size_t)shape[axis];
+    start /= (size_t)shape[axis];
+    position += at[axis] * strides[axis];
+  }
+  for (size_t done = 0; done < count;) {
+    size_t run = tk_min_size(count - done, (size_t)shape[last] - at[last]), stride = strides[last];
+    for (size_t i = 0; i < run; i++, position += stride)
+      positions[done + i] = position;
+    done += run;
+    at[last] += run;
+    for (int axis = last; axis > 0 && at[axis] == (size_t)shape[axis]; axis--) {
+      position += strides[axis - 1] - at[axis] * strides[axis];
+      at[axis] = 0;
+      at[axis - 1]++;
+    }
+  }
+}
+
+/* A dense operand under a sparse result. */
+static void locate_by_coordinates(const tk_operand_reader *reader, size_t start, size_t count,
+                                  size_t *positions) {
+  size_t rank = (size_t)reader->result->rank;
+  const tk_i64 *coordinates = reader->result->indices + start * rank;
+  for (size_t i = 0; i < count; i++, coordinates += rank) {
+    size_t position = 0;
+    for (size_t axis = 0; axis < rank; axis++)
+      position += (size_t)coordinates[axis] * reader->strides[axis];
+    positions[i] = position;
+  }
+}
+
+/* A sparse operand, which may store entries that the result does not, and lack some that it does.
+ */
+static void locate_by_merging(tk_operand_reader *reader, size_t start, size_t count,
+                              size_t *positions) {
+  const tk_tensor *x = reader->x;
+  size_t rank = (size_t)x->rank, next = reader->next;
+  const tk_i64 *wanted = reader->result->indices + start * rank;
+  for (size_t i = 0; i < count; i++, wanted += rank) {
+    int order = 1;
+    while (next < x->count &&
+           (order = tk_order_coordinates(x->indices + next * rank, wanted, rank)) < 0)
+      next++;
+    positions[i] = order == 0 ? next++ : ABSENT_POSITION;
+  }
+  reader->next = next;
+}
+
+static void locate_elements(tk_operand_reader *reader, size_t start, size_t count,
+                            size_t *positions) {
+  if (reader->in_order)
+    for (size_t i = 0; i < count; i++)
+      positions[i] = start + i;
+  else if (reader->x->sparse)
+    locate_by_merging(reader, start, count, positions);
+  else if (reader->result->sparse)
+    locate_by_coordinates(reader, start, count, positions);
+  else
+    locate_by_strides(reader, start, count, positions);
+}
+
+TK_INLINE void gather_sized(char *to, const char *from, const size_t *positions, size_t count,
+                            size_t size) {
+  static const char zero[sizeof(int64_t)] = {0};
+  for (size_t i = 0; i < count; i++)
+    memcpy(to + i * size, positions[i] == ABSENT_POSITION ? zero : from + positions[i] * size,
+           size);
+}
+
+static void gather_numbers(void *to, const tk_tensor *x, const size_t *positions, size_t count) {
+  size_t size = tk_dtype_size(x->dtype);
+  if (size == 8)
+    gather_sized(to, x->values, positions, count, 8);
+  else if (size == 4)
+    gather_sized(to, x->values, positions, count, 4);
+  else
+    gather_sized(to, x->values, positions, count, 1);
+}
+
+static tk_status stage_converted(tk_context *cx, tk_operand_reader *reader, const tk_tensor *x,
+                                 size_t start, size_t count) {
+  if (reader->dtype != TK_BOOL)
+    return tk_convert(cx, x, start, count, reader->dtype, &reader->staged);
+  double reals[TK_BLOCK];
+  TK_TRY(tk_convert(cx, x, start, count, TK_FLOAT64, reals));
+  for (size_t i = 0; i < count; i++)
+    reader->staged.truths[i] = reals[i] != 0;
+  return TK_OK;
+}
+
+static tk_status stage_located(tk_context *cx, tk_operand_reader *reader, size_t start,
+                               size_t count) {
+  const tk_tensor *x = reader->x;
+  size_t positions[TK_BLOCK];
+  locate_elements(reader, start, count, positions);
+  if (x->dtype == TK_TEXT) {
+    for (size_t i = 0; i < count; i++)
+      reader->staged.texts[i] = tk_tensor_element(x, positions[i]).text;
+  } else if (x->dtype == reader->dtype) {
+    gather_numbers(&reader->staged, x, positions, count);
+  } else {
+    int64_t values[TK_BLOCK];
+    gather_numbers(values, x, positions, count);
+    tk_tensor gathered = {
+        .dtype = x->dtype, .rank = 1, .shape = {(int64_t)count}, .count = count, .values = values};
+    return stage_converted(cx, reader, &gathered, 0, count);
+  }
+  return TK_OK;
+}
+
+tk_status tk_operand_read(tk_context *cx, tk_operand_reader *reader, size_t start, size_t count,
+                          const void **elements) {
+  const tk_tensor *x = reader->x;
+  if (reader->in_place) {
+    *elements = (const char *)x->values + start * tk_dtype_size(x->dtype);
+    return TK_OK;
+  }
+  *elements = &reader->staged;
+  if (start > 0 && x->count == 1 && !x->sparse)
+    return TK_OK; /* the first block's copies of the one element are still there */
+  if (reader->in_order && x->dtype != TK_TEXT)
+    return stage_converted(cx, reader, x, start, count);
+  return stage_located(cx, reader, start, count);
+}
