@@ -1,0 +1,13 @@
+# The peers that the benchmark measures. docs/performance.md says how to use this file.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - numpy>=2
+  - scipy
+  - sparse
+  - pandas
+  - scikit-learn
+  - python-duckdb
+  - adbc-driver-sqlite
+  - pyarrow

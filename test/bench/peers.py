@@ -1,0 +1,136 @@
+"""Contenders that take the rows out of SQLite: pandas, NumPy and DuckDB."""
+
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any, Callable, Iterator, Optional
+
+import numpy as np
+from numpy.typing import NDArray
+
+import queries
+from datasets import VECTOR_WIDTH, Unavailable
+from model import Column, Contender, Setting, Trial, require
+
+Blocks = Iterator[NDArray[np.float32]]
+
+
+def _arrow_cursor(database: Path, table: str) -> Any:
+    """ADBC's driver reads rows into Arrow columns in C, making no Python object for each."""
+    require("pyarrow")
+    db = require("adbc_driver_sqlite.dbapi").connect(f"{database.as_uri()}?mode=ro")
+    cursor = db.cursor()
+    cursor.execute(queries.MMAP).fetchall()
+    cursor.execute(f"SELECT count(*) FROM {table} NOT INDEXED").fetchall()
+    cursor.adbc_statement.set_options(**{"adbc.sqlite.query.batch_rows": "65536"})
+    return cursor
+
+
+def _frame_reader(setting: Setting, sql: str) -> tuple[Callable[[], Any], dict[str, str]]:
+    """The faster way to a DataFrame that is installed, and the versions that it uses."""
+    library = require("pandas")
+    versions = {"pandas": library.__version__}
+    try:
+        cursor = _arrow_cursor(setting.database, setting.table)
+    except Unavailable:
+        db = queries.connect(setting)
+        return lambda: library.read_sql_query(sql, db), versions
+    versions["ADBC"] = require("adbc_driver_sqlite").__version__
+    return lambda: cursor.execute(sql).fetch_df(), versions
+
+
+def pandas(columns: str, compute: Callable[[Any], Any]) -> Contender:
+    """Reads `columns` into a DataFrame for `compute`."""
+    def start(setting: Setting) -> Trial:
+        read, versions = _frame_reader(setting, f"SELECT {columns} FROM {setting.table}")
+        return Trial(lambda: compute(read()), versions=versions)
+
+    return Contender("pandas", Column.PYTHON, start)
+
+
+def column_transformer(numbers: list[str], categories: list[str]) -> Contender:
+    """Answers with the sorted sums of each feature's magnitude, since the order differs."""
+    def start(setting: Setting) -> Trial:
+        compose, steps = require("sklearn.compose"), require("sklearn.preprocessing")
+        sql = f"SELECT {', '.join(numbers + categories)} FROM {setting.table}"
+        read, versions = _frame_reader(setting, sql)
+        transformer = compose.ColumnTransformer([
+            ("numbers", steps.StandardScaler(), numbers),
+            ("categories", steps.OneHotEncoder(), categories),
+        ])
+        return Trial(lambda: transformer.fit_transform(read()),
+                     lambda matrix: np.sort(np.ravel(abs(matrix).sum(0))),
+                     {**versions, "scikit-learn": require("sklearn").__version__})
+
+    return Contender("scikit-learn", Column.PYTHON, start)
+
+
+def numpy_blocks(compute: Callable[[Blocks], Any]) -> Contender:
+    """Reads the vectors 1,024 at a time, which is faster and smaller than all at once."""
+    def start(setting: Setting) -> Trial:
+        db = queries.connect(setting)
+
+        def blocks() -> Blocks:
+            cursor = db.execute(f"SELECT v FROM {setting.table}")
+            while rows := cursor.fetchmany(1024):
+                raw = b"".join([v for v, in rows])
+                yield np.frombuffer(raw, np.float32).reshape(-1, VECTOR_WIDTH)
+
+        return Trial(lambda: compute(blocks()), versions={"NumPy": np.__version__})
+
+    return Contender("NumPy", Column.PYTHON, start)
+
+
+def _duckdb(threads: int, path: Optional[Path] = None, read_only: bool = False) -> Any:
+    config = {"threads": threads, "autoinstall_known_extensions": False}
+    return require("duckdb").connect(str(path or ":memory:"), read_only, config)
+
+
+def _copy_to_duckdb(database: Path, table: str, path: Path) -> None:
+    partial = path.with_suffix(".partial")
+    partial.unlink(missing_ok=True)
+    rows = _arrow_cursor(database, table).execute(f"SELECT * FROM {table}").fetch_arrow_table()
+    with _duckdb(1, partial) as db:
+        db.from_arrow(rows).create(table)
+    partial.rename(path)
+
+
+def _duckdb_copy(setting: Setting) -> Path:
+    """DuckDB's own file of the table. Another process makes it, to leave no memory in this one."""
+    require("duckdb")
+    path = setting.database.with_suffix(".duckdb")
+    if not path.exists():
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as copier:
+            copier.submit(_copy_to_duckdb, setting.database, setting.table, path).result()
+    return path
+
+
+def duckdb(sql: str, columns: str = "") -> list[Contender]:
+    """On its own file, and with the time to read `columns` from SQLite if they are given."""
+    def stored(threads: int) -> Contender:
+        def start(setting: Setting) -> Trial:
+            db = _duckdb(threads, _duckdb_copy(setting), read_only=True)
+            versions = {"DuckDB": require("duckdb").__version__}
+            return Trial(lambda: db.execute(sql).fetchall(), versions=versions)
+
+        return Contender(f"DuckDB own file, {_threads(threads)}", Column.DUCKDB_STORED, start)
+
+    def exported(threads: int) -> Contender:
+        def start(setting: Setting) -> Trial:
+            db, cursor = _duckdb(threads), _arrow_cursor(setting.database, setting.table)
+
+            def run() -> Any:
+                cursor.execute(f"SELECT {columns} FROM {setting.table}")
+                db.register(setting.table, cursor.fetch_record_batch())
+                return db.execute(sql).fetchall()
+
+            return Trial(run, versions={"DuckDB": require("duckdb").__version__})
+
+        return Contender(f"DuckDB from SQLite, {_threads(threads)}", Column.DUCKDB_EXPORTED, start)
+
+    ways = [exported, stored] if columns else [stored]
+    return [way(threads) for way in ways for threads in (1, 2)]
+
+
+def _threads(count: int) -> str:
+    return "1 thread" if count == 1 else f"{count} threads"

@@ -1,0 +1,63 @@
+"""Contenders that are one SQL statement on the system's SQLite."""
+
+import sqlite3
+from dataclasses import dataclass
+from typing import Any
+
+from model import EXTENSION, OURS, SCAN, STOCK, Column, Contender, Setting, Trial
+
+MMAP = "PRAGMA mmap_size = 2147418112"  # the most that a default build allows
+
+
+def connect(setting: Setting) -> sqlite3.Connection:
+    """Read-only, with the table's pages already in memory and mapped."""
+    db = sqlite3.connect(f"{setting.database.as_uri()}?mode=ro", uri=True, isolation_level=None)
+    db.execute(MMAP)
+    db.execute(f"SELECT count(*) FROM {setting.table} NOT INDEXED").fetchall()
+    return db
+
+
+@dataclass(frozen=True)
+class Query:
+    sql: str
+    setup: str = ""  # run once, untimed
+    bind: str = ""  # a query whose one value is bound to ?1; run once, untimed
+    time_bind: bool = False  # run it every time instead, and timed
+    check: str = ""  # gives the answer, where a checksum in `sql` would distort the time
+
+    def start(self, setting: Setting, column: Column) -> Trial:
+        db = connect(setting)
+        if column is Column.OURS:
+            db.enable_load_extension(True)
+            db.load_extension(str(EXTENSION))
+        db.executescript(self.setup)
+        bound = db.execute(self.bind).fetchone() if self.bind else ()
+
+        def run() -> Any:
+            parameters = db.execute(self.bind).fetchone() if self.time_bind else bound
+            return db.execute(self.sql, parameters).fetchall()
+
+        def answer(rows: Any) -> Any:
+            if column is Column.SCAN:
+                return None
+            return db.execute(self.check, bound).fetchall() if self.check else rows
+
+        return Trial(run, answer, {"SQLite": sqlite3.sqlite_version})
+
+    def contender(self, name: str, column: Column) -> Contender:
+        parts = (self.setup, self.bind and f".parameter set ?1 \"({self.bind})\"", self.sql + ";")
+        shown = "\n".join(" ".join(part.split()) for part in parts if part)
+        return Contender(name, column, lambda setting: self.start(setting, column), shown)
+
+
+def ours(sql: str, **options: Any) -> Contender:
+    return Query(sql, **options).contender(OURS, Column.OURS)
+
+
+def stock(sql: str, **options: Any) -> Contender:
+    return Query(sql, **options).contender(STOCK, Column.STOCK)
+
+
+def scan(sql: str) -> Contender:
+    """Reads the same columns and computes next to nothing, so it has no answer to compare."""
+    return Query(sql).contender(SCAN, Column.SCAN)

@@ -1,0 +1,249 @@
+"""The workloads that are SQL queries. Of two goals of one kind, the first is the least we accept.
+
+Where a result has many rows, every side consumes them with the same checksum.
+"""
+
+from dataclasses import replace
+from typing import Any, Callable
+
+import numpy as np
+
+import datasets
+from datasets import Dataset
+from goals import BytesPerRow, Faster, Memory, Within
+from model import MIB, SCAN, STOCK, Column, Goal, Workload
+from peers import Blocks, column_transformer, duckdb, numpy_blocks, pandas
+from queries import ours, scan, stock
+
+VECTOR = "tensor_from_raw(v, 'float32')"
+CENSUS_NUMBERS = "age fnlwgt education_num capital_gain capital_loss hours_per_week".split()
+CENSUS_CATEGORIES = ("workclass education marital_status occupation relationship race sex "
+                     "native_country").split()
+
+
+def _top_words(name: str, title: str, dataset: Dataset, *goals: Goal) -> Workload:
+    def top(frame: Any) -> Any:
+        counts = frame.tok.value_counts(sort=False).nlargest(100, keep="all")
+        return [word for _, word in sorted(zip(counts, counts.index), reverse=True)[:100]]
+
+    table = dataset.table
+    sql = f"SELECT tok FROM {table} GROUP BY tok ORDER BY count(*) DESC, tok DESC LIMIT 100"
+    return Workload(name, title, dataset, [
+        ours(f"SELECT tuniques(tok, 100) FROM {table}"), stock(sql),
+        scan(f"SELECT count(tok) FROM {table}"), pandas("tok", top), *duckdb(sql, "tok"),
+    ], goals)
+
+
+def _dedup() -> Workload:
+    def firsts(frame: Any) -> Any:
+        x = frame.drop_duplicates("id").x
+        return len(x), x.sum()
+
+    checksum = "SELECT count(*), sum(x) FROM"
+    return Workload("tdedup", "`tdedup` of 2,000,000 rows by 1,000,000 ids", datasets.EVENTS, [
+        ours(f"{checksum} firsts",
+             setup="CREATE VIRTUAL TABLE temp.firsts USING tdedup(events, key=id);"),
+        stock(f"{checksum} (SELECT min(rowid), x FROM events GROUP BY id)"),
+        scan("SELECT count(id), count(x) FROM events"), pandas("id, x", firsts),
+        *duckdb(f"{checksum} (SELECT arg_min(x, rowid) AS x FROM events GROUP BY id)",
+                "rowid AS rowid, id, x"),
+    ], [Faster(3), Faster(4.5)])
+
+
+def _reduce(name: str, over: str, axes: str, kept: list[str], *goals: Goal) -> Workload:
+    def sums(frame: Any) -> Any:
+        groups = frame.groupby(kept, as_index=False).x.sum()
+        return len(groups), (groups.x * sum(groups[axis] for axis in kept)).sum()
+
+    coordinates = [f"i{position}" for position in range(len(kept))]
+    checksum = f"SELECT count(*), sum(value * ({' + '.join(coordinates)})) FROM"
+    renamed = ", ".join(f"{axis} AS {new}" for axis, new in zip(kept, coordinates))
+    keys = ", ".join(kept)
+    sql = f"{checksum} (SELECT {renamed}, sum(x) AS value FROM entries GROUP BY {keys})"
+    title = f"`treduce` over {over}, 2,000,000 entries of 40,000 × 20,000 × 12"
+    return Workload(name, title, datasets.ENTRIES, [
+        ours(f"{checksum} treduce('entries', '{axes}')"), stock(sql),
+        scan("SELECT count(i), count(j), count(k), count(x) FROM entries"),
+        pandas(f"{keys}, x", sums), *duckdb(sql, f"{keys}, x"),
+    ], goals)
+
+
+def _sum() -> Workload:
+    sql = "SELECT sum(x) FROM reals"
+    return Workload("tsum", "`tsum` of 2,000,000 REALs", datasets.REALS, [
+        ours("SELECT tsum(x) FROM reals"), stock(sql), scan("SELECT count(x) FROM reals"),
+        pandas("x", lambda frame: frame.x.sum()), *duckdb(sql, "x"),
+    ], [Within(1.25, STOCK), Within(1.1, STOCK)])
+
+
+def _block_sum(blocks: Blocks) -> Any:
+    return sum(block.sum(0, np.float64) for block in blocks)
+
+
+def _block_mean(blocks: Blocks) -> Any:
+    sums, counts = zip(*((block.sum(0, np.float64), len(block)) for block in blocks))
+    return sum(sums) / sum(counts)
+
+
+def _block_variance(blocks: Blocks) -> Any:
+    means, variances, counts = zip(*(
+        (block.mean(0, np.float64), block.var(0, np.float64), len(block)) for block in blocks))
+    spreads = (means - np.average(means, 0, counts)) ** 2
+    return np.average(variances + spreads, 0, counts)
+
+
+def _per_position(function: str, compute: Callable[[Blocks], Any], *factors: float) -> Workload:
+    title = f"`{function}` by position, 100,000 float32 vectors of 384"
+    return Workload(f"{function}-vectors", title, datasets.VECTORS, [
+        ours(f"SELECT tensor_json({function}({VECTOR}, 0)) FROM vectors"),
+        scan("SELECT max(v) FROM vectors"), numpy_blocks(compute),
+    ], [Within(factor, SCAN) for factor in factors], 1e-6)
+
+
+def _quantiles() -> Workload:
+    def boundaries(frame: Any) -> Any:
+        return np.sort(frame.x.to_numpy())[np.arange(1, 100) * len(frame) // 100]
+
+    # The shift makes DuckDB's rank, ceil(q n) - 1, the same as ours, floor(q n).
+    fractions = [i / 100 + 1e-9 for i in range(1, 100)]
+    return Workload("tquantiles", "`tquantiles(x, 100)` of 2,000,000 REALs", datasets.REALS, [
+        ours("SELECT tquantiles(x, 100) FROM reals"),
+        stock("SELECT sum(x) FROM (SELECT x FROM reals ORDER BY x)",
+              check="""SELECT x FROM (SELECT x, row_number() OVER (ORDER BY x) - 1 AS i FROM reals)
+                       WHERE i > 0 AND i % (SELECT count(*) / 100 FROM reals) = 0"""),
+        scan("SELECT count(x) FROM reals"), pandas("x", boundaries),
+        *duckdb(f"SELECT quantile_disc(x, {fractions}::DOUBLE[]) FROM reals", "x"),
+    ], [Faster(4), BytesPerRow(10)])
+
+
+def _window(frame: int, *goals: Goal) -> Workload:
+    sql = f"SELECT sum(s) FROM (SELECT %s(x) OVER (ROWS {frame - 1} PRECEDING) AS s FROM reals)"
+    title = f"sliding `tsum` of 2,000,000 REALs, frame of {frame:,}"
+    return Workload(f"window-{frame}", title, datasets.REALS, [
+        ours(sql % "tsum"), stock(sql % "sum"), scan("SELECT count(x) FROM reals"),
+    ], goals)
+
+
+def _vocab(name: str, title: str, dataset: Dataset, *goals: Goal,
+           fit: str, table: str, rows: str) -> Workload:
+    return Workload(name, title, dataset, [
+        ours(f"SELECT sum(tensor_apply_column(?1, 'tok', tok)) FROM {rows}", bind=fit),
+        stock(f"SELECT sum(coalesce(id, -1)) FROM {rows} LEFT JOIN {table} USING (tok)"),
+        scan(f"SELECT count(tok) FROM {rows}"),
+    ], goals)
+
+
+def _probe(source: str, size: int, *goals: Goal) -> Workload:
+    return _vocab(
+        f"vocab-{size}", f"a `vocab` of {size:,} words on 2,000,000 rows of 100 words",
+        datasets.LEXICON, *goals,
+        fit=f"SELECT tfit('tok vocab', tok) FROM {source}", table=f"vocab_{source}", rows="probes")
+
+
+def _census() -> Workload:
+    spec = ", ".join([f"{name} zscore" for name in CENSUS_NUMBERS]
+                     + [f"{name} onehot" for name in CENSUS_CATEGORIES])
+    columns = CENSUS_NUMBERS + CENSUS_CATEGORIES
+    features = f"tensor_apply(?1, {', '.join(columns)})"
+    return Workload("census", "fit and apply 14 columns of 32,561 census rows", datasets.CENSUS, [
+        ours(f"SELECT count({features}) FROM census",
+             bind=f"SELECT tfit('{spec}', {', '.join(columns)}) FROM census", time_bind=True,
+             check=f"""SELECT value FROM tensor_each(
+                         (SELECT tsum(tensor_abs({features}), 0) FROM census)) ORDER BY value"""),
+        scan(f"SELECT {', '.join(f'count({name})' for name in columns)} FROM census"),
+        column_transformer(CENSUS_NUMBERS, CENSUS_CATEGORIES),
+    ], [Faster(3, "scikit-learn")], 1e-5)
+
+
+def _batches() -> Workload:
+    def totals(blocks: Blocks) -> Any:
+        sums = [block.sum(dtype=np.float64) for block in blocks]
+        return len(sums), sum(sums)
+
+    title = "`tbatch` of 100,000 vectors of 384, in batches of 1.5 MiB"
+    return Workload("tbatch", title, datasets.VECTORS, [
+        ours("SELECT count(*), sum(tensor_sum(v)) FROM batches", setup=f"""
+             CREATE TEMP VIEW tensors AS SELECT {VECTOR} AS v FROM vectors;
+             CREATE VIRTUAL TABLE temp.batches USING tbatch(tensors, dense_float='v(384)');"""),
+        scan("SELECT max(v) FROM vectors"), numpy_blocks(totals),
+    ], [Memory(8)], 1e-6)
+
+
+def _small_groups() -> list[Workload]:
+    lengths = "SELECT count(*), sum(length(top)) FROM"
+    squares = "SELECT sum(s * s) FROM (SELECT %s(x) AS s FROM baskets GROUP BY basket)"
+    return [
+        Workload("groups-tuniques", "`tuniques` in 100,000 groups of 20", datasets.BASKETS, [
+            ours(f"{lengths} (SELECT tuniques(tok, 3) AS top FROM baskets GROUP BY basket)"),
+            stock(f"""{lengths} (SELECT json_group_array(tok) AS top FROM (
+                  SELECT basket, tok,
+                    row_number() OVER (PARTITION BY basket ORDER BY count(*) DESC, tok DESC) AS n
+                  FROM baskets GROUP BY basket, tok) WHERE n <= 3 GROUP BY basket)"""),
+            scan("SELECT sum(n) FROM (SELECT count(tok) AS n FROM baskets GROUP BY basket)"),
+        ], [Faster(1)]),
+        Workload("groups-tsum", "`tsum` in 100,000 groups of 20", datasets.BASKETS, [
+            ours(squares % "tsum"), stock(squares % "sum"), scan(squares % "count"),
+        ], [Within(1.5, STOCK)]),
+    ]
+
+
+def _tenfold(workload: Workload) -> Workload:
+    """Without the peers that read from SQLite, whose time is the export's and grows with it."""
+    assert workload.dataset
+    exports = (Column.PYTHON, Column.DUCKDB_EXPORTED)
+    return replace(
+        workload, name=f"{workload.name}-10x", dataset=workload.dataset.times(10),
+        title=workload.title.replace("2,000,000", "20,000,000"), goals=[Within(12, workload.name)],
+        contenders=[each for each in workload.contenders if each.column not in exports])
+
+
+def _spill(function: str, checksum: str, our_rows: str, stock_rows: str) -> Workload:
+    title = f"`{function}` of 20,000,000 distinct keys, limit of 64 MiB"
+    return Workload(f"spill-{function}", title, datasets.KEYS, [
+        ours(f"SELECT {checksum} FROM ({our_rows})",
+             setup=f"SELECT tensor_memory_limit({64 * MIB});"),
+        stock(f"SELECT {checksum} FROM ({stock_rows})"), scan("SELECT count(id) FROM keys"),
+    ], [Faster(1), Memory(128)])
+
+
+_TUNIQUES = _top_words("tuniques", "`tuniques(tok, 100)` of 2,000,000 short words",
+                       datasets.WORDS, Faster(4.5), Faster(7))
+_TDEDUP = _dedup()
+_TREDUCE = _reduce("treduce-axis1", "axis 1", "1", ["i", "k"], Faster(3.5), Faster(5))
+_TSUM = _sum()
+_BY_COUNT = "SELECT id AS value, count(*) AS count FROM keys GROUP BY id ORDER BY 2 DESC, 1 DESC"
+
+WORKLOADS = [
+    _TUNIQUES,
+    _TDEDUP,
+    _TREDUCE,
+    _reduce("treduce-axes02", "axes 0 and 2", "0,2", ["j"], Faster(4.5), Faster(6)),
+    _TSUM,
+    _per_position("tsum", _block_sum, 1.6, 1.25),
+    _per_position("tmean", _block_mean, 1.6),
+    _per_position("tvar", _block_variance, 2),
+    _quantiles(),
+    _window(10),
+    _window(10_000, Within(1.25, "window-10")),
+    _vocab("vocab-300000", "a `vocab` of 300,000 words on 2,000,000 rows",
+           datasets.WORDS_WITH_VOCAB, Faster(3), Faster(4), table="vocab", rows="tokens",
+           fit="SELECT tfit('tok vocab(top_k=300000)', tok) FROM tokens"),
+    _probe("hundred", 100),
+    _probe("lexicon", 1_000_000, Within(1.25, "vocab-100")),
+    _census(),
+    _batches(),
+    _top_words("long-keys", "`tuniques(tok, 100)` of 2,000,000 keys that share 80 bytes",
+               datasets.PATHS, Faster(1)),
+    *_small_groups(),
+    *map(_tenfold, (_TUNIQUES, _TDEDUP, _TREDUCE, _TSUM)),
+    _spill("tuniques", "top", "SELECT tuniques(id, 100) AS top FROM keys",
+           f"SELECT json_group_array(value) AS top FROM ({_BY_COUNT} LIMIT 100)"),
+    _spill("tvocab", "sum(count), sum(value % 1000003)",
+           "SELECT value, count FROM tvocab('SELECT id FROM keys')", _BY_COUNT),
+    _spill("treduce", "count(*), sum(value * (i0 % 97))",
+           "SELECT i0, value FROM treduce('keys', '[]')",
+           "SELECT id AS i0, sum(x) AS value FROM keys GROUP BY id"),
+    _spill("tdedup", "count(*), sum(value % 1000003)",
+           "SELECT value FROM tdedup('SELECT id FROM keys')",
+           "SELECT min(rowid), id AS value FROM keys GROUP BY id"),
+]
