@@ -75,6 +75,12 @@ tk_status tk_array_resize(tk_context *cx, tk_array *array, size_t count, size_t 
 tk_status tk_array_append(tk_context *cx, tk_array *array, const void *bytes, size_t size);
 /* Sets the capacity, counted but not refused: for what keeps to the limit by spilling. */
 tk_status tk_array_set_capacity(tk_context *cx, tk_array *array, size_t capacity);
+/* Makes room for `size` bytes, likewise never refused: for a row or a batch in passing. */
+static inline tk_status tk_array_grow(tk_context *cx, tk_array *array, size_t size) {
+  if (size <= array->capacity && array->data)
+    return TK_OK;
+  return tk_array_set_capacity(cx, array, tk_add_sizes(size, tk_min_size(size, 1 << 20) + 64));
+}
 void tk_array_free(tk_context *cx, tk_array *array);
 /* The error for working memory that would pass the limit. */
 tk_status tk_fail_memory_limit(tk_context *cx);

@@ -74,17 +74,37 @@ tk_status tk_keys_lookup(tk_context *cx, tk_keys *keys, const tk_key_batch *batc
 tk_status tk_keys_append(tk_context *cx, tk_keys *keys, const tk_key_batch *batch, void **payloads);
 /* Would a lookup of this batch leave everything in memory? */
 bool tk_keys_has_room(const tk_context *cx, const tk_keys *keys, const tk_key_batch *batch);
+
+/* The key of an entry. An inline one is padded with zeros, and its last byte is its size. */
+typedef union tk_stored_key {
+  uint64_t words[2];
+  uint8_t bytes[TK_INLINE_KEY + 1];
+  struct {
+    uint32_t hash, size, offset, marker; /* the marker is all ones */
+  } in_arena;
+} tk_stored_key;
+
 /* Entry `position` of those in memory, in the order of arrival. */
-tk_text tk_keys_key(const tk_keys *keys, size_t position);
+static inline tk_stored_key *tk_keys_entry(const tk_keys *keys, size_t position) {
+  size_t entry_size = sizeof(tk_stored_key) + keys->payload_size;
+  return (tk_stored_key *)((char *)keys->entries.data + position * entry_size);
+}
+
+static inline tk_text tk_keys_key(const tk_keys *keys, size_t position) {
+  const tk_stored_key *key = tk_keys_entry(keys, position);
+  if (key->bytes[TK_INLINE_KEY] <= TK_INLINE_KEY)
+    return (tk_text){(const char *)key->bytes, key->bytes[TK_INLINE_KEY]};
+  return (tk_text){(const char *)keys->arena.data + key->in_arena.offset, key->in_arena.size};
+}
 
 static inline void *tk_keys_payload(const tk_keys *keys, size_t position) {
-  return (char *)keys->entries.data + position * (16 + keys->payload_size) + 16;
+  return tk_keys_entry(keys, position) + 1;
 }
 
 /* Which entry a payload from a lookup belongs to. */
 static inline size_t tk_keys_position(const tk_keys *keys, const void *payload) {
-  return (size_t)((const char *)payload - 16 - (const char *)keys->entries.data) /
-         (16 + keys->payload_size);
+  return (size_t)((const char *)payload - (const char *)tk_keys_payload(keys, 0)) /
+         (sizeof(tk_stored_key) + keys->payload_size);
 }
 
 static inline bool tk_keys_spilled(const tk_keys *keys) {
@@ -94,6 +114,8 @@ static inline bool tk_keys_spilled(const tk_keys *keys) {
 /* Drops the entries in memory whose payload fails `keep`. */
 void tk_keys_retain(tk_context *cx, tk_keys *keys,
                     bool (*keep)(const void *payload, const void *user), const void *user);
+/* Gives back the memory of the entries, which it drops, and of the index. */
+void tk_keys_free_entries(tk_context *cx, tk_keys *keys);
 /* Empties the table, which keeps its settings. */
 void tk_keys_free(tk_context *cx, tk_keys *keys);
 
@@ -109,8 +131,8 @@ typedef struct tk_keys_reader {
 
   const tk_keys *keys;
   size_t next;
-  tk_array order;         /* in memory */
-  tk_array runs, current; /* spilled */
+  tk_array order;               /* in memory */
+  tk_array runs, heap, current; /* spilled */
 } tk_keys_reader;
 
 /* In the order of their bytes if `sorted`, else in whichever order is quickest. Close the reader

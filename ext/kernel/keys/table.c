@@ -1,0 +1,250 @@
+/* The key table in memory: lookups, and growth within the limit.
+ *
+ * The index is at most half full, with linear probing. The low bits of a key's 32-bit hash choose
+ * its slot; the slot holds the other bits of the hash, and in the low bits the entry's position
+ * plus one. So a probe seldom visits a wrong entry, and growth moves no entry. */
+#include "hash.h"
+#include "keys.h"
+
+enum { SMALLEST_ROOM = 8, REINDEX_BATCH = 32 };
+
+static size_t table_entry_size(const tk_keys *keys) {
+  return sizeof(tk_stored_key) + keys->payload_size;
+}
+
+static bool is_in_arena(const tk_stored_key *key) {
+  return key->in_arena.marker == UINT32_MAX;
+}
+
+TK_INLINE uint32_t stored_key_hash(const tk_stored_key *key, uint64_t seed) {
+  return is_in_arena(key) ? key->in_arena.hash
+                          : (uint32_t)XXH3_64bits_withSeed(key, sizeof *key, seed);
+}
+
+/* A long key's offset is left for when it is added. */
+TK_INLINE void make_stored_key(tk_text bytes, uint64_t seed, tk_stored_key *key) {
+  static const uint8_t masks[32] = {255, 255, 255, 255, 255, 255, 255, 255,
+                                    255, 255, 255, 255, 255, 255, 255, 255};
+  if (bytes.size > TK_INLINE_KEY) {
+    uint32_t hash = (uint32_t)XXH3_64bits_withSeed(bytes.bytes, bytes.size, seed);
+    *key = (tk_stored_key){.in_arena = {hash, (uint32_t)bytes.size, 0, UINT32_MAX}};
+    return;
+  }
+  const tk_u64 *words = (const tk_u64 *)bytes.bytes;
+  const tk_u64 *mask = (const tk_u64 *)(masks + 16 - bytes.size);
+  key->words[0] = words[0] & mask[0];
+  key->words[1] = (words[1] & mask[1]) | (uint64_t)bytes.size << 56;
+}
+
+static uint32_t index_mask(const tk_keys *keys) {
+  return (uint32_t)(keys->index.size / sizeof(uint32_t) - 1);
+}
+
+static void reindex(const tk_context *cx, tk_keys *keys) {
+  uint32_t *index = memset(keys->index.data, 0, keys->index.size);
+  uint32_t mask = index_mask(keys);
+  for (size_t start = 0; start < keys->count; start += REINDEX_BATCH) {
+    size_t count = tk_min_size(REINDEX_BATCH, keys->count - start);
+    uint32_t hashes[REINDEX_BATCH];
+    for (size_t i = 0; i < count; i++) {
+      hashes[i] = stored_key_hash(tk_keys_entry(keys, start + i), cx->seed);
+      __builtin_prefetch(&index[hashes[i] & mask], 1);
+    }
+    for (size_t i = 0; i < count; i++) {
+      uint32_t slot = hashes[i] & mask;
+      while (index[slot])
+        slot = (slot + 1) & mask;
+      index[slot] = (hashes[i] & ~mask) | (uint32_t)(start + i + 1);
+    }
+  }
+}
+
+static tk_status fit_index(tk_context *cx, tk_keys *keys) {
+  if (keys->index.size >= 2 * keys->room * sizeof(uint32_t))
+    return TK_OK;
+  size_t size = sizeof(uint32_t) << (64 - __builtin_clzll(2 * keys->room - 1));
+  TK_TRY(tk_array_set_capacity(cx, &keys->index, size));
+  keys->index.size = size;
+  reindex(cx, keys);
+  return tk_tick(cx, 4 * keys->count);
+}
+
+/* What the table would hold with every key of a batch added. */
+typedef struct table_need {
+  size_t count, arena;
+} table_need;
+
+static table_need need_with_batch(const tk_keys *keys, const tk_key_batch *batch) {
+  size_t arena = 0;
+  for (size_t i = 0; i < batch->count; i++) {
+    size_t size = tk_key_batch_key(batch, i).size;
+    arena += size > TK_INLINE_KEY ? size : 0;
+  }
+  return (table_need){keys->count + batch->count, keys->arena.size + arena};
+}
+
+static bool need_is_met(const tk_keys *keys, table_need need) {
+  return need.count <= keys->room && need.arena <= keys->arena.capacity;
+}
+
+/* How many times over the limit could meet this need. */
+static double headroom(const tk_context *cx, const tk_keys *keys, table_need need) {
+  size_t held = keys->entries.capacity + keys->arena.capacity + keys->index.capacity;
+  size_t others = tk_min_size(cx->memory_used - held, cx->memory_limit);
+  size_t allowed = keys->may_spill ? tk_memory_allowance(cx, held) : cx->memory_limit - others;
+  /* Sorting takes the index's place, and is the larger of the two. */
+  size_t entry_cost = table_entry_size(keys) + 2 * sizeof(tk_sort_item);
+  return (double)allowed / (double)(need.count * entry_cost + need.arena);
+}
+
+bool tk_keys_has_room(const tk_context *cx, const tk_keys *keys, const tk_key_batch *batch) {
+  table_need need = need_with_batch(keys, batch);
+  return need_is_met(keys, need) || headroom(cx, keys, need) >= 1;
+}
+
+/* Doubles `size` until it holds `needed`, but to no more than its share of the limit. */
+static size_t grown_within(size_t size, size_t needed, double times) {
+  while (size < needed)
+    size *= 2;
+  double share = times * (double)needed;
+  return share < (double)size ? tk_max_size(needed, (size_t)share) : size;
+}
+
+static tk_status make_room(tk_context *cx, tk_keys *keys, const tk_key_batch *batch) {
+  table_need need = need_with_batch(keys, batch);
+  if (need_is_met(keys, need))
+    return TK_OK;
+  double times = headroom(cx, keys, need);
+  if (times < 1 && !keys->may_spill)
+    return tk_fail_memory_limit(cx);
+  if (times < 1 && keys->count > 0) {
+    TK_TRY(tk_keys_spill(cx, keys));
+    return make_room(cx, keys, batch);
+  }
+  size_t room = grown_within(tk_max_size(keys->room, SMALLEST_ROOM), need.count, times);
+  size_t arena = grown_within(tk_max_size(keys->arena.capacity, 256), need.arena, times);
+  if (room != keys->room)
+    TK_TRY(tk_array_set_capacity(cx, &keys->entries, room * table_entry_size(keys)));
+  keys->room = room;
+  return arena && arena != keys->arena.capacity ? tk_array_set_capacity(cx, &keys->arena, arena)
+                                                : TK_OK;
+}
+
+TK_INLINE void *add_entry(tk_keys *keys, const tk_stored_key *key, const tk_key_batch *batch,
+                          size_t position) {
+  tk_stored_key *entry = tk_keys_entry(keys, keys->count++);
+  *entry = *key;
+  if (is_in_arena(key)) {
+    tk_text bytes = tk_key_batch_key(batch, position);
+    entry->in_arena.offset = (uint32_t)keys->arena.size;
+    memcpy((char *)keys->arena.data + keys->arena.size, bytes.bytes, bytes.size);
+    keys->arena.size += bytes.size;
+  }
+  /* Most payloads are a word or three, for which a call to memset is slow. */
+  tk_u64 *payload = (tk_u64 *)(entry + 1);
+  if (keys->payload_size == 8)
+    memset(payload, 0, 8);
+  else if (keys->payload_size == 24)
+    memset(payload, 0, 24);
+  else
+    memset(payload, 0, keys->payload_size);
+  return payload;
+}
+
+TK_INLINE bool entry_has_key(const tk_keys *keys, const tk_stored_key *entry,
+                             const tk_stored_key *key, const tk_key_batch *batch, size_t position) {
+  if (!is_in_arena(key))
+    return entry->words[0] == key->words[0] && entry->words[1] == key->words[1];
+  return entry->words[0] == key->words[0] && is_in_arena(entry) &&
+         memcmp((const char *)keys->arena.data + entry->in_arena.offset,
+                tk_key_batch_key(batch, position).bytes, key->in_arena.size) == 0;
+}
+
+tk_status tk_keys_lookup(tk_context *cx, tk_keys *keys, const tk_key_batch *batch,
+                         void **payloads) {
+  size_t count = batch->count;
+  if (count == 0)
+    return TK_OK;
+  TK_TRY(tk_tick(cx, 16 * count + batch->bytes.size));
+  TK_TRY(make_room(cx, keys, batch));
+  TK_TRY(fit_index(cx, keys));
+  uint32_t *index = keys->index.data;
+  uint32_t mask = index_mask(keys);
+  tk_stored_key stored[TK_BATCH_KEYS];
+  uint32_t hashes[TK_BATCH_KEYS];
+  /* Three passes, so that the slots and then the entries are on their way before they are used. */
+  for (size_t i = 0; i < count; i++) {
+    make_stored_key(tk_key_batch_key(batch, i), cx->seed, &stored[i]);
+    hashes[i] = stored_key_hash(&stored[i], cx->seed);
+    __builtin_prefetch(&index[hashes[i] & mask]);
+  }
+  for (size_t i = 0; i < count; i++) {
+    uint32_t first = index[hashes[i] & mask];
+    uint32_t likely = (first ^ hashes[i]) & ~mask ? index[(hashes[i] + 1) & mask] : first;
+    __builtin_prefetch(tk_keys_entry(keys, (likely & mask) - (likely != 0)));
+  }
+  for (size_t i = 0; i < count; i++) {
+    for (uint32_t slot = hashes[i] & mask;; slot = (slot + 1) & mask) {
+      uint32_t held = index[slot];
+      if (held == 0) {
+        payloads[i] = add_entry(keys, &stored[i], batch, i);
+        index[slot] = (hashes[i] & ~mask) | (uint32_t)keys->count;
+        break;
+      }
+      if ((held ^ hashes[i]) & ~mask)
+        continue;
+      tk_stored_key *entry = tk_keys_entry(keys, (held & mask) - 1);
+      if (entry_has_key(keys, entry, &stored[i], batch, i)) {
+        payloads[i] = entry + 1;
+        break;
+      }
+    }
+  }
+  return TK_OK;
+}
+
+tk_status tk_keys_append(tk_context *cx, tk_keys *keys, const tk_key_batch *batch,
+                         void **payloads) {
+  TK_TRY(tk_tick(cx, 8 * batch->count + batch->bytes.size));
+  TK_TRY(make_room(cx, keys, batch));
+  for (size_t i = 0; i < batch->count; i++) {
+    tk_stored_key key;
+    make_stored_key(tk_key_batch_key(batch, i), cx->seed, &key);
+    payloads[i] = add_entry(keys, &key, batch, i);
+  }
+  return TK_OK;
+}
+
+void tk_keys_retain(tk_context *cx, tk_keys *keys,
+                    bool (*keep)(const void *payload, const void *user), const void *user) {
+  size_t count = keys->count;
+  keys->count = 0;
+  keys->arena.size = 0;
+  for (size_t i = 0; i < count; i++) {
+    if (!keep(tk_keys_payload(keys, i), user))
+      continue;
+    tk_stored_key *entry =
+        memmove(tk_keys_entry(keys, keys->count++), tk_keys_entry(keys, i), table_entry_size(keys));
+    if (is_in_arena(entry)) {
+      char *arena = keys->arena.data;
+      memmove(arena + keys->arena.size, arena + entry->in_arena.offset, entry->in_arena.size);
+      entry->in_arena.offset = (uint32_t)keys->arena.size;
+      keys->arena.size += entry->in_arena.size;
+    }
+  }
+  if (keys->index.size)
+    reindex(cx, keys);
+}
+
+void tk_keys_free_entries(tk_context *cx, tk_keys *keys) {
+  tk_array_free(cx, &keys->entries);
+  tk_array_free(cx, &keys->arena);
+  tk_array_free(cx, &keys->index);
+  keys->count = keys->room = 0;
+}
+
+void tk_keys_free(tk_context *cx, tk_keys *keys) {
+  tk_keys_free_entries(cx, keys);
+  tk_tape_free(cx, &keys->tape);
+  tk_array_free(cx, &keys->run_ends);
+}
