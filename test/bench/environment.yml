@@ -9,5 +9,5 @@ dependencies:
   - pandas
   - scikit-learn
   - python-duckdb
-  - adbc-driver-sqlite
+  - libadbc-driver-sqlite
   - pyarrow

@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from datasets import Unavailable
-from model import OURS, Contender, Result, Setting, Workload, disagreement
+from model import OURS, Column, Contender, Result, Setting, Workload, disagreement
 
 ROUNDS = 5
-ALLOWANCE_SECONDS = 3  # a contender that has run for this long sits out the remaining rounds
+# A contender that has run for this long sits out the remaining rounds.
+LONG_ALLOWANCE_SECONDS, SHORT_ALLOWANCE_SECONDS = 4, 1
 SAMPLE_SECONDS = 0.001
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "NUMBA")}
 
@@ -26,6 +27,8 @@ class _Worker:
         command = [peers if contender.column.is_peer else sys.executable,
                    str(Path(__file__).with_name("worker.py")),
                    workload.name, contender.name, str(setting.cache), str(setting.shrink)]
+        headline = contender.column in (Column.OURS, Column.STOCK)
+        self.allowance = LONG_ALLOWANCE_SECONDS if headline else SHORT_ALLOWANCE_SECONDS
         self.result = Result()
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                                         text=True, env={**os.environ, **ONE_THREAD})
@@ -35,7 +38,7 @@ class _Worker:
 
     def take_turn(self) -> None:
         result = self.result
-        if not result.measured or sum(result.times) >= ALLOWANCE_SECONDS:
+        if not result.measured or sum(result.times) >= self.allowance:
             return
         if result.times:
             self._send("run")

@@ -9,21 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 import queries
+from adbc import Exporter
 from datasets import VECTOR_WIDTH, Unavailable
 from model import Column, Contender, Setting, Trial, require
 
 Blocks = Iterator[NDArray[np.float32]]
-
-
-def _arrow_cursor(database: Path, table: str) -> Any:
-    """ADBC's driver reads rows into Arrow columns in C, making no Python object for each."""
-    require("pyarrow")
-    db = require("adbc_driver_sqlite.dbapi").connect(f"{database.as_uri()}?mode=ro")
-    cursor = db.cursor()
-    cursor.execute(queries.MMAP).fetchall()
-    cursor.execute(f"SELECT count(*) FROM {table} NOT INDEXED").fetchall()
-    cursor.adbc_statement.set_options(**{"adbc.sqlite.query.batch_rows": "65536"})
-    return cursor
 
 
 def _frame_reader(setting: Setting, sql: str) -> tuple[Callable[[], Any], dict[str, str]]:
@@ -31,12 +21,12 @@ def _frame_reader(setting: Setting, sql: str) -> tuple[Callable[[], Any], dict[s
     library = require("pandas")
     versions = {"pandas": library.__version__}
     try:
-        cursor = _arrow_cursor(setting.database, setting.table)
+        exporter = Exporter(setting.database, setting.table)
     except Unavailable:
         db = queries.connect(setting)
         return lambda: library.read_sql_query(sql, db), versions
-    versions["ADBC"] = require("adbc_driver_sqlite").__version__
-    return lambda: cursor.execute(sql).fetch_df(), versions
+    versions["pyarrow"] = require("pyarrow").__version__
+    return lambda: exporter.batches(sql).read_pandas(use_threads=False), versions
 
 
 def pandas(columns: str, compute: Callable[[Any], Any]) -> Contender:
@@ -82,14 +72,15 @@ def numpy_blocks(compute: Callable[[Blocks], Any]) -> Contender:
 
 
 def _duckdb(threads: int, path: Optional[Path] = None, read_only: bool = False) -> Any:
-    config = {"threads": threads, "autoinstall_known_extensions": False}
-    return require("duckdb").connect(str(path or ":memory:"), read_only, config)
+    config = {"autoinstall_known_extensions": False}
+    db = require("duckdb").connect(str(path or ":memory:"), read_only, config)
+    return db.execute(f"SET threads = {threads}; SET enable_progress_bar = false")
 
 
 def _copy_to_duckdb(database: Path, table: str, path: Path) -> None:
     partial = path.with_suffix(".partial")
     partial.unlink(missing_ok=True)
-    rows = _arrow_cursor(database, table).execute(f"SELECT * FROM {table}").fetch_arrow_table()
+    rows = Exporter(database, table).batches(f"SELECT * FROM {table}").read_all()
     with _duckdb(1, partial) as db:
         db.from_arrow(rows).create(table)
     partial.rename(path)
@@ -110,6 +101,7 @@ def duckdb(sql: str, columns: str = "") -> list[Contender]:
     def stored(threads: int) -> Contender:
         def start(setting: Setting) -> Trial:
             db = _duckdb(threads, _duckdb_copy(setting), read_only=True)
+            db.execute(f"SELECT sum(hash(COLUMNS(*))) FROM {setting.table}").fetchall()  # loads it
             versions = {"DuckDB": require("duckdb").__version__}
             return Trial(lambda: db.execute(sql).fetchall(), versions=versions)
 
@@ -117,11 +109,12 @@ def duckdb(sql: str, columns: str = "") -> list[Contender]:
 
     def exported(threads: int) -> Contender:
         def start(setting: Setting) -> Trial:
-            db, cursor = _duckdb(threads), _arrow_cursor(setting.database, setting.table)
+            db, exporter = _duckdb(threads), Exporter(setting.database, setting.table)
 
             def run() -> Any:
-                cursor.execute(f"SELECT {columns} FROM {setting.table}")
-                db.register(setting.table, cursor.fetch_record_batch())
+                batches = exporter.batches(f"SELECT {columns} FROM {setting.table}")
+                # Handed over whole, since pyarrow would read a stream on threads of its own.
+                db.register(setting.table, batches.read_all())
                 return db.execute(sql).fetchall()
 
             return Trial(run, versions={"DuckDB": require("duckdb").__version__})

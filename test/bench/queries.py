@@ -9,11 +9,15 @@ from model import EXTENSION, OURS, SCAN, STOCK, Column, Contender, Setting, Tria
 MMAP = "PRAGMA mmap_size = 2147418112"  # the most that a default build allows
 
 
+def warm_up(table: str) -> list[str]:
+    """Statements that bring the table's pages into memory and map them."""
+    return [MMAP, f"SELECT count(*) FROM {table} NOT INDEXED"]
+
+
 def connect(setting: Setting) -> sqlite3.Connection:
-    """Read-only, with the table's pages already in memory and mapped."""
     db = sqlite3.connect(f"{setting.database.as_uri()}?mode=ro", uri=True, isolation_level=None)
-    db.execute(MMAP)
-    db.execute(f"SELECT count(*) FROM {setting.table} NOT INDEXED").fetchall()
+    for sql in warm_up(setting.table):
+        db.execute(sql).fetchall()
     return db
 
 

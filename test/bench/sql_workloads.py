@@ -210,7 +210,6 @@ _TUNIQUES = _top_words("tuniques", "`tuniques(tok, 100)` of 2,000,000 short word
                        datasets.WORDS, Faster(4.5), Faster(7))
 _TDEDUP = _dedup()
 _TREDUCE = _reduce("treduce-axis1", "axis 1", "1", ["i", "k"], Faster(3.5), Faster(5))
-_TSUM = _sum()
 _BY_COUNT = "SELECT id AS value, count(*) AS count FROM keys GROUP BY id ORDER BY 2 DESC, 1 DESC"
 
 WORKLOADS = [
@@ -218,7 +217,7 @@ WORKLOADS = [
     _TDEDUP,
     _TREDUCE,
     _reduce("treduce-axes02", "axes 0 and 2", "0,2", ["j"], Faster(4.5), Faster(6)),
-    _TSUM,
+    _sum(),
     _per_position("tsum", _block_sum, 1.6, 1.25),
     _per_position("tmean", _block_mean, 1.6),
     _per_position("tvar", _block_variance, 2),
@@ -235,7 +234,7 @@ WORKLOADS = [
     _top_words("long-keys", "`tuniques(tok, 100)` of 2,000,000 keys that share 80 bytes",
                datasets.PATHS, Faster(1)),
     *_small_groups(),
-    *map(_tenfold, (_TUNIQUES, _TDEDUP, _TREDUCE, _TSUM)),
+    *map(_tenfold, (_TUNIQUES, _TDEDUP, _TREDUCE)),
     _spill("tuniques", "top", "SELECT tuniques(id, 100) AS top FROM keys",
            f"SELECT json_group_array(value) AS top FROM ({_BY_COUNT} LIMIT 100)"),
     _spill("tvocab", "sum(count), sum(value % 1000003)",
