@@ -19,6 +19,7 @@ typedef struct tsql_connection {
   int holders;
   size_t memory_limit;
   uint64_t seed;
+  fts5_api *fts5;                     /* NULL until a tokenizer is first needed */
   const struct tsql_reading *reading; /* the sources being read, innermost first */
   const sqlite3_vtab *planned;        /* the last of our tables that a query was planned over */
 } tsql_connection;
