@@ -1,0 +1,132 @@
+/* Runs the host's FTS5 tokenizers. Only the address of FTS5's API is remembered: a tokenizer is
+ * made for each document, so one that the application replaces is never used again, and nothing is
+ * left for sqlite3_close to trip over. */
+#include "tokenizer.h"
+
+#include <string.h>
+
+/* The limit on words also bounds the recursion of 'porter porter ...'. */
+enum { TOKENIZER_MAX_WORDS = 32 };
+
+typedef struct tokenizer_words {
+  int count;
+  /* After the last comes "": SQLite 3.40's trigram reads an option's value even if it has none. */
+  const char *words[TOKENIZER_MAX_WORDS + 1];
+  tk_buffer storage;
+} tokenizer_words;
+
+typedef struct tokenizer_run {
+  tk_context *cx;
+  tk_token_visitor visit;
+  void *user;
+  tk_status status;
+} tokenizer_run;
+
+static tk_status find_fts5(tk_context *cx, fts5_api **api) {
+  tsql_connection *connection = ((tsql_context *)cx)->connection;
+  if (!connection->fts5) {
+    sqlite3_stmt *statement = NULL;
+    int code = sqlite3_prepare_v2(connection->db, "SELECT fts5(?1)", -1, &statement, NULL);
+    if (code == SQLITE_OK)
+      code = sqlite3_bind_pointer(statement, 1, (void *)&connection->fts5, "fts5_api_ptr", NULL);
+    if (code == SQLITE_OK)
+      code = sqlite3_step(statement);
+    tk_status status = code == SQLITE_ERROR ? TK_OK : tsql_check(cx, code);
+    sqlite3_finalize(statement);
+    TK_TRY(status);
+  }
+  *api = connection->fts5;
+  return *api ? TK_OK
+              : TK_FAIL(cx, "tokenizing needs FTS5, which this SQLite lacks; use tensor_split");
+}
+
+/* Copies the word at *at, bare or in single quotes, to *to. False if a quote is left open. */
+static bool take_tokenizer_word(const char **at, const char *end, char **to) {
+  const char *next = *at;
+  bool quoted = *next == '\'';
+  for (next += quoted; next < end; next++) {
+    if (!quoted && !tk_text_trim((tk_text){next, 1}).size)
+      break;
+    if (quoted && *next == '\'' && (++next == end || *next != '\'')) {
+      quoted = false;
+      break;
+    }
+    *(*to)++ = *next;
+  }
+  *(*to)++ = '\0';
+  *at = next;
+  return !quoted;
+}
+
+static tk_status split_tokenizer_options(tk_context *cx, tk_text options, tokenizer_words *words) {
+  char *to;
+  TK_TRY(tk_buffer_extend(cx, &words->storage, options.size + 1, &to));
+  tk_text rest = tk_text_trim(options);
+  bool valid = rest.size && !memchr(rest.bytes, '\0', rest.size);
+  for (words->count = 0; valid && rest.size; words->count++) {
+    if (words->count == TOKENIZER_MAX_WORDS)
+      return TK_FAIL(cx, "tokenizer %s has more than %d words", tk_quote_text(options).text,
+                     TOKENIZER_MAX_WORDS);
+    const char *end = rest.bytes + rest.size;
+    words->words[words->count] = to;
+    valid = take_tokenizer_word(&rest.bytes, end, &to);
+    rest = tk_text_trim((tk_text){rest.bytes, (size_t)(end - rest.bytes)});
+  }
+  words->words[words->count] = "";
+  return valid ? TK_OK
+               : TK_FAIL(cx, "tokenizer must be a name and its options, not %s",
+                         tk_quote_text(options).text);
+}
+
+static int pass_token(void *user, int flags, const char *token, int size, int start, int end) {
+  (void)flags, (void)start, (void)end;
+  tokenizer_run *run = user;
+  if (run->status == TK_OK)
+    run->status = run->visit(run->cx, run->user, (tk_text){size ? token : "", (size_t)size});
+  return run->status == TK_OK ? SQLITE_OK : SQLITE_ABORT;
+}
+
+static tk_status run_tokenizer(tokenizer_run *run, const tk_text *options, tk_text document,
+                               tokenizer_words *words, tk_buffer *copy) {
+  tk_context *cx = run->cx;
+  tk_text shown = options ? *options : tk_text_of(words->words[0]);
+  if (options) {
+    TK_TRY(split_tokenizer_options(cx, *options, words));
+    /* SQLite 3.40's trigram reads on until a zero byte. */
+    TK_TRY(tk_buffer_append(cx, copy, document.bytes, document.size));
+    TK_TRY(tk_buffer_append(cx, copy, "", 1));
+    document.bytes = copy->bytes;
+  }
+  fts5_api *api;
+  void *shared;
+  fts5_tokenizer methods;
+  Fts5Tokenizer *tokenizer;
+  TK_TRY(find_fts5(cx, &api));
+  if (api->xFindTokenizer(api, words->words[0], &shared, &methods) != SQLITE_OK)
+    return TK_FAIL(cx, "no such tokenizer: %s", tk_quote_text(shown).text);
+  int code = methods.xCreate(shared, words->words + 1, words->count - 1, &tokenizer);
+  if (code == SQLITE_NOMEM)
+    return TK_NO_MEMORY;
+  if (code != SQLITE_OK)
+    return TK_FAIL(cx, "FTS5 refuses the options of tokenizer %s", tk_quote_text(shown).text);
+  code = methods.xTokenize(tokenizer, run, FTS5_TOKENIZE_DOCUMENT, document.bytes,
+                           (int)document.size, pass_token);
+  methods.xDelete(tokenizer);
+  TK_TRY(run->status);
+  return code == SQLITE_OK ? TK_OK : tsql_fail(cx, code, sqlite3_errstr(code));
+}
+
+static tk_status tokenize_with_fts5(tk_context *cx, const void *options, tk_text document,
+                                    tk_token_visitor visit, void *user) {
+  tokenizer_run run = {cx, visit, user, TK_OK};
+  tokenizer_words words = {.count = 1, .words = {"unicode61", ""}};
+  tk_buffer copy = {0};
+  tk_status status = run_tokenizer(&run, options, document, &words, &copy);
+  tk_buffer_free(cx, &words.storage);
+  tk_buffer_free(cx, &copy);
+  return status;
+}
+
+tk_tokenizer tsql_tokenizer(const tk_text *options) {
+  return (tk_tokenizer){tokenize_with_fts5, options};
+}
