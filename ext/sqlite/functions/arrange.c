@@ -1,5 +1,127 @@
+/* The SQL functions that name a tensor's axes, and that pick, reorder and join its elements. */
 #include "../extension.h"
 
+/* Argument `position` as one axis of `x`. */
+static tk_status axis_argument(tsql_call *call, int position, const tk_tensor *x, int *axis) {
+  tk_value value;
+  TK_TRY(tsql_argument(call, position, &value));
+  return tk_option_axis(call->cx, x, value, axis);
+}
+
+static tk_status sql_tensor_label(tsql_call *call) {
+  tk_value axes;
+  TK_TRY(tsql_argument(call, 1, &axes));
+  if (axes.type == TK_NULL) /* what tensor_axes gives for a tensor without names */
+    axes = tk_string(tk_text_of("[]"));
+  if (axes.type != TK_STRING || !tk_looks_like_json(axes.text))
+    return TK_FAIL(call->cx, "expected a JSON array for axes, not %s", tk_quote(axes).text);
+  return tk_tensor_set_axes(call->cx, tsql_tensor(call, 0), axes.text, &call->out);
+}
+
+static tk_status sql_tensor_axes(tsql_call *call) {
+  const tk_tensor *x = tsql_tensor(call, 0);
+  return x->named ? tk_json_append_axes(call->cx, &call->out, x) : TK_OK;
+}
+
+static tk_status sql_tensor_rename(tsql_call *call) {
+  const tk_tensor *x = tsql_tensor(call, 0);
+  int axis;
+  tk_value name;
+  TK_TRY(axis_argument(call, 1, x, &axis));
+  TK_TRY(tsql_argument(call, 2, &name));
+  if (name.type != TK_STRING)
+    return TK_FAIL(call->cx, "expected text for the new name, not %s", tk_quote(name).text);
+  return tk_tensor_rename(call->cx, x, axis, name.text, &call->out);
+}
+
+/* Positions are data: like NULL, text that is empty or "nan" gives NULL. */
+static bool is_missing_position(tk_value position) {
+  tk_value number = position;
+  return (position.type != TK_STRING || tk_parse_number(tk_text_trim(position.text), &number)) &&
+         number.type == TK_NULL;
+}
+
+static tk_status sql_tensor_at(tsql_call *call) {
+  tk_value positions[TK_MAX_RANK];
+  int count = call->argc - 1;
+  for (int i = 0; i < count && i < TK_MAX_RANK; i++) {
+    TK_TRY(tsql_argument(call, i + 1, &positions[i]));
+    if (is_missing_position(positions[i]))
+      return TK_OK;
+  }
+  return tk_tensor_at(call->cx, tsql_tensor(call, 0), positions, count, &call->out);
+}
+
+static tk_status sql_tensor_select(tsql_call *call) {
+  const tk_tensor *x = tsql_tensor(call, 0);
+  int axis;
+  tk_value label;
+  TK_TRY(axis_argument(call, 1, x, &axis));
+  TK_TRY(tsql_argument(call, 2, &label));
+  bool labeled = x->named && x->axes[axis].labels.bytes;
+  if (labeled ? label.type == TK_NULL : is_missing_position(label))
+    return TK_OK;
+  return tk_tensor_select(call->cx, x, axis, label, &call->out);
+}
+
+static tk_status sql_tensor_take(tsql_call *call) {
+  const tk_tensor *x = tsql_tensor(call, 0);
+  int axis;
+  tk_value labels;
+  TK_TRY(axis_argument(call, 1, x, &axis));
+  TK_TRY(tsql_argument(call, 2, &labels));
+  return labels.type == TK_NULL ? TK_OK : tk_tensor_take(call->cx, x, axis, labels, &call->out);
+}
+
+static tk_status sql_tensor_slice(tsql_call *call) {
+  const tk_tensor *x = tsql_tensor(call, 0);
+  int axis;
+  int64_t start = 0, stop = INT64_MAX;
+  TK_TRY(axis_argument(call, 1, x, &axis));
+  TK_TRY(tsql_option_integer(call, 2, "start", INT64_MIN, INT64_MAX, &start));
+  TK_TRY(tsql_option_integer(call, 3, "stop", INT64_MIN, INT64_MAX, &stop));
+  return tk_tensor_slice(call->cx, x, axis, start, stop, &call->out);
+}
+
+static tk_status sql_tensor_transpose(tsql_call *call) {
+  const tk_tensor *x = tsql_tensor(call, 0);
+  tk_value axes;
+  tk_axes order;
+  TK_TRY(tsql_argument(call, 1, &axes));
+  TK_TRY(tk_option_axes(call->cx, x, axes, &order));
+  return tk_tensor_transpose(call->cx, x, axes.type == TK_NULL ? NULL : &order, &call->out);
+}
+
+static tk_status sql_tensor_reshape(tsql_call *call) {
+  tk_value shape;
+  TK_TRY(tsql_argument(call, 1, &shape));
+  if (shape.type == TK_NULL)
+    return TK_OK;
+  return tk_tensor_reshape(call->cx, tsql_tensor(call, 0), shape, &call->out);
+}
+
+static tk_status sql_tensor_matmul(tsql_call *call) {
+  return tk_tensor_matmul(call->cx, tsql_tensor(call, 0), tsql_tensor(call, 1), &call->out);
+}
+
+static tk_status sql_tensor_unique(tsql_call *call) {
+  return tk_tensor_unique(call->cx, tsql_tensor(call, 0), &call->out);
+}
+
+static const tsql_function arrange_functions[] = {
+    {"tensor_label", 2, 2, 1, TSQL_TENSOR, .scalar = sql_tensor_label},
+    {"tensor_axes", 1, 1, 1, TSQL_JSON, .scalar = sql_tensor_axes},
+    {"tensor_rename", 3, 3, 1, TSQL_TENSOR, .scalar = sql_tensor_rename},
+    {"tensor_at", 1, TSQL_MANY, 1, TSQL_TENSOR, .scalar = sql_tensor_at},
+    {"tensor_select", 3, 3, 1, TSQL_TENSOR, .scalar = sql_tensor_select},
+    {"tensor_take", 3, 3, 1, TSQL_TENSOR, .scalar = sql_tensor_take},
+    {"tensor_slice", 3, 4, 1, TSQL_TENSOR, .scalar = sql_tensor_slice},
+    {"tensor_transpose", 1, 2, 1, TSQL_TENSOR, .scalar = sql_tensor_transpose},
+    {"tensor_reshape", 2, 2, 1, TSQL_TENSOR, .scalar = sql_tensor_reshape},
+    {"tensor_matmul", 2, 2, 2, TSQL_TENSOR, .scalar = sql_tensor_matmul},
+    {"tensor_unique", 1, 1, 1, TSQL_TENSOR, .scalar = sql_tensor_unique},
+};
+
 int tsql_register_arrange(tsql_connection *connection) {
-  return tsql_register_all(connection, NULL, 0);
+  return TSQL_REGISTER(connection, arrange_functions);
 }

@@ -1,0 +1,276 @@
+/* Reduces a sparse tensor at a cost that follows its entries, whatever its shape, in one of three
+ * ways:
+ *
+ * - Runs. If the group axes lead, the entries of a group are adjacent already.
+ * - Flat. If the groups are few beside the entries, each has a cell, found by its coordinates.
+ * - Sorted. Otherwise a radix sort makes runs, and moves an entry only among those that share its
+ *   leading group coordinates. */
+#include "fold.h"
+
+enum {
+  SPARSE_CHUNK = 256,       /* entries or groups that are handled together */
+  SPARSE_LEAST_SORT = 4096, /* entries, so that the fixed cost of a sort is spread */
+  SPARSE_SHORT_RUN = 8,
+  SPARSE_CELLS_PER_ENTRY = 2,
+  SPARSE_LOOKAHEAD = 160 /* entries; the processor's own prefetching stops at each page */
+};
+
+typedef struct {
+  const tk_tensor *x;
+  const tk_plan *plan;
+  const tk_fold *fold;
+  tk_slots slots;
+  size_t written;       /* groups of the result so far */
+  tk_array cells;       /* flat */
+  tk_array counts;      /* uint32_t: the entries of each group */
+  tk_array order;       /* uint32_t: the entries sorted by group; empty if they already are */
+  tk_array items, copy; /* a sort's own memory, and the values in sorted order */
+} sparse_reduction;
+
+static const tk_i64 *sparse_entry(const tk_tensor *x, size_t entry) {
+  return x->indices + entry * (size_t)x->rank;
+}
+
+static bool share_coordinates(const tk_i64 *a, const tk_i64 *b, const tk_axes *axes) {
+  for (int i = 0; i < axes->count; i++)
+    if (a[axes->axis[i]] != b[axes->axis[i]])
+      return false;
+  return true;
+}
+
+static tk_status allocate_sparse_groups(tk_context *cx, sparse_reduction *job, size_t groups,
+                                        tk_buffer *out) {
+  tk_tensor form = job->plan->result;
+  form.count = groups;
+  return tk_tensor_allocate(cx, &form, out, &job->slots);
+}
+
+/* Sets the coordinates of result entry `group` from those of an entry of the operand. */
+static void place_sparse_group(sparse_reduction *job, size_t group, const tk_i64 *coordinates) {
+  const tk_plan *plan = job->plan;
+  if (plan->result.rank == 0)
+    return;
+  int64_t *to = job->slots.indices + group * (size_t)plan->result.rank;
+  for (int i = 0; plan->keep_dims && i < plan->reduced.count; i++)
+    to[plan->reduced.axis[i]] = 0;
+  for (int i = 0; i < plan->group.count; i++)
+    to[plan->result_axis[plan->group.axis[i]]] = coordinates[plan->group.axis[i]];
+}
+
+static tk_status fold_sparse_run(tk_context *cx, const tk_fold *fold, void *cell,
+                                 const void *values, size_t count) {
+  return tk_fold_add(cx, fold, cell, values,
+                     (tk_fold_block){.width = 1, .depth = count, .runs = true});
+}
+
+/* Writes the next groups' values. An absent entry is a zero, which only min and max notice. */
+static tk_status finish_sparse_groups(tk_context *cx, sparse_reduction *job, char *cells,
+                                      const uint32_t *counts, size_t groups) {
+  const tk_fold *fold = job->fold;
+  const uint64_t zero = 0;
+  if (fold->op == TK_TENSOR_MIN || fold->op == TK_TENSOR_MAX)
+    for (size_t i = 0; i < groups; i++)
+      if (counts[i] < fold->group_size)
+        TK_TRY(fold_sparse_run(cx, fold, cells + i * fold->cell_size, &zero, 1));
+  char *results = job->slots.values;
+  results += job->written * tk_dtype_size(job->plan->result.dtype);
+  job->written += groups;
+  return tk_fold_finish(cx, fold, cells, groups, results);
+}
+
+/* The coordinates of the entry at `position` in the order of the groups. */
+static const tk_i64 *ordered_entry(const sparse_reduction *job, size_t position) {
+  const uint32_t *order = job->order.data;
+  return sparse_entry(job->x, order ? order[position] : position);
+}
+
+/* A result of rank 0 has its one group even without entries. */
+static tk_status measure_sparse_runs(tk_context *cx, sparse_reduction *job) {
+  const tk_axes *group = &job->plan->group;
+  size_t count = job->x->count;
+  for (size_t start = 0, end; start < count; start = end) {
+    const tk_i64 *first = ordered_entry(job, start);
+    end = group->count > 0 ? start + 1 : count;
+    while (end < count && share_coordinates(first, ordered_entry(job, end), group))
+      end++;
+    uint32_t length = (uint32_t)(end - start);
+    TK_TRY(tk_array_append(cx, &job->counts, &length, sizeof length));
+    TK_TRY(tk_tick(cx, length));
+  }
+  return job->plan->result.rank == 0 ? tk_array_resize(cx, &job->counts, 1, sizeof(uint32_t))
+                                     : TK_OK;
+}
+
+/* Folds the runs of `groups` groups, `entries` long in all. Short runs share one call. */
+static tk_status fold_sparse_runs(tk_context *cx, const tk_fold *fold, char *cells,
+                                  const char *values, const uint32_t *counts, size_t groups,
+                                  size_t entries) {
+  uint32_t targets[SPARSE_CHUNK * SPARSE_SHORT_RUN];
+  if (entries <= groups * SPARSE_SHORT_RUN) {
+    for (size_t group = 0, at = 0; group < groups; group++)
+      for (size_t i = 0; i < counts[group]; i++)
+        targets[at++] = (uint32_t)group;
+    return tk_fold_add(cx, fold, cells, values,
+                       (tk_fold_block){.width = 1, .depth = entries, .targets = targets});
+  }
+  for (size_t group = 0; group < groups; group++) {
+    TK_TRY(fold_sparse_run(cx, fold, cells + group * fold->cell_size, values, counts[group]));
+    values += counts[group] * tk_dtype_size(fold->dtype);
+  }
+  return TK_OK;
+}
+
+/* `values` are in the order of the groups. */
+static tk_status reduce_sparse_runs(tk_context *cx, sparse_reduction *job, const char *values,
+                                    tk_buffer *out) {
+  TK_TRY(measure_sparse_runs(cx, job));
+  size_t groups = job->counts.size / sizeof(uint32_t);
+  TK_TRY(allocate_sparse_groups(cx, job, groups, out));
+  for (size_t start = 0, end = 0; job->written < groups; start = end) {
+    const uint32_t *counts = (const uint32_t *)job->counts.data + job->written;
+    size_t chunk = tk_min_size(groups - job->written, SPARSE_CHUNK);
+    for (size_t i = 0; i < chunk; end += counts[i++])
+      place_sparse_group(job, job->written + i, ordered_entry(job, end));
+    char cells[SPARSE_CHUNK * TK_FOLD_CELL_SIZE];
+    tk_fold_start(job->fold, cells, chunk);
+    TK_TRY(fold_sparse_runs(cx, job->fold, cells, values + start * tk_dtype_size(job->x->dtype),
+                            counts, chunk, end - start));
+    TK_TRY(finish_sparse_groups(cx, job, cells, counts, chunk));
+  }
+  return TK_OK;
+}
+
+/* Fills [start, end) of the order, and of the copy of the values. */
+static tk_status sort_sparse_stretch(tk_context *cx, sparse_reduction *job, size_t start,
+                                     size_t end) {
+  tk_tensor stretch = *job->x;
+  stretch.indices = sparse_entry(job->x, start);
+  stretch.count = end - start;
+  TK_TRY(tk_sort_entries(cx, &stretch, &job->plan->group, &job->items));
+  const tk_sort_item *items = job->items.data;
+  size_t size = tk_dtype_size(job->x->dtype);
+  for (size_t i = start; i < end; i++) {
+    size_t entry = start + items[i - start].position;
+    ((uint32_t *)job->order.data)[i] = (uint32_t)entry;
+    memcpy((char *)job->copy.data + i * size, (const char *)job->x->values + entry * size, size);
+    TK_TRY(tk_tick(cx, 8));
+  }
+  return TK_OK;
+}
+
+static tk_status reduce_sparse_sorted(tk_context *cx, sparse_reduction *job, tk_buffer *out) {
+  const tk_tensor *x = job->x;
+  tk_axes leading = job->plan->group;
+  leading.count = job->plan->reduced.axis[0];
+  TK_TRY(tk_array_resize(cx, &job->order, x->count, sizeof(uint32_t)));
+  TK_TRY(tk_array_resize(cx, &job->copy, x->count, tk_dtype_size(x->dtype)));
+  for (size_t start = 0, end; start < x->count; start = end) {
+    end = tk_min_size(start + SPARSE_LEAST_SORT, x->count);
+    while (end < x->count &&
+           share_coordinates(sparse_entry(x, end - 1), sparse_entry(x, end), &leading))
+      end++;
+    TK_TRY(sort_sparse_stretch(cx, job, start, end));
+  }
+  tk_array_free(cx, &job->items);
+  return reduce_sparse_runs(cx, job, job->copy.data, out);
+}
+
+/* Finds the cells of `count` entries from `start` on, and counts the entries there. `axes` is the
+ * number of group axes, a constant in the commonest cases. */
+TK_INLINE void find_flat_cells(sparse_reduction *job, int axes, size_t start, size_t count,
+                               uint32_t *restrict targets) {
+  const tk_tensor *x = job->x;
+  const tk_axes group = job->plan->group;
+  const tk_i64 *entry = sparse_entry(x, start);
+  size_t rank = (size_t)x->rank, size = tk_dtype_size(x->dtype);
+  size_t ahead = tk_min_size(SPARSE_LOOKAHEAD, x->count - start - count);
+  const char *values = (const char *)x->values + start * size;
+  uint32_t *restrict counts = job->counts.data;
+  for (size_t i = 0; i < count; i++, entry += rank) {
+    __builtin_prefetch(entry + ahead * rank);
+    __builtin_prefetch(values + (i + ahead) * size);
+    int64_t cell = entry[group.axis[0]];
+    for (int k = 1; k < axes; k++)
+      cell = cell * x->shape[group.axis[k]] + entry[group.axis[k]];
+    targets[i] = (uint32_t)cell;
+    counts[cell]++;
+  }
+}
+
+static tk_status fill_flat_cells(tk_context *cx, sparse_reduction *job) {
+  const tk_tensor *x = job->x;
+  int axes = job->plan->group.count;
+  for (size_t start = 0; start < x->count; start += SPARSE_CHUNK) {
+    uint32_t targets[SPARSE_CHUNK];
+    size_t count = tk_min_size(x->count - start, SPARSE_CHUNK);
+    if (axes == 1)
+      find_flat_cells(job, 1, start, count, targets);
+    else if (axes == 2)
+      find_flat_cells(job, 2, start, count, targets);
+    else
+      find_flat_cells(job, axes, start, count, targets);
+    TK_TRY(tk_fold_add(cx, job->fold, job->cells.data,
+                       (const char *)x->values + start * tk_dtype_size(x->dtype),
+                       (tk_fold_block){.width = 1, .depth = count, .targets = targets}));
+  }
+  return TK_OK;
+}
+
+/* Writes the groups among `count` cells from `start` on. `coordinates` follows the cells. */
+static tk_status write_flat_groups(tk_context *cx, sparse_reduction *job, size_t start,
+                                   size_t count, int64_t *coordinates) {
+  const tk_axes *group = &job->plan->group;
+  size_t size = job->fold->cell_size, groups = 0;
+  char *cells = (char *)job->cells.data + start * size;
+  uint32_t *counts = (uint32_t *)job->counts.data + start;
+  for (size_t i = 0; i < count; i++) {
+    if (counts[i] > 0) {
+      place_sparse_group(job, job->written + groups, coordinates);
+      memmove(cells + groups * size, cells + i * size, size);
+      counts[groups++] = counts[i];
+    }
+    for (int k = group->count - 1; k >= 0; k--) {
+      if (++coordinates[group->axis[k]] < job->x->shape[group->axis[k]])
+        break;
+      coordinates[group->axis[k]] = 0;
+    }
+  }
+  TK_TRY(finish_sparse_groups(cx, job, cells, counts, groups));
+  return tk_tick(cx, count);
+}
+
+static tk_status reduce_sparse_flat(tk_context *cx, sparse_reduction *job, size_t cells,
+                                    tk_buffer *out) {
+  TK_TRY(tk_array_resize(cx, &job->cells, cells, job->fold->cell_size));
+  TK_TRY(tk_array_resize(cx, &job->counts, cells, sizeof(uint32_t)));
+  tk_fold_start(job->fold, job->cells.data, cells);
+  TK_TRY(fill_flat_cells(cx, job));
+  size_t groups = 0;
+  for (size_t i = 0; i < cells; i++)
+    groups += ((const uint32_t *)job->counts.data)[i] > 0;
+  TK_TRY(allocate_sparse_groups(cx, job, groups, out));
+  int64_t coordinates[TK_MAX_RANK] = {0};
+  for (size_t start = 0; start < cells; start += SPARSE_CHUNK)
+    TK_TRY(
+        write_flat_groups(cx, job, start, tk_min_size(cells - start, SPARSE_CHUNK), coordinates));
+  return TK_OK;
+}
+
+tk_status tk_reduce_sparse(tk_context *cx, const tk_tensor *x, const tk_plan *plan,
+                           const tk_fold *fold, tk_buffer *out) {
+  sparse_reduction job = {.x = x, .plan = plan, .fold = fold};
+  size_t cells = tk_shape_product(&plan->result);
+  tk_status status;
+  if (plan->groups_lead || x->count == 0)
+    status = reduce_sparse_runs(cx, &job, x->values, out);
+  else if (cells / SPARSE_CELLS_PER_ENTRY <= x->count)
+    status = reduce_sparse_flat(cx, &job, cells, out);
+  else
+    status = reduce_sparse_sorted(cx, &job, out);
+  tk_array_free(cx, &job.cells);
+  tk_array_free(cx, &job.counts);
+  tk_array_free(cx, &job.order);
+  tk_array_free(cx, &job.items);
+  tk_array_free(cx, &job.copy);
+  return status;
+}
