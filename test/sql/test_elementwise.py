@@ -234,8 +234,8 @@ def test_errors(db, expression, words):
 
 def test_a_plain_number_that_the_dtype_cannot_hold(db):
     x = encode(np.int32([1]))
-    assert "int32 overflow" in db.error("SELECT tensor_add(?, 3000000000)", x)
-    assert "int32 overflow" in db.error("SELECT tensor_where(0, ?, 3000000000)", x)
+    assert "overflow" in db.error("SELECT tensor_add(?, 3000000000)", x)
+    assert "overflow" in db.error("SELECT tensor_where(0, ?, 3000000000)", x)
     assert_result(db.call("tensor_add", encode(np.float32([1])), 1e300), np.float32([np.inf]))
 
 

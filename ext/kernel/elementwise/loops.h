@@ -6,29 +6,99 @@
 #include "../core/vector.h"
 #include "operation.h"
 
-/* The types of a, of b and c, and of the result, by suffix: tk_f32, tk_i64, ... */
-typedef uint8_t tk_u8;
+/* The macros name a type by its suffix: f32, f64, i32, i64, or i8 for a bool. */
+typedef int8_t tk_i8;
 
-/* The expression may add to `faults`. `finish` is applied to its value. */
-#define TK_LOOP(name, first, other, result, finish, expression)                                    \
-  TK_INLINE void name##_loop(tk_block *block) {                                                    \
-    const tk_##first *as = block->in[0];                                                           \
-    const tk_##other *bs = block->in[1], *cs = block->in[2];                                       \
-    tk_##result *restrict results = block->out;                                                    \
+TK_INLINE float tk_one_nan_f32(float value) {
+  return isnan(value) ? NAN : value;
+}
+
+TK_INLINE double tk_one_nan_f64(double value) {
+  return isnan(value) ? NAN : value;
+}
+
+TK_INLINE int32_t tk_checked_i32(int64_t value, unsigned *faults) {
+  *faults |= (unsigned)(((uint64_t)value - (uint64_t)INT32_MIN) >> 32) ? TK_FAULT_OVERFLOW : 0;
+  return (int32_t)value;
+}
+
+/* From an expression's value to an element. Like the expression, they may add to `faults`. */
+#define TK_TO_f32(value) tk_one_nan_f32((float)(value))
+#define TK_TO_f64(value) tk_one_nan_f64((double)(value))
+#define TK_TO_i32(value) tk_checked_i32(value, &faults)
+#define TK_TO_i64(value) (value)
+#define TK_TO_i8(value) ((value) != 0)
+
+/* Defines name_run, which gives the faults. `first` is the type of a, and `other` of b and c. */
+#define TK_RUN_OF(name, first, other, result, expression)                                          \
+  TK_INLINE unsigned name##_run(const tk_##first *restrict as, const tk_##other *restrict bs,      \
+                                const tk_##other *restrict cs, tk_##result *restrict results,      \
+                                size_t count) {                                                    \
     unsigned faults = 0;                                                                           \
-    for (size_t i = 0, count = block->count; i < count; i++) {                                     \
+    for (size_t i = 0; i < count; i++) {                                                           \
       tk_##first a = as[i];                                                                        \
       tk_##other b = bs[i], c = cs[i];                                                             \
       (void)a, (void)b, (void)c;                                                                   \
-      tk_##result value = (tk_##result)(expression);                                               \
-      results[i] = finish(value);                                                                  \
+      results[i] = TK_TO_##result(expression);                                                     \
+    }                                                                                              \
+    return faults;                                                                                 \
+  }
+
+/* One copy for every processor, where a second would gain little. */
+#define TK_PLAIN_LOOP(name, type, expression)                                                      \
+  TK_RUN_OF(name, type, type, type, expression)                                                    \
+  static void name(const tk_context *cx, tk_block *block) {                                        \
+    (void)cx;                                                                                      \
+    block->faults =                                                                                \
+        name##_run(block->in[0], block->in[1], block->in[2], block->out, block->count);            \
+  }
+
+/* Asks for `size` bytes that a stream comes to soon; the processor's own prefetching stops at each
+ * page. They need not exist. */
+TK_INLINE void tk_prefetch_ahead(const void *at, size_t size) {
+#pragma GCC unroll 8
+  for (size_t line = 0; line < size; line += 64)
+    __builtin_prefetch((const void *)((uintptr_t)at + 1024 + line));
+}
+
+#define TK_LOOP(name, first, other, result, expression)                                            \
+  TK_RUN_OF(name, first, other, result, expression)                                                \
+  TK_INLINE void name##_loop(tk_block *block) {                                                    \
+    const tk_##first *as = block->in[0];                                                           \
+    const tk_##other *bs = block->in[1], *cs = block->in[2];                                       \
+    tk_##result *results = block->out;                                                             \
+    const size_t count = block->count, run = 64;                                                   \
+    unsigned faults = 0;                                                                           \
+    for (size_t i = 0; i < count; i += run) {                                                      \
+      tk_prefetch_ahead(as + i, run * sizeof *as);                                                 \
+      tk_prefetch_ahead(bs + i, run * sizeof *bs);                                                 \
+      tk_prefetch_ahead(results + i, run * sizeof *results);                                       \
+      faults |= name##_run(as + i, bs + i, cs + i, results + i, tk_min_size(count - i, run));      \
     }                                                                                              \
     block->faults = faults;                                                                        \
   }                                                                                                \
   TK_VECTORIZE(name, (tk_block * block), (block))
 
-#define TK_AS_IT_IS(value) (value)
-#define TK_ONE_NAN(value) (isnan(value) ? NAN : (value))
+/* Only what computes much for each element gains from AVX-512, and only on a long block. */
+#ifdef __x86_64__
+#define TK_WIDE_TARGET __attribute__((target("avx512f")))
+#define TK_GO_WIDE(count) ((count) >= TK_BLOCK && __builtin_cpu_supports("avx512f"))
+#else
+#define TK_WIDE_TARGET
+#define TK_GO_WIDE(count) false
+#endif
+
+#define TK_WIDE_LOOP(name, type, expression)                                                       \
+  TK_LOOP(name##_narrow, type, type, type, expression)                                             \
+  TK_WIDE_TARGET static void name##_wide(tk_block *block) {                                        \
+    name##_narrow_loop(block);                                                                     \
+  }                                                                                                \
+  static void name(const tk_context *cx, tk_block *block) {                                        \
+    if (tk_use_vectors(cx) && TK_GO_WIDE(block->count))                                            \
+      name##_wide(block);                                                                          \
+    else                                                                                           \
+      name##_narrow(cx, block);                                                                    \
+  }
 
 #if defined(TK_HAVE_SLEEF) && (defined(__x86_64__) || defined(__aarch64__))
 
@@ -42,6 +112,8 @@ typedef uint8_t tk_u8;
     name##_lanes x, zeros = {0};                                                                   \
     size_t lanes = sizeof x / sizeof *in;                                                          \
     for (size_t i = 0; i < count; i += lanes) {                                                    \
+      tk_prefetch_ahead(in + i, sizeof x);                                                         \
+      tk_prefetch_ahead(out + i, sizeof x);                                                        \
       memcpy(&x, in + i, sizeof x);                                                                \
       x = function(x);                                                                             \
       memcpy(out + i, &x, sizeof x);                                                               \
@@ -59,11 +131,9 @@ typedef uint8_t tk_u8;
 #define TK_SLEEF_WIDTHS(name, type, function, accuracy, lanes16, lanes32, lanes64)                 \
   TK_SLEEF_VECTORS(name##_narrow, type, 32, TK_VECTOR_TARGET,                                      \
                    Sleef_finz_##function##lanes32##_##accuracy##avx2)                              \
-  TK_SLEEF_VECTORS(name##_wide, type, 64, __attribute__((target("avx512f"))),                      \
+  TK_SLEEF_VECTORS(name##_wide, type, 64, TK_WIDE_TARGET,                                          \
                    Sleef_finz_##function##lanes64##_##accuracy##avx512f)
-/* A few elements do not pay for waking the AVX-512 units. */
-#define TK_SLEEF_WIDEST(name, count)                                                               \
-  ((count) >= TK_BLOCK && __builtin_cpu_supports("avx512f") ? name##_wide : name##_narrow)
+#define TK_SLEEF_WIDEST(name, count) (TK_GO_WIDE(count) ? name##_wide : name##_narrow)
 #else
 #define TK_SLEEF_WIDTHS(name, type, function, accuracy, lanes16, lanes32, lanes64)                 \
   TK_SLEEF_VECTORS(name##_narrow, type, 16, TK_VECTOR_TARGET,                                      \
@@ -74,7 +144,7 @@ typedef uint8_t tk_u8;
 /* The last elements are padded to whole vectors, so that they meet the same function. libm checks
  * each infinite result, because SLEEF's exp overflows a little early. */
 #define TK_SLEEF_LOOP(name, type, expression, function, accuracy, ...)                             \
-  TK_LOOP(name##_libm, type, type, type, TK_ONE_NAN, expression)                                   \
+  TK_PLAIN_LOOP(name##_libm, type, expression)                                                     \
   TK_SLEEF_WIDTHS(name, type, function, accuracy, __VA_ARGS__)                                     \
   static void name(const tk_context *cx, tk_block *block) {                                        \
     if (!tk_use_vectors(cx)) {                                                                     \
@@ -91,13 +161,12 @@ typedef uint8_t tk_u8;
     memcpy(out + whole, rest, left * sizeof *in);                                                  \
     for (size_t i = 0; !finite && i < block->count; i++) {                                         \
       tk_##type a = in[i];                                                                         \
-      out[i] = isinf(out[i]) ? (tk_##type)(expression) : TK_ONE_NAN(out[i]);                       \
+      out[i] = TK_TO_##type(isinf(out[i]) ? (expression) : out[i]);                                \
     }                                                                                              \
   }
 
 #else
-#define TK_SLEEF_LOOP(name, type, expression, ...)                                                 \
-  TK_LOOP(name, type, type, type, TK_ONE_NAN, expression)
+#define TK_SLEEF_LOOP(name, type, expression, ...) TK_PLAIN_LOOP(name, type, expression)
 #endif
 
 #endif

@@ -49,20 +49,20 @@ static tk_status choose_number_dtypes(tk_context *cx, elementwise_job *job, tk_o
                                       tk_operand b) {
   const tk_operation *operation = job->operation;
   tk_dtype promoted = promote_operands(a, b);
-  job->computed = tk_dtype_is_float(promoted) ? promoted : TK_INT64;
-  job->result.dtype = promoted;
+  job->result.dtype = job->computed = promoted;
   if (operation->family == TK_FAMILY_REAL) {
     job->result.dtype = job->computed = promoted == TK_FLOAT32 ? TK_FLOAT32 : TK_FLOAT64;
   } else if (operation->family == TK_FAMILY_LOGIC) {
     job->result.dtype = job->computed = TK_BOOL;
   } else if (operation->family == TK_FAMILY_COMPARISON) {
     job->result.dtype = TK_BOOL;
+    job->computed = tk_dtype_is_float(promoted) ? promoted : TK_INT64;
     job->by_order =
         tk_dtype_is_float(promoted) && (may_be_rounded(a.tensor) || may_be_rounded(b.tensor));
   } else if (promoted == TK_BOOL) {
     if (operation->of_bools == TK_ANY_DTYPE)
       return TK_FAIL(cx, "expected numbers, not bool; cast with tensor(x, 'int32')");
-    job->result.dtype = operation->of_bools;
+    job->result.dtype = job->computed = operation->of_bools;
   }
   return TK_OK;
 }
@@ -116,34 +116,15 @@ static tk_status compare_by_order(tk_context *cx, const elementwise_job *job, tk
   return TK_OK;
 }
 
-static bool result_is_narrowed(const elementwise_job *job) {
-  return job->computed == TK_INT64 && job->result.dtype != TK_INT64 &&
-         job->operation->family != TK_FAMILY_COMPARISON;
-}
-
 /* Gives the faults. */
 static unsigned compute_numbers(const tk_context *cx, const elementwise_job *job, tk_block block) {
-  tk_loop loop = job->operation->loops[job->computed];
-  if (!result_is_narrowed(job)) {
-    loop(cx, &block);
-    return block.faults;
-  }
-  int64_t wide[TK_BLOCK];
-  void *narrow = block.out;
-  size_t count = block.count;
-  block.out = wide;
-  loop(cx, &block);
-  uint64_t high_bits = 0;
-  if (job->result.dtype == TK_BOOL) {
-    for (size_t i = 0; i < count; i++)
-      ((uint8_t *)narrow)[i] = wide[i] != 0;
-  } else {
-    for (size_t i = 0; i < count; i++) {
-      ((int32_t *)narrow)[i] = (int32_t)wide[i];
-      high_bits |= ((uint64_t)wide[i] - (uint64_t)INT32_MIN) >> 32;
-    }
-  }
-  return block.faults | (high_bits ? TK_FAULT_OVERFLOW : 0);
+  job->operation->loops[job->computed](cx, &block);
+  return block.faults;
+}
+
+static tk_value first_element_at(const void *values, tk_dtype dtype) {
+  tk_tensor scalar = {.dtype = dtype, .count = 1, .values = values};
+  return tk_tensor_element(&scalar, 0);
 }
 
 /* Goes through a block of integers again, to quote the first element that has no result. */
@@ -156,10 +137,10 @@ static tk_status report_integer_fault(tk_context *cx, const elementwise_job *job
       block.in[i] = (const char *)block.in[i] + tk_dtype_size(job->read_as[i]);
 
   const char *dtype = tk_dtype_name(job->result.dtype);
-  int64_t last = *(const tk_i64 *)block.in[arity - 1];
+  int64_t first = first_element_at(block.in[0], job->computed).integer;
+  int64_t last = first_element_at(block.in[arity - 1], job->computed).integer;
   if (arity == 1)
-    return TK_FAIL(cx, "%s overflow at %" PRId64, dtype, last);
-  int64_t first = *(const tk_i64 *)block.in[arity - 2];
+    return TK_FAIL(cx, "%s overflow at %" PRId64, dtype, first);
   if (faults & TK_FAULT_ZERO_DIVISOR)
     return TK_FAIL(cx, "cannot divide the integer %" PRId64 " by zero", first);
   if (faults & TK_FAULT_NEGATIVE_POWER)
@@ -185,7 +166,7 @@ static tk_status fill_result(tk_context *cx, const elementwise_job *job, size_t 
                              tk_buffer *out) {
   int arity = job->operation->arity;
   tk_operand_reader readers[TK_MAX_OPERANDS];
-  bool staged = job->by_order || result_is_narrowed(job);
+  bool staged = job->by_order;
   for (int i = 0; i < arity; i++) {
     tk_operand_reader_init(&readers[i], &job->operands[i], &job->result, job->read_as[i]);
     staged |= !readers[i].in_place;
@@ -213,8 +194,7 @@ static tk_status fill_result(tk_context *cx, const elementwise_job *job, size_t 
 static tk_value image_of_zero(const tk_context *cx, const elementwise_job *job) {
   tk_i64 zero = 0, image = 0; /* zero bits are 0 in every dtype */
   compute_numbers(cx, job, (tk_block){1, {&zero, &zero, &zero}, &image, 0});
-  tk_tensor scalar = {.dtype = job->result.dtype, .count = 1, .values = &image};
-  return tk_tensor_element(&scalar, 0);
+  return first_element_at(&image, job->result.dtype);
 }
 
 static tk_status run_elementwise_job(tk_context *cx, elementwise_job *job,

@@ -28,7 +28,7 @@ typedef struct tk_block {
 typedef void (*tk_loop)(const tk_context *cx, tk_block *block);
 
 typedef enum {
-  TK_FAMILY_ARITHMETIC, /* gives the promoted dtype; integers are computed in int64 */
+  TK_FAMILY_ARITHMETIC, /* gives the promoted dtype */
   TK_FAMILY_REAL,       /* gives float32 if that is the promoted dtype, else float64 */
   TK_FAMILY_COMPARISON, /* gives bool; takes text too */
   TK_FAMILY_LOGIC,      /* gives bool from its operands' truth */

@@ -1,9 +1,10 @@
 /* Every elementwise operation. To add one, add a row: its SQL function, dtypes, broadcasting,
  * labels and sparsity follow from it.
  *
- * ARITHMETIC(name, arity, sparsity, dtype of bools alone, on floats, on int64)
+ * ARITHMETIC(name, arity, sparsity, dtype of bools alone, on floats, on integers)
  * REAL(name, arity, sparsity, on floats)
- * SLEEF(name, accuracy)              libm's function of that name, or SLEEF's within `accuracy`
+ * WIDE(name, on floats)              a unary REAL that is worth compiling for AVX-512 too
+ * SLEEF(name, accuracy)              a unary REAL: libm's of that name, or SLEEF's
  * COMPARISON(name, on any dtype)
  * LOGIC(name, arity, sparsity, on truths)
  *
@@ -12,7 +13,7 @@
 #include "scalars.h"
 
 /* clang-format off */
-#define TK_OPERATIONS(ARITHMETIC, REAL, SLEEF, COMPARISON, LOGIC)                                  \
+#define TK_OPERATIONS(ARITHMETIC, REAL, WIDE, SLEEF, COMPARISON, LOGIC)                            \
   ARITHMETIC(abs,    1, IF_ZERO_STAYS, BOOL, fabs(a), a < 0 ? tk_checked_sub(0, a, &faults) : a)   \
   ARITHMETIC(neg,    1, IF_ZERO_STAYS, ANY_DTYPE, -a, tk_checked_sub(0, a, &faults))               \
   ARITHMETIC(sign,   1, IF_ZERO_STAYS, BOOL, a > 0 ? 1 : a < 0 ? -1 : a + 0, (a > 0) - (a < 0))    \
@@ -28,8 +29,8 @@
   REAL(digamma,    1, IF_ZERO_STAYS, tk_digamma(a))                                                \
   REAL(erf,        1, IF_ZERO_STAYS, erf(a))                                                       \
   REAL(erfc,       1, IF_ZERO_STAYS, TK_ERFC(a))                                                   \
-  REAL(tanh,       1, IF_ZERO_STAYS, TK_TANH(a))                                                   \
   REAL(sigmoid,    1, IF_ZERO_STAYS, tk_sigmoid(a))                                                \
+  WIDE(tanh, TK_TANH(a))                                                                           \
   SLEEF(exp,  u10)                                                                                 \
   SLEEF(log,  u35)                                                                                 \
   SLEEF(cos,  u35)                                                                                 \
@@ -64,44 +65,55 @@
 /* The rows are read twice: first for their loops. */
 
 #define REAL_LOOPS(name, arity, sparsity, on_floats)                                               \
-  TK_LOOP(each_##name##_f32, f32, f32, f32, TK_ONE_NAN, on_floats)                                 \
-  TK_LOOP(each_##name##_f64, f64, f64, f64, TK_ONE_NAN, on_floats)
+  TK_LOOP(each_##name##_f32, f32, f32, f32, on_floats)                                             \
+  TK_LOOP(each_##name##_f64, f64, f64, f64, on_floats)
 #define ARITHMETIC_LOOPS(name, arity, sparsity, of_bools, on_floats, on_integers)                  \
   REAL_LOOPS(name, arity, sparsity, on_floats)                                                     \
-  TK_LOOP(each_##name##_i64, i64, i64, i64, TK_AS_IT_IS, on_integers)
+  TK_LOOP(each_##name##_i32, i32, i32, i32, on_integers)                                           \
+  TK_LOOP(each_##name##_i64, i64, i64, i64, on_integers)                                           \
+  TK_PLAIN_LOOP(each_##name##_i8, i8, on_integers)
+#define WIDE_LOOPS(name, on_floats)                                                                \
+  TK_WIDE_LOOP(each_##name##_f32, f32, on_floats)                                                  \
+  TK_WIDE_LOOP(each_##name##_f64, f64, on_floats)
 #define SLEEF_LOOPS(name, accuracy)                                                                \
   TK_SLEEF_LOOP(each_##name##_f32, f32, name(a), name, accuracy, f4, f8, f16)                      \
   TK_SLEEF_LOOP(each_##name##_f64, f64, name(a), name, accuracy, d2, d4, d8)
 #define COMPARISON_LOOPS(name, test)                                                               \
-  TK_LOOP(each_##name##_f32, f32, f32, u8, TK_AS_IT_IS, test)                                      \
-  TK_LOOP(each_##name##_f64, f64, f64, u8, TK_AS_IT_IS, test)                                      \
-  TK_LOOP(each_##name##_i64, i64, i64, u8, TK_AS_IT_IS, test)
-#define LOGIC_LOOPS(name, arity, sparsity, on_truths)                                              \
-  TK_LOOP(each_##name##_u8, u8, u8, u8, TK_AS_IT_IS, on_truths)
+  TK_LOOP(each_##name##_f32, f32, f32, i8, test)                                                   \
+  TK_LOOP(each_##name##_f64, f64, f64, i8, test)                                                   \
+  TK_LOOP(each_##name##_i64, i64, i64, i8, test)
+#define LOGIC_LOOPS(name, arity, sparsity, on_truths) TK_PLAIN_LOOP(each_##name##_i8, i8, on_truths)
 
-TK_OPERATIONS(ARITHMETIC_LOOPS, REAL_LOOPS, SLEEF_LOOPS, COMPARISON_LOOPS, LOGIC_LOOPS)
-TK_LOOP(each_where_f32, u8, f32, f32, TK_ONE_NAN, a ? b : c)
-TK_LOOP(each_where_f64, u8, f64, f64, TK_ONE_NAN, a ? b : c)
-TK_LOOP(each_where_i64, u8, i64, i64, TK_AS_IT_IS, a ? b : c)
+TK_OPERATIONS(ARITHMETIC_LOOPS, REAL_LOOPS, WIDE_LOOPS, SLEEF_LOOPS, COMPARISON_LOOPS, LOGIC_LOOPS)
+TK_LOOP(each_where_f32, i8, f32, f32, a ? b : c)
+TK_LOOP(each_where_f64, i8, f64, f64, a ? b : c)
+TK_LOOP(each_where_i32, i8, i32, i32, a ? b : c)
+TK_LOOP(each_where_i64, i8, i64, i64, a ? b : c)
+TK_PLAIN_LOOP(each_where_i8, i8, a ? b : c)
 
 /* Then for the table. */
 
 #define OPERATION_ROW(name, arity, family, sparsity, of_bools, ...)                                \
   {#name, arity, TK_FAMILY_##family, TK_SPARSE_##sparsity, TK_##of_bools, {__VA_ARGS__}},
 #define ON_FLOATS(name) [TK_FLOAT32] = each_##name##_f32, [TK_FLOAT64] = each_##name##_f64
-#define ON_NUMBERS(name) ON_FLOATS(name), [TK_INT64] = each_##name##_i64
+#define ON_INT64(name) [TK_INT64] = each_##name##_i64
+#define ON_BOOL(name) [TK_BOOL] = each_##name##_i8
+#define ON_NUMBERS(name)                                                                           \
+  ON_FLOATS(name), [TK_INT32] = each_##name##_i32, ON_INT64(name), ON_BOOL(name)
 
 #define ARITHMETIC_ROW(name, arity, sparsity, of_bools, on_floats, on_integers)                    \
   OPERATION_ROW(name, arity, ARITHMETIC, sparsity, of_bools, ON_NUMBERS(name))
 #define REAL_ROW(name, arity, sparsity, on_floats)                                                 \
   OPERATION_ROW(name, arity, REAL, sparsity, FLOAT64, ON_FLOATS(name))
+#define WIDE_ROW(name, on_floats) REAL_ROW(name, 1, IF_ZERO_STAYS, on_floats)
 #define SLEEF_ROW(name, accuracy) REAL_ROW(name, 1, IF_ZERO_STAYS, name(a))
-#define COMPARISON_ROW(name, test) OPERATION_ROW(name, 2, COMPARISON, NEVER, BOOL, ON_NUMBERS(name))
+#define COMPARISON_ROW(name, test)                                                                 \
+  OPERATION_ROW(name, 2, COMPARISON, NEVER, BOOL, ON_FLOATS(name), ON_INT64(name))
 #define LOGIC_ROW(name, arity, sparsity, on_truths)                                                \
-  OPERATION_ROW(name, arity, LOGIC, sparsity, BOOL, [TK_BOOL] = each_##name##_u8)
+  OPERATION_ROW(name, arity, LOGIC, sparsity, BOOL, ON_BOOL(name))
 
 static const tk_operation elementwise_operations[] = {
-    TK_OPERATIONS(ARITHMETIC_ROW, REAL_ROW, SLEEF_ROW, COMPARISON_ROW, LOGIC_ROW)
+    TK_OPERATIONS(ARITHMETIC_ROW, REAL_ROW, WIDE_ROW, SLEEF_ROW, COMPARISON_ROW, LOGIC_ROW)
         OPERATION_ROW(where, 3, CHOICE, NEVER, BOOL, ON_NUMBERS(where))};
 
 const tk_operation *tk_operation_at(size_t position) {

@@ -2,9 +2,6 @@
  * loop wants. What already lies that way is read in place. */
 #include "operation.h"
 
-/* The position of an entry that a sparse operand does not store. */
-#define ABSENT_POSITION SIZE_MAX
-
 static bool strides_are_row_major(const size_t *strides, const tk_tensor *result) {
   size_t stride = 1;
   for (int axis = result->rank - 1; axis >= 0; axis--) {
@@ -38,9 +35,30 @@ void tk_operand_reader_init(tk_operand_reader *reader, const tk_aligned *operand
   reader->in_place = reader->in_order && dtype == x->dtype && dtype != TK_TEXT;
 }
 
-/* A dense operand under a dense result of rank 1 or more. */
-static void locate_by_strides(const tk_operand_reader *reader, size_t start, size_t count,
-                              size_t *positions) {
+/* What follows is compiled once for each `size` of element, so that a copy is one instruction. */
+
+TK_INLINE void copy_element(char *restrict to, const tk_tensor *x, size_t position, size_t size) {
+  if (size == sizeof(tk_text))
+    *(tk_text *)to = tk_tensor_element(x, position).text;
+  else
+    memcpy(to, (const char *)x->values + position * size, size);
+}
+
+TK_INLINE void copy_run(char *restrict to, const tk_tensor *x, size_t position, size_t stride,
+                        size_t count, size_t size) {
+  if (stride == 1 && size != sizeof(tk_text))
+    memcpy(to, (const char *)x->values + position * size, count * size);
+  else if (stride == 0)
+    for (size_t i = 0; i < count; i++)
+      copy_element(to + i * size, x, position, size);
+  else
+    for (size_t i = 0; i < count; i++)
+      copy_element(to + i * size, x, position + i * stride, size);
+}
+
+/* A dense operand under a dense result of rank 1 or more: in runs along the last axis. */
+TK_INLINE void gather_by_strides(const tk_operand_reader *reader, size_t start, size_t count,
+                                 char *restrict to, size_t size) {
   const int64_t *shape = reader->result->shape;
   const size_t *strides = reader->strides;
   int last = reader->result->rank - 1;
@@ -51,11 +69,11 @@ static void locate_by_strides(const tk_operand_reader *reader, size_t start, siz
     position += at[axis] * strides[axis];
   }
   for (size_t done = 0; done < count;) {
-    size_t run = tk_min_size(count - done, (size_t)shape[last] - at[last]), stride = strides[last];
-    for (size_t i = 0; i < run; i++, position += stride)
-      positions[done + i] = position;
+    size_t run = tk_min_size(count - done, (size_t)shape[last] - at[last]);
+    copy_run(to + done * size, reader->x, position, strides[last], run, size);
     done += run;
     at[last] += run;
+    position += run * strides[last];
     for (int axis = last; axis > 0 && at[axis] == (size_t)shape[axis]; axis--) {
       position += strides[axis - 1] - at[axis] * strides[axis];
       at[axis] = 0;
@@ -65,22 +83,21 @@ static void locate_by_strides(const tk_operand_reader *reader, size_t start, siz
 }
 
 /* A dense operand under a sparse result. */
-static void locate_by_coordinates(const tk_operand_reader *reader, size_t start, size_t count,
-                                  size_t *positions) {
+TK_INLINE void gather_by_coordinates(const tk_operand_reader *reader, size_t start, size_t count,
+                                     char *restrict to, size_t size) {
   size_t rank = (size_t)reader->result->rank;
   const tk_i64 *coordinates = reader->result->indices + start * rank;
   for (size_t i = 0; i < count; i++, coordinates += rank) {
     size_t position = 0;
     for (size_t axis = 0; axis < rank; axis++)
       position += (size_t)coordinates[axis] * reader->strides[axis];
-    positions[i] = position;
+    copy_element(to + i * size, reader->x, position, size);
   }
 }
 
-/* A sparse operand, which may store entries that the result does not, and lack some that it does.
- */
-static void locate_by_merging(tk_operand_reader *reader, size_t start, size_t count,
-                              size_t *positions) {
+/* A sparse operand, which may have entries that the result lacks, and lack some that it has. */
+TK_INLINE void gather_by_merging(tk_operand_reader *reader, size_t start, size_t count,
+                                 char *restrict to, size_t size) {
   const tk_tensor *x = reader->x;
   size_t rank = (size_t)x->rank, next = reader->next;
   const tk_i64 *wanted = reader->result->indices + start * rank;
@@ -89,40 +106,36 @@ static void locate_by_merging(tk_operand_reader *reader, size_t start, size_t co
     while (next < x->count &&
            (order = tk_order_coordinates(x->indices + next * rank, wanted, rank)) < 0)
       next++;
-    positions[i] = order == 0 ? next++ : ABSENT_POSITION;
+    if (order == 0)
+      copy_element(to + i * size, x, next++, size);
+    else
+      memset(to + i * size, 0, size);
   }
   reader->next = next;
 }
 
-static void locate_elements(tk_operand_reader *reader, size_t start, size_t count,
-                            size_t *positions) {
+TK_INLINE void gather_sized(tk_operand_reader *reader, size_t start, size_t count,
+                            char *restrict to, size_t size) {
   if (reader->in_order)
-    for (size_t i = 0; i < count; i++)
-      positions[i] = start + i;
+    copy_run(to, reader->x, start, 1, count, size);
   else if (reader->x->sparse)
-    locate_by_merging(reader, start, count, positions);
+    gather_by_merging(reader, start, count, to, size);
   else if (reader->result->sparse)
-    locate_by_coordinates(reader, start, count, positions);
+    gather_by_coordinates(reader, start, count, to, size);
   else
-    locate_by_strides(reader, start, count, positions);
+    gather_by_strides(reader, start, count, to, size);
 }
 
-TK_INLINE void gather_sized(char *to, const char *from, const size_t *positions, size_t count,
-                            size_t size) {
-  static const char zero[sizeof(int64_t)] = {0};
-  for (size_t i = 0; i < count; i++)
-    memcpy(to + i * size, positions[i] == ABSENT_POSITION ? zero : from + positions[i] * size,
-           size);
-}
-
-static void gather_numbers(void *to, const tk_tensor *x, const size_t *positions, size_t count) {
-  size_t size = tk_dtype_size(x->dtype);
-  if (size == 8)
-    gather_sized(to, x->values, positions, count, 8);
-  else if (size == 4)
-    gather_sized(to, x->values, positions, count, 4);
+static void gather_elements(tk_operand_reader *reader, size_t start, size_t count, void *to) {
+  tk_dtype dtype = reader->x->dtype;
+  if (dtype == TK_TEXT)
+    gather_sized(reader, start, count, to, sizeof(tk_text));
+  else if (tk_dtype_size(dtype) == 8)
+    gather_sized(reader, start, count, to, 8);
+  else if (tk_dtype_size(dtype) == 4)
+    gather_sized(reader, start, count, to, 4);
   else
-    gather_sized(to, x->values, positions, count, 1);
+    gather_sized(reader, start, count, to, 1);
 }
 
 static tk_status stage_converted(tk_context *cx, tk_operand_reader *reader, const tk_tensor *x,
@@ -136,26 +149,6 @@ static tk_status stage_converted(tk_context *cx, tk_operand_reader *reader, cons
   return TK_OK;
 }
 
-static tk_status stage_located(tk_context *cx, tk_operand_reader *reader, size_t start,
-                               size_t count) {
-  const tk_tensor *x = reader->x;
-  size_t positions[TK_BLOCK];
-  locate_elements(reader, start, count, positions);
-  if (x->dtype == TK_TEXT) {
-    for (size_t i = 0; i < count; i++)
-      reader->staged.texts[i] = tk_tensor_element(x, positions[i]).text;
-  } else if (x->dtype == reader->dtype) {
-    gather_numbers(&reader->staged, x, positions, count);
-  } else {
-    int64_t values[TK_BLOCK];
-    gather_numbers(values, x, positions, count);
-    tk_tensor gathered = {
-        .dtype = x->dtype, .rank = 1, .shape = {(int64_t)count}, .count = count, .values = values};
-    return stage_converted(cx, reader, &gathered, 0, count);
-  }
-  return TK_OK;
-}
-
 tk_status tk_operand_read(tk_context *cx, tk_operand_reader *reader, size_t start, size_t count,
                           const void **elements) {
   const tk_tensor *x = reader->x;
@@ -166,7 +159,15 @@ tk_status tk_operand_read(tk_context *cx, tk_operand_reader *reader, size_t star
   *elements = &reader->staged;
   if (start > 0 && x->count == 1 && !x->sparse)
     return TK_OK; /* the first block's copies of the one element are still there */
-  if (reader->in_order && x->dtype != TK_TEXT)
+  if (x->dtype == reader->dtype) {
+    gather_elements(reader, start, count, &reader->staged);
+    return TK_OK;
+  }
+  if (reader->in_order)
     return stage_converted(cx, reader, x, start, count);
-  return stage_located(cx, reader, start, count);
+  int64_t values[TK_BLOCK];
+  gather_elements(reader, start, count, values);
+  tk_tensor gathered = {
+      .dtype = x->dtype, .rank = 1, .shape = {(int64_t)count}, .count = count, .values = values};
+  return stage_converted(cx, reader, &gathered, 0, count);
 }

@@ -76,9 +76,9 @@ static inline double tk_sigmoid(double x) {
  * gives tanh h = odd / even. By the addition formula tanh |x| = (w + odd) / (w + even), where
  * w = (2^k - 1)(even + odd) / 2. Every term is positive, so nothing cancels.
  *
- * Adding `shift` rounds k into the low bits of a float, from where it moves to the exponent.
- * ln(2)/2 is subtracted in two parts, of which the first has an exact product with k. The last line
- * looks at `ratio` whatever the size, or the compiler would put all the work behind a branch. */
+ * Adding `shift` rounds k into the low bits of a float, from where it moves to the exponent. The
+ * last line looks at `ratio` whatever the size, or the compiler would put the work behind a branch.
+ */
 TK_INLINE double tk_tanh_float64(double x) {
   const double shift = 0x1.8p52, size = fabs(x);
   double shifted = (size * 0x1.71547652b82fep1 - 0.5) + shift, k = shifted - shift, half_power;
@@ -86,7 +86,7 @@ TK_INLINE double tk_tanh_float64(double x) {
   memcpy(&bits, &shifted, sizeof bits);
   bits = (bits + 1022) << 52;
   memcpy(&half_power, &bits, sizeof bits);
-  double h = (size - k * 0x1.62e42feep-2) - k * 0x1.a39ef35793c76p-34, z = h * h;
+  double h = size - k * 0x1.62e42fefa39efp-2, z = h * h;
   double odd = h + h * z * (17325.0 / 135135 + z * (378.0 / 135135 + z * (1.0 / 135135)));
   double even = 1 + z * (62370.0 / 135135 + z * (3150.0 / 135135 + z * (28.0 / 135135)));
   double w = (half_power - 0.5) * (even + odd), ratio = (w + odd) / (w + even);
@@ -100,7 +100,7 @@ TK_INLINE float tk_tanh_float32(float x) {
   memcpy(&bits, &shifted, sizeof bits);
   bits = (bits + 126) << 23;
   memcpy(&half_power, &bits, sizeof bits);
-  float h = (size - k * 0x1.62e4p-2F) - k * 0x1.7f7d1cp-21F, z = h * h;
+  float h = size - k * 0x1.62e43p-2F, z = h * h;
   float odd = h + h * z * (10.0F / 105);
   float even = 1 + z * (45.0F / 105 + z * (1.0F / 105));
   float w = (half_power - 0.5F) * (even + odd), ratio = (w + odd) / (w + even);
