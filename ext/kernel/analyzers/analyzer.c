@@ -6,6 +6,7 @@
 
 struct tk_analyzer {
   tk_statistic statistic;
+  bool only_sums;          /* a number has only to be added and counted */
   tk_positions *positions; /* NULL unless per position */
 
   int64_t count, reals;             /* values in the pool, and how many of them are REALs */
@@ -37,6 +38,8 @@ tk_status tk_analyzer_new(tk_context *cx, tk_statistic statistic, bool per_posit
   if (!made)
     return TK_NO_MEMORY;
   made->statistic = statistic;
+  made->only_sums =
+      !per_position && (statistic == TK_STATISTIC_SUM || statistic == TK_STATISTIC_MEAN);
   if (per_position) {
     made->positions = tk_new(cx, sizeof *made->positions);
     if (!made->positions) {
@@ -179,10 +182,20 @@ tk_status tk_analyzer_add(tk_context *cx, tk_analyzer *analyzer, const tk_tensor
   return change_analyzer(cx, analyzer, row, (pool_change){weight, false});
 }
 
-tk_status tk_analyzer_add_number(tk_context *cx, tk_analyzer *analyzer, const tk_value *number) {
+/* Out of line, so that its caller saves no registers. */
+__attribute__((noinline)) static tk_status pool_any_number(tk_context *cx, tk_analyzer *analyzer,
+                                                           const tk_value *number) {
   static const tk_tensor rank_0 = {.dtype = TK_FLOAT64, .count = 1};
   pool_number(analyzer, number, (pool_change){NULL, false});
   return analyzer->positions ? tk_row_form_check(cx, &analyzer->positions->shared, &rank_0) : TK_OK;
+}
+
+tk_status tk_analyzer_add_number(tk_context *cx, tk_analyzer *analyzer, const tk_value *number) {
+  bool real = number->type == TK_REAL;
+  if (!analyzer->only_sums || !tk_exact_add_quickly(analyzer->sums, number))
+    return pool_any_number(cx, analyzer, number);
+  pool_count(analyzer, 1, real, (pool_change){NULL, false});
+  return TK_OK;
 }
 
 tk_status tk_analyzer_remove(tk_context *cx, tk_analyzer *analyzer, const tk_tensor *row,

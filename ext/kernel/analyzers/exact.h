@@ -59,6 +59,28 @@ TK_INLINE void tk_exact_add(tk_exact *sum, tk_term term) {
   sum->places[place + 1] += (int64_t)(shifted >> 64);
 }
 
+/* The short way to add an INTEGER or a REAL, for a loop over rows. False, with nothing added,
+ * unless it is an ordinary number whose places are in use already. */
+TK_INLINE bool tk_exact_add_quickly(tk_exact *sum, const tk_value *number) {
+  int64_t value = number->integer;
+  unsigned bit = TK_EXACT_BIAS;
+  if (number->type == TK_REAL) {
+    unsigned field = (unsigned)((uint64_t)value >> 52) & 0x7ff;
+    if (field == 0 || field == 0x7ff)
+      return false;
+    int64_t one = (int64_t)1 << 52, sign = value >> 63;
+    value = (((value & (one - 1)) | one) ^ sign) - sign;
+    bit += field - 1075;
+  }
+  unsigned place = bit / 64, shift = bit % 64;
+  if (place < sum->begin || place + 2 > sum->end)
+    return false;
+  tk_exact_place *places = sum->places + place;
+  places[0] += (uint64_t)value << shift;
+  places[1] += value >> 1 >> (63 - shift);
+  return true;
+}
+
 void tk_exact_add_product(tk_exact *sum, tk_term a, tk_term b);
 
 /* The first 128 bits of a number, which are all that rounding it needs. */

@@ -105,7 +105,12 @@ tk_status tk_slab_read(tk_context *cx, const tk_tensor *row, size_t start, bool 
 
 tk_status tk_slab_read_ordinals(tk_context *cx, const tk_tensor *row, size_t start, bool real,
                                 tk_slab *slab, size_t *count) {
-  TK_TRY(tk_slab_read(cx, row, start, real, slab, count));
+  if (row->count == 1 && row->dtype == (real ? TK_FLOAT64 : TK_INT64)) { /* a plain number */
+    memcpy(slab, row->values, sizeof(int64_t));
+    *count = real && isnan(slab->reals[0]) ? 0 : 1;
+  } else {
+    TK_TRY(tk_slab_read(cx, row, start, real, slab, count));
+  }
   for (size_t i = 0, end = real ? *count : 0; i < end; i++)
     slab->integers[i] = tk_ordinal_of(slab->reals[i] + 0.0);
   return TK_OK;
