@@ -64,7 +64,7 @@ TK_API void tk_quantiles_free(tk_context *cx, tk_quantiles *quantiles);
 /* Counts of values by bin. A value's bin is the number of boundaries at or below it. */
 typedef struct tk_histogram tk_histogram;
 
-/* `boundaries` is a list, as for tk_list_each, of numbers that never decrease. */
+/* `boundaries` is a JSON array or a stored vector, of numbers that never decrease. */
 TK_API tk_status tk_histogram_new(tk_context *cx, tk_value boundaries, tk_histogram **histogram);
 TK_API tk_status tk_histogram_add(tk_context *cx, tk_histogram *histogram, const tk_tensor *row);
 /* The counts, which the histogram owns. There is one more bin than there are boundaries. */

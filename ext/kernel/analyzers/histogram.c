@@ -38,8 +38,11 @@ static tk_status add_bin_boundary(tk_context *cx, void *user, tk_value item) {
 }
 
 static tk_status make_bins(tk_context *cx, tk_histogram *histogram, tk_value boundaries) {
-  if (boundaries.type == TK_NULL)
-    return TK_FAIL(cx, "boundaries must be a list of numbers, not NULL");
+  /* A lone number is refused, since it could be meant as a count of bins. */
+  if (boundaries.type != TK_BLOB &&
+      !(boundaries.type == TK_STRING && tk_looks_like_json(boundaries.text)))
+    return TK_FAIL(cx, "boundaries must be a JSON array or a vector, not %s",
+                   tk_quote(boundaries).text);
   tk_status status = tk_list_each(cx, boundaries, add_bin_boundary, histogram);
   TK_TRY(TK_AT(cx, status, "boundaries %s", tk_quote(boundaries).text));
   size_t bins = histogram->real_floors.size / sizeof(int64_t) + 1;
