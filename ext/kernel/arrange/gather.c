@@ -155,8 +155,9 @@ static tk_status gather_entry(tk_context *cx, gathering *g, size_t entry) {
   for (size_t copy = 0; copy < copies; copy++) {
     int64_t to[TK_MAX_RANK];
     for (int i = 0; i < g->form.rank; i++)
-      to[i] = i == g->listed ? slots[first + copy].position
-                             : from[g->gather->kept.axis[i]] - result_pick(g, i)->start;
+      to[i] = from[g->gather->kept.axis[i]] - result_pick(g, i)->start;
+    if (slots)
+      to[g->listed] = slots[first + copy].position;
     TK_TRY(tk_copier_add_entry(cx, &g->copier, g->x, entry, to));
   }
   return tk_tick(cx, 8);

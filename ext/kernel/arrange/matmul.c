@@ -38,10 +38,17 @@ TK_INLINE double matmul_real(const void *values, size_t at, bool single) {
   return single ? ((const tk_f32 *)values)[at] : ((const tk_f64 *)values)[at];
 }
 
-/* Four rows at a time, so that a sum is loaded and stored once for four products. */
+/* Four rows at a time, so that a sum is loaded and stored once for four products. The one sum of a
+ * dot product stays in a register. */
 TK_INLINE void weigh_rows(double *restrict sums, size_t width, const matmul_terms *terms,
                           const void *b, bool single) {
   size_t term = 0;
+  if (width == 1) {
+    double sum = *sums;
+    for (; term < terms->count; term++)
+      sum += terms->reals[term] * matmul_real(b, terms->starts[term], single);
+    *sums = sum;
+  }
   for (; term + 4 <= terms->count; term += 4) {
     const double *weights = terms->reals + term;
     const size_t *starts = terms->starts + term;

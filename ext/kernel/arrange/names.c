@@ -4,12 +4,11 @@
 #include "moves.h"
 
 tk_phrase tk_quote_names(const tk_tensor *x) {
-  enum { SHOWN = sizeof(tk_phrase) / TK_MAX_RANK - 2 }; /* bytes of each name, so that all fit */
   tk_phrase names = {"["};
   size_t size = 1;
   for (int axis = 0; axis < x->rank; axis++) {
     tk_text name = x->axes[axis].name;
-    size_t shown = tk_min_size(name.size, SHOWN);
+    size_t shown = tk_min_size(name.size, sizeof names.text / (size_t)x->rank - 2);
     while (shown > 0 && shown < name.size && (name.bytes[shown] & 0xc0) == 0x80)
       shown--; /* never half of a UTF-8 character */
     memcpy(names.text + size, name.bytes, shown);

@@ -90,9 +90,9 @@ TK_INLINE double fold_real(tk_tensor_reduction op, double cell, double x) {
   case TK_TENSOR_PROD:
     return cell * x;
   case TK_TENSOR_MIN:
-    return (x < cell) | (isnan(x) != 0) ? x : cell;
+    return ((x < cell) | (isnan(x) != 0)) ? x : cell;
   case TK_TENSOR_MAX:
-    return (x > cell) | (isnan(x) != 0) ? x : cell;
+    return ((x > cell) | (isnan(x) != 0)) ? x : cell;
   default:
     return cell + x;
   }
