@@ -1,6 +1,6 @@
 /* Reduces a dense tensor in one pass and no working memory: a tile of neighbouring groups at a
  * time, whose cells stay in the nearest cache. */
-#include "fold.h"
+#include "reducer.h"
 
 enum { DENSE_TILE_BYTES = 16384 };
 
@@ -43,22 +43,22 @@ static bool step_dense_loops(const dense_loops *loops, size_t *positions, size_t
 }
 
 /* Folds the `width` groups that start at element `offset`, and lie `stride` apart. */
-static tk_status fold_dense_tile(tk_context *cx, const tk_tensor *x, const tk_fold *fold,
+static tk_status fold_dense_tile(tk_context *cx, const tk_tensor *x, const tk_reducer *reducer,
                                  const dense_loops *reduced, size_t offset, size_t stride,
                                  size_t width, void *cells) {
-  tk_fold_block block = {.width = width, .depth = reduced->size[0]};
+  tk_reducer_block block = {.width = width, .depth = reduced->size[0]};
   block.runs = reduced->stride[0] == 1;
   block.stride = block.runs ? stride : reduced->stride[0];
   size_t positions[TK_MAX_RANK] = {0};
   do {
     const char *values = (const char *)x->values + offset * tk_dtype_size(x->dtype);
-    TK_TRY(tk_fold_add(cx, fold, cells, values, block));
+    TK_TRY(tk_reducer_add(cx, reducer, cells, values, block));
   } while (step_dense_loops(reduced, positions, &offset));
   return TK_OK;
 }
 
 tk_status tk_reduce_dense(tk_context *cx, const tk_tensor *x, const tk_plan *plan,
-                          const tk_fold *fold, tk_buffer *out) {
+                          const tk_reducer *reducer, tk_buffer *out) {
   tk_slots slots;
   TK_TRY(tk_tensor_allocate(cx, &plan->result, out, &slots));
   dense_loops groups = {.count = 1, .size = {slots.count}}, reduced = {0};
@@ -68,15 +68,15 @@ tk_status tk_reduce_dense(tk_context *cx, const tk_tensor *x, const tk_plan *pla
   }
   _Alignas(32) char cells[DENSE_TILE_BYTES];
   char *results = slots.values;
-  size_t tile = sizeof cells / fold->cell_size, positions[TK_MAX_RANK] = {0}, offset = 0;
+  size_t tile = sizeof cells / reducer->cell_size, positions[TK_MAX_RANK] = {0}, offset = 0;
   do {
     for (size_t start = 0; start < groups.size[0]; start += tile) {
       size_t width = tk_min_size(groups.size[0] - start, tile), stride = groups.stride[0];
-      tk_fold_start(fold, cells, width);
+      tk_reducer_start(reducer, cells, width);
       if (x->count > 0)
-        TK_TRY(
-            fold_dense_tile(cx, x, fold, &reduced, offset + start * stride, stride, width, cells));
-      TK_TRY(tk_fold_finish(cx, fold, cells, width, results));
+        TK_TRY(fold_dense_tile(cx, x, reducer, &reduced, offset + start * stride, stride, width,
+                               cells));
+      TK_TRY(tk_reducer_finish(cx, reducer, cells, width, results));
       results += width * tk_dtype_size(plan->result.dtype);
     }
   } while (step_dense_loops(&groups, positions, &offset));

@@ -1,13 +1,13 @@
 /* Plans a reduction of one tensor, and refuses those that have no answer or no sparse one. */
-#include "fold.h"
+#include "reducer.h"
 
 static tk_status check_reducible(tk_context *cx, const tk_tensor *x, const tk_plan *plan,
-                                 const tk_fold *fold) {
-  tk_tensor_reduction op = fold->op;
+                                 const tk_reducer *reducer) {
+  tk_tensor_reduction op = reducer->op;
   bool extreme = op == TK_TENSOR_MIN || op == TK_TENSOR_MAX;
   if (!extreme && op != TK_TENSOR_SUM && op != TK_TENSOR_MEAN)
     return tk_require_dense(cx, x);
-  if (fold->group_size > 0)
+  if (reducer->group_size > 0)
     return TK_OK;
   if (extreme)
     return TK_FAIL(cx, "expected at least one element, not an empty axis of shape %s",
@@ -26,9 +26,9 @@ tk_status tk_tensor_reduce(tk_context *cx, const tk_tensor *x, tk_tensor_reducti
   double group_size = 1;
   for (int i = 0; i < plan.reduced.count; i++)
     group_size *= (double)x->shape[plan.reduced.axis[i]];
-  tk_fold fold = tk_fold_make(op, x->dtype, group_size);
-  plan.result.dtype = tk_fold_result_dtype(&fold);
-  TK_TRY(check_reducible(cx, x, &plan, &fold));
-  return x->sparse ? tk_reduce_sparse(cx, x, &plan, &fold, out)
-                   : tk_reduce_dense(cx, x, &plan, &fold, out);
+  tk_reducer reducer = tk_reducer_make(op, x->dtype, group_size);
+  plan.result.dtype = tk_reducer_result_dtype(&reducer);
+  TK_TRY(check_reducible(cx, x, &plan, &reducer));
+  return x->sparse ? tk_reduce_sparse(cx, x, &plan, &reducer, out)
+                   : tk_reduce_dense(cx, x, &plan, &reducer, out);
 }

@@ -5,7 +5,7 @@
  * - Flat. If the groups are few beside the entries, each has a cell, found by its coordinates.
  * - Sorted. Otherwise a radix sort makes runs, and moves an entry only among those that share its
  *   leading group coordinates. */
-#include "fold.h"
+#include "reducer.h"
 
 enum {
   SPARSE_CHUNK = 256,       /* entries or groups that are handled together */
@@ -18,7 +18,7 @@ enum {
 typedef struct {
   const tk_tensor *x;
   const tk_plan *plan;
-  const tk_fold *fold;
+  const tk_reducer *reducer;
   tk_slots slots;
   size_t written;       /* groups of the result so far */
   tk_array cells;       /* flat */
@@ -57,25 +57,25 @@ static void place_sparse_group(sparse_reduction *job, size_t group, const tk_i64
     to[plan->result_axis[plan->group.axis[i]]] = coordinates[plan->group.axis[i]];
 }
 
-static tk_status fold_sparse_run(tk_context *cx, const tk_fold *fold, void *cell,
+static tk_status fold_sparse_run(tk_context *cx, const tk_reducer *reducer, void *cell,
                                  const void *values, size_t count) {
-  return tk_fold_add(cx, fold, cell, values,
-                     (tk_fold_block){.width = 1, .depth = count, .runs = true});
+  return tk_reducer_add(cx, reducer, cell, values,
+                        (tk_reducer_block){.width = 1, .depth = count, .runs = true});
 }
 
 /* Writes the next groups' values. An absent entry is a zero, which only min and max notice. */
 static tk_status finish_sparse_groups(tk_context *cx, sparse_reduction *job, char *cells,
                                       const uint32_t *counts, size_t groups) {
-  const tk_fold *fold = job->fold;
+  const tk_reducer *reducer = job->reducer;
   const uint64_t zero = 0;
-  if (fold->op == TK_TENSOR_MIN || fold->op == TK_TENSOR_MAX)
+  if (reducer->op == TK_TENSOR_MIN || reducer->op == TK_TENSOR_MAX)
     for (size_t i = 0; i < groups; i++)
-      if (counts[i] < fold->group_size)
-        TK_TRY(fold_sparse_run(cx, fold, cells + i * fold->cell_size, &zero, 1));
+      if (counts[i] < reducer->group_size)
+        TK_TRY(fold_sparse_run(cx, reducer, cells + i * reducer->cell_size, &zero, 1));
   char *results = job->slots.values;
   results += job->written * tk_dtype_size(job->plan->result.dtype);
   job->written += groups;
-  return tk_fold_finish(cx, fold, cells, groups, results);
+  return tk_reducer_finish(cx, reducer, cells, groups, results);
 }
 
 /* The coordinates of the entry at `position` in the order of the groups. */
@@ -102,7 +102,7 @@ static tk_status measure_sparse_runs(tk_context *cx, sparse_reduction *job) {
 }
 
 /* Folds the runs of `groups` groups, `entries` long in all. Short runs share one call. */
-static tk_status fold_sparse_runs(tk_context *cx, const tk_fold *fold, char *cells,
+static tk_status fold_sparse_runs(tk_context *cx, const tk_reducer *reducer, char *cells,
                                   const char *values, const uint32_t *counts, size_t groups,
                                   size_t entries) {
   uint32_t targets[SPARSE_CHUNK * SPARSE_SHORT_RUN];
@@ -110,12 +110,12 @@ static tk_status fold_sparse_runs(tk_context *cx, const tk_fold *fold, char *cel
     for (size_t group = 0, at = 0; group < groups; group++)
       for (size_t i = 0; i < counts[group]; i++)
         targets[at++] = (uint32_t)group;
-    return tk_fold_add(cx, fold, cells, values,
-                       (tk_fold_block){.width = 1, .depth = entries, .targets = targets});
+    return tk_reducer_add(cx, reducer, cells, values,
+                          (tk_reducer_block){.width = 1, .depth = entries, .targets = targets});
   }
   for (size_t group = 0; group < groups; group++) {
-    TK_TRY(fold_sparse_run(cx, fold, cells + group * fold->cell_size, values, counts[group]));
-    values += counts[group] * tk_dtype_size(fold->dtype);
+    TK_TRY(fold_sparse_run(cx, reducer, cells + group * reducer->cell_size, values, counts[group]));
+    values += counts[group] * tk_dtype_size(reducer->dtype);
   }
   return TK_OK;
 }
@@ -131,9 +131,9 @@ static tk_status reduce_sparse_runs(tk_context *cx, sparse_reduction *job, const
     size_t chunk = tk_min_size(groups - job->written, SPARSE_CHUNK);
     for (size_t i = 0; i < chunk; end += counts[i++])
       place_sparse_group(job, job->written + i, ordered_entry(job, end));
-    char cells[SPARSE_CHUNK * TK_FOLD_CELL_SIZE];
-    tk_fold_start(job->fold, cells, chunk);
-    TK_TRY(fold_sparse_runs(cx, job->fold, cells, values + start * tk_dtype_size(job->x->dtype),
+    char cells[SPARSE_CHUNK * TK_REDUCER_CELL_SIZE];
+    tk_reducer_start(job->reducer, cells, chunk);
+    TK_TRY(fold_sparse_runs(cx, job->reducer, cells, values + start * tk_dtype_size(job->x->dtype),
                             counts, chunk, end - start));
     TK_TRY(finish_sparse_groups(cx, job, cells, counts, chunk));
   }
@@ -209,9 +209,9 @@ static tk_status fill_flat_cells(tk_context *cx, sparse_reduction *job) {
       find_flat_cells(job, 2, start, count, targets);
     else
       find_flat_cells(job, axes, start, count, targets);
-    TK_TRY(tk_fold_add(cx, job->fold, job->cells.data,
-                       (const char *)x->values + start * tk_dtype_size(x->dtype),
-                       (tk_fold_block){.width = 1, .depth = count, .targets = targets}));
+    TK_TRY(tk_reducer_add(cx, job->reducer, job->cells.data,
+                          (const char *)x->values + start * tk_dtype_size(x->dtype),
+                          (tk_reducer_block){.width = 1, .depth = count, .targets = targets}));
   }
   return TK_OK;
 }
@@ -220,7 +220,7 @@ static tk_status fill_flat_cells(tk_context *cx, sparse_reduction *job) {
 static tk_status write_flat_groups(tk_context *cx, sparse_reduction *job, size_t start,
                                    size_t count, int64_t *coordinates) {
   const tk_axes *group = &job->plan->group;
-  size_t size = job->fold->cell_size, groups = 0;
+  size_t size = job->reducer->cell_size, groups = 0;
   char *cells = (char *)job->cells.data + start * size;
   uint32_t *counts = (uint32_t *)job->counts.data + start;
   for (size_t i = 0; i < count; i++) {
@@ -241,9 +241,9 @@ static tk_status write_flat_groups(tk_context *cx, sparse_reduction *job, size_t
 
 static tk_status reduce_sparse_flat(tk_context *cx, sparse_reduction *job, size_t cells,
                                     tk_buffer *out) {
-  TK_TRY(tk_array_resize(cx, &job->cells, cells, job->fold->cell_size));
+  TK_TRY(tk_array_resize(cx, &job->cells, cells, job->reducer->cell_size));
   TK_TRY(tk_array_resize(cx, &job->counts, cells, sizeof(uint32_t)));
-  tk_fold_start(job->fold, job->cells.data, cells);
+  tk_reducer_start(job->reducer, job->cells.data, cells);
   TK_TRY(fill_flat_cells(cx, job));
   size_t groups = 0;
   for (size_t i = 0; i < cells; i++)
@@ -257,8 +257,8 @@ static tk_status reduce_sparse_flat(tk_context *cx, sparse_reduction *job, size_
 }
 
 tk_status tk_reduce_sparse(tk_context *cx, const tk_tensor *x, const tk_plan *plan,
-                           const tk_fold *fold, tk_buffer *out) {
-  sparse_reduction job = {.x = x, .plan = plan, .fold = fold};
+                           const tk_reducer *reducer, tk_buffer *out) {
+  sparse_reduction job = {.x = x, .plan = plan, .reducer = reducer};
   size_t cells = tk_shape_product(&plan->result);
   tk_status status;
   if (plan->groups_lead || x->count == 0)

@@ -2,17 +2,17 @@
  * gives in the end. The order of additions is fixed, so every processor gives the same bits.
  *
  * fold_element is written once and compiled for each operation and dtype. */
-#include "fold.h"
+#include "reducer.h"
 
 #include "../core/vector.h"
 
 enum {
-  FOLD_LANES = 16, /* independent cells along one run */
-  FOLD_ROWS = 8,
-  FOLD_LOOKAHEAD = 2048, /* bytes; the processor's own prefetching stops at each page */
+  REDUCER_LANES = 16, /* independent cells along one run */
+  REDUCER_ROWS = 8,
+  REDUCER_LOOKAHEAD = 2048, /* bytes; the processor's own prefetching stops at each page */
   /* Elements of a cell between two ticks. A run's lanes start afresh, which keeps rounding small.
    */
-  FOLD_STRETCH = 2048
+  REDUCER_STRETCH = 2048
 };
 
 /* An integer sum, which 2^64 elements cannot overflow; or a product, held just past int64. */
@@ -23,32 +23,32 @@ typedef struct __attribute__((packed, may_alias)) {
   double peak, rest;
 } fold_exponentials;
 
-typedef enum { FOLD_REAL, FOLD_INTEGER, FOLD_WIDE, FOLD_EXPONENTIALS } fold_cell;
+typedef enum { REDUCER_REAL, REDUCER_INTEGER, REDUCER_WIDE, REDUCER_EXPONENTIALS } fold_cell;
 
 TK_INLINE fold_cell fold_cell_of(tk_tensor_reduction op, tk_dtype dtype) {
   if (op == TK_TENSOR_LOGSUMEXP)
-    return FOLD_EXPONENTIALS;
+    return REDUCER_EXPONENTIALS;
   if (op == TK_TENSOR_ALL || op == TK_TENSOR_ANY)
-    return FOLD_INTEGER;
+    return REDUCER_INTEGER;
   if (tk_dtype_is_float(dtype))
-    return FOLD_REAL;
-  return op == TK_TENSOR_MIN || op == TK_TENSOR_MAX ? FOLD_INTEGER : FOLD_WIDE;
+    return REDUCER_REAL;
+  return op == TK_TENSOR_MIN || op == TK_TENSOR_MAX ? REDUCER_INTEGER : REDUCER_WIDE;
 }
 
 TK_INLINE size_t fold_cell_size(fold_cell cell) {
-  return cell == FOLD_REAL || cell == FOLD_INTEGER ? sizeof(double) : TK_FOLD_CELL_SIZE;
+  return cell == REDUCER_REAL || cell == REDUCER_INTEGER ? sizeof(double) : TK_REDUCER_CELL_SIZE;
 }
 
-tk_fold tk_fold_make(tk_tensor_reduction op, tk_dtype dtype, double group_size) {
-  return (tk_fold){op, dtype, fold_cell_size(fold_cell_of(op, dtype)), group_size};
+tk_reducer tk_reducer_make(tk_tensor_reduction op, tk_dtype dtype, double group_size) {
+  return (tk_reducer){op, dtype, fold_cell_size(fold_cell_of(op, dtype)), group_size};
 }
 
-tk_dtype tk_fold_result_dtype(const tk_fold *fold) {
-  tk_tensor_reduction op = fold->op;
+tk_dtype tk_reducer_result_dtype(const tk_reducer *reducer) {
+  tk_tensor_reduction op = reducer->op;
   if (op == TK_TENSOR_ALL || op == TK_TENSOR_ANY)
     return TK_BOOL;
-  if (op == TK_TENSOR_MIN || op == TK_TENSOR_MAX || tk_dtype_is_float(fold->dtype))
-    return fold->dtype;
+  if (op == TK_TENSOR_MIN || op == TK_TENSOR_MAX || tk_dtype_is_float(reducer->dtype))
+    return reducer->dtype;
   return op == TK_TENSOR_SUM || op == TK_TENSOR_PROD ? TK_INT64 : TK_FLOAT64;
 }
 
@@ -57,19 +57,19 @@ TK_INLINE void start_fold_cells(tk_tensor_reduction op, fold_cell cell, void *ce
   double real = op == TK_TENSOR_MIN ? INFINITY : op == TK_TENSOR_MAX ? -INFINITY : (double)identity;
   int64_t integer = op == TK_TENSOR_MIN ? INT64_MAX : op == TK_TENSOR_MAX ? INT64_MIN : identity;
   for (size_t i = 0; i < count; i++) {
-    if (cell == FOLD_REAL)
+    if (cell == REDUCER_REAL)
       ((tk_f64 *)cells)[i] = real;
-    else if (cell == FOLD_INTEGER)
+    else if (cell == REDUCER_INTEGER)
       ((tk_i64 *)cells)[i] = integer;
-    else if (cell == FOLD_WIDE)
+    else if (cell == REDUCER_WIDE)
       ((fold_wide *)cells)[i] = identity;
     else
       ((fold_exponentials *)cells)[i] = (fold_exponentials){-INFINITY, 0};
   }
 }
 
-void tk_fold_start(const tk_fold *fold, void *cells, size_t count) {
-  start_fold_cells(fold->op, fold_cell_of(fold->op, fold->dtype), cells, count);
+void tk_reducer_start(const tk_reducer *reducer, void *cells, size_t count) {
+  start_fold_cells(reducer->op, fold_cell_of(reducer->op, reducer->dtype), cells, count);
 }
 
 TK_INLINE int64_t fold_read_integer(tk_dtype dtype, const void *values, size_t at) {
@@ -118,7 +118,7 @@ static void fold_exponential(fold_exponentials *cell, double x) {
 TK_INLINE void fold_element(tk_tensor_reduction op, tk_dtype dtype, void *cells, size_t cell,
                             const void *values, size_t at) {
   fold_cell kind = fold_cell_of(op, dtype);
-  if (kind == FOLD_REAL) {
+  if (kind == REDUCER_REAL) {
     tk_f64 *real = (tk_f64 *)cells + cell;
     *real = fold_real(op, *real, fold_read_real(dtype, values, at));
   } else if (op == TK_TENSOR_ALL || op == TK_TENSOR_ANY) {
@@ -126,11 +126,11 @@ TK_INLINE void fold_element(tk_tensor_reduction op, tk_dtype dtype, void *cells,
     int64_t x = tk_dtype_is_float(dtype) ? fold_read_real(dtype, values, at) != 0
                                          : fold_read_integer(dtype, values, at) != 0;
     *truth = op == TK_TENSOR_ALL ? *truth & x : *truth | x;
-  } else if (kind == FOLD_INTEGER) {
+  } else if (kind == REDUCER_INTEGER) {
     tk_i64 *extreme = (tk_i64 *)cells + cell;
     int64_t x = fold_read_integer(dtype, values, at);
     *extreme = (op == TK_TENSOR_MIN ? x < *extreme : x > *extreme) ? x : *extreme;
-  } else if (kind == FOLD_WIDE) {
+  } else if (kind == REDUCER_WIDE) {
     fold_wide *wide = (fold_wide *)cells + cell;
     int64_t x = fold_read_integer(dtype, values, at);
     *wide = op == TK_TENSOR_PROD ? fold_integer_product(*wide, x) : *wide + x;
@@ -150,26 +150,26 @@ TK_INLINE void add_four_floats(tk_f64x4 *sums, tk_dtype dtype, const void *value
                                : *(const tk_f64x4 *)((const tk_f64 *)values + at);
 }
 
-/* Adds FOLD_ROWS rows, so that a cell is loaded and stored once for all of them. */
+/* Adds REDUCER_ROWS rows, so that a cell is loaded and stored once for all of them. */
 TK_INLINE void sum_float_rows(tk_dtype dtype, tk_f64 *cells, const void *values, size_t start,
-                              tk_fold_block block) {
+                              tk_reducer_block block) {
   size_t i = 0;
   for (; i + 4 <= block.width; i += 4) {
     tk_f64x4 sums = *(tk_f64x4 *)(cells + i);
 #pragma GCC unroll 8
-    for (size_t row = 0; row < FOLD_ROWS; row++)
+    for (size_t row = 0; row < REDUCER_ROWS; row++)
       add_four_floats(&sums, dtype, values, start + row * block.stride + i);
     *(tk_f64x4 *)(cells + i) = sums;
   }
   for (; i < block.width; i++)
-    for (size_t row = 0; row < FOLD_ROWS; row++)
+    for (size_t row = 0; row < REDUCER_ROWS; row++)
       cells[i] += fold_read_real(dtype, values, start + row * block.stride + i);
 }
 
 TK_INLINE void fold_rows(tk_tensor_reduction op, tk_dtype dtype, void *restrict cells,
-                         const void *restrict values, tk_fold_block block) {
+                         const void *restrict values, tk_reducer_block block) {
   size_t row = 0;
-  for (; is_float_sum(op, dtype) && row + FOLD_ROWS <= block.depth; row += FOLD_ROWS)
+  for (; is_float_sum(op, dtype) && row + REDUCER_ROWS <= block.depth; row += REDUCER_ROWS)
     sum_float_rows(dtype, cells, values, row * block.stride, block);
   for (; row < block.depth; row++)
     for (size_t i = 0; i < block.width; i++)
@@ -178,8 +178,8 @@ TK_INLINE void fold_rows(tk_tensor_reduction op, tk_dtype dtype, void *restrict 
 
 TK_INLINE double sum_float_lanes(tk_dtype dtype, const void *values, size_t start, size_t end) {
   tk_f64x4 a = {0}, b = {0}, c = {0}, d = {0};
-  for (size_t at = start; at < end; at += FOLD_LANES) {
-    uintptr_t ahead = (uintptr_t)values + at * tk_dtype_size(dtype) + FOLD_LOOKAHEAD;
+  for (size_t at = start; at < end; at += REDUCER_LANES) {
+    uintptr_t ahead = (uintptr_t)values + at * tk_dtype_size(dtype) + REDUCER_LOOKAHEAD;
     __builtin_prefetch((const void *)ahead);
     if (dtype == TK_FLOAT64)
       __builtin_prefetch((const void *)(ahead + 64));
@@ -192,7 +192,7 @@ TK_INLINE double sum_float_lanes(tk_dtype dtype, const void *values, size_t star
   return (a[0] + a[1]) + (a[2] + a[3]);
 }
 
-/* Folds [start, end), a multiple of FOLD_LANES long, into a real or integer `cell`. */
+/* Folds [start, end), a multiple of REDUCER_LANES long, into a real or integer `cell`. */
 TK_INLINE void fold_lanes(tk_tensor_reduction op, tk_dtype dtype, void *cell, const void *values,
                           size_t start, size_t end) {
   if (is_float_sum(op, dtype)) {
@@ -200,23 +200,23 @@ TK_INLINE void fold_lanes(tk_tensor_reduction op, tk_dtype dtype, void *cell, co
     return;
   }
   fold_cell kind = fold_cell_of(op, dtype);
-  double lanes[FOLD_LANES];
-  start_fold_cells(op, kind, lanes, FOLD_LANES);
-  for (size_t at = start; at < end; at += FOLD_LANES)
-    for (size_t lane = 0; lane < FOLD_LANES; lane++)
+  double lanes[REDUCER_LANES];
+  start_fold_cells(op, kind, lanes, REDUCER_LANES);
+  for (size_t at = start; at < end; at += REDUCER_LANES)
+    for (size_t lane = 0; lane < REDUCER_LANES; lane++)
       fold_element(op, dtype, lanes, lane, values, at + lane);
-  for (size_t lane = 0; lane < FOLD_LANES; lane++)
-    fold_element(op, kind == FOLD_REAL ? TK_FLOAT64 : TK_INT64, cell, 0, lanes, lane);
+  for (size_t lane = 0; lane < REDUCER_LANES; lane++)
+    fold_element(op, kind == REDUCER_REAL ? TK_FLOAT64 : TK_INT64, cell, 0, lanes, lane);
 }
 
 /* A product keeps its order: in lanes, 1e200, 1e-200, 1e200, ... would overflow. */
 TK_INLINE void fold_runs(tk_tensor_reduction op, tk_dtype dtype, void *restrict cells,
-                         const void *restrict values, tk_fold_block block) {
+                         const void *restrict values, tk_reducer_block block) {
   size_t size = fold_cell_size(fold_cell_of(op, dtype));
   bool has_lanes = size == sizeof(double) && op != TK_TENSOR_PROD;
-  size_t in_lanes = has_lanes ? block.depth - block.depth % FOLD_LANES : 0;
+  size_t in_lanes = has_lanes ? block.depth - block.depth % REDUCER_LANES : 0;
   for (size_t i = 0; i < block.width; i++) {
-    char cell[TK_FOLD_CELL_SIZE]; /* a copy that can stay in registers */
+    char cell[TK_REDUCER_CELL_SIZE]; /* a copy that can stay in registers */
     size_t start = i * block.stride;
     memcpy(cell, (char *)cells + i * size, size);
     if (in_lanes > 0)
@@ -228,7 +228,7 @@ TK_INLINE void fold_runs(tk_tensor_reduction op, tk_dtype dtype, void *restrict 
 }
 
 TK_INLINE void fold_typed(tk_tensor_reduction op, tk_dtype dtype, void *cells, const void *values,
-                          tk_fold_block block) {
+                          tk_reducer_block block) {
   if (block.targets) {
     for (size_t i = 0; i < block.depth; i++)
       fold_element(op, dtype, cells, block.targets[i], values, i);
@@ -240,7 +240,7 @@ TK_INLINE void fold_typed(tk_tensor_reduction op, tk_dtype dtype, void *cells, c
 }
 
 TK_INLINE void fold_any_dtype(tk_tensor_reduction op, tk_dtype dtype, void *cells,
-                              const void *values, tk_fold_block block) {
+                              const void *values, tk_reducer_block block) {
   if (dtype == TK_FLOAT32)
     fold_typed(op, TK_FLOAT32, cells, values, block);
   else if (dtype == TK_FLOAT64)
@@ -253,36 +253,36 @@ TK_INLINE void fold_any_dtype(tk_tensor_reduction op, tk_dtype dtype, void *cell
     fold_typed(op, TK_BOOL, cells, values, block);
 }
 
-TK_INLINE void fold_block_loop(const tk_fold *fold, void *restrict cells,
-                               const void *restrict values, tk_fold_block block) {
-  tk_tensor_reduction op = fold->op;
+TK_INLINE void fold_block_loop(const tk_reducer *reducer, void *restrict cells,
+                               const void *restrict values, tk_reducer_block block) {
+  tk_tensor_reduction op = reducer->op;
   if (op == TK_TENSOR_SUM || op == TK_TENSOR_MEAN)
-    fold_any_dtype(TK_TENSOR_SUM, fold->dtype, cells, values, block);
+    fold_any_dtype(TK_TENSOR_SUM, reducer->dtype, cells, values, block);
   else if (op == TK_TENSOR_PROD)
-    fold_any_dtype(TK_TENSOR_PROD, fold->dtype, cells, values, block);
+    fold_any_dtype(TK_TENSOR_PROD, reducer->dtype, cells, values, block);
   else if (op == TK_TENSOR_MIN)
-    fold_any_dtype(TK_TENSOR_MIN, fold->dtype, cells, values, block);
+    fold_any_dtype(TK_TENSOR_MIN, reducer->dtype, cells, values, block);
   else if (op == TK_TENSOR_MAX)
-    fold_any_dtype(TK_TENSOR_MAX, fold->dtype, cells, values, block);
+    fold_any_dtype(TK_TENSOR_MAX, reducer->dtype, cells, values, block);
   else if (op == TK_TENSOR_ALL)
-    fold_any_dtype(TK_TENSOR_ALL, fold->dtype, cells, values, block);
+    fold_any_dtype(TK_TENSOR_ALL, reducer->dtype, cells, values, block);
   else if (op == TK_TENSOR_ANY)
-    fold_any_dtype(TK_TENSOR_ANY, fold->dtype, cells, values, block);
+    fold_any_dtype(TK_TENSOR_ANY, reducer->dtype, cells, values, block);
   else /* exp costs far more than a test of the dtype */
-    fold_typed(TK_TENSOR_LOGSUMEXP, fold->dtype, cells, values, block);
+    fold_typed(TK_TENSOR_LOGSUMEXP, reducer->dtype, cells, values, block);
 }
 
 TK_VECTORIZE(fold_block,
-             (const tk_fold *fold, void *restrict cells, const void *restrict values,
-              tk_fold_block block),
-             (fold, cells, values, block))
+             (const tk_reducer *reducer, void *restrict cells, const void *restrict values,
+              tk_reducer_block block),
+             (reducer, cells, values, block))
 
-tk_status tk_fold_add(tk_context *cx, const tk_fold *fold, void *cells, const void *values,
-                      tk_fold_block block) {
-  size_t step = tk_dtype_size(fold->dtype) * (block.runs || block.targets ? 1 : block.stride);
-  for (size_t done = 0, depth = block.depth; done < depth; done += FOLD_STRETCH) {
-    block.depth = tk_min_size(depth - done, FOLD_STRETCH);
-    fold_block(cx, fold, cells, (const char *)values + done * step, block);
+tk_status tk_reducer_add(tk_context *cx, const tk_reducer *reducer, void *cells, const void *values,
+                         tk_reducer_block block) {
+  size_t step = tk_dtype_size(reducer->dtype) * (block.runs || block.targets ? 1 : block.stride);
+  for (size_t done = 0, depth = block.depth; done < depth; done += REDUCER_STRETCH) {
+    block.depth = tk_min_size(depth - done, REDUCER_STRETCH);
+    fold_block(cx, reducer, cells, (const char *)values + done * step, block);
     if (block.targets)
       block.targets += block.depth;
     TK_TRY(tk_tick(cx, block.width * block.depth));
@@ -290,40 +290,41 @@ tk_status tk_fold_add(tk_context *cx, const tk_fold *fold, void *cells, const vo
   return TK_OK;
 }
 
-static double fold_real_result(const tk_fold *fold, fold_cell kind, const void *cells, size_t i) {
-  if (kind == FOLD_EXPONENTIALS) {
+static double fold_real_result(const tk_reducer *reducer, fold_cell kind, const void *cells,
+                               size_t i) {
+  if (kind == REDUCER_EXPONENTIALS) {
     const fold_exponentials *cell = (const fold_exponentials *)cells + i;
     return cell->peak + log1p(cell->rest);
   }
   double real =
-      kind == FOLD_WIDE ? (double)((const fold_wide *)cells)[i] : ((const tk_f64 *)cells)[i];
-  return fold->op == TK_TENSOR_MEAN ? real / fold->group_size : real;
+      kind == REDUCER_WIDE ? (double)((const fold_wide *)cells)[i] : ((const tk_f64 *)cells)[i];
+  return reducer->op == TK_TENSOR_MEAN ? real / reducer->group_size : real;
 }
 
-static tk_status fold_wide_result(tk_context *cx, const tk_fold *fold, tk_int128 wide,
+static tk_status fold_wide_result(tk_context *cx, const tk_reducer *reducer, tk_int128 wide,
                                   int64_t *result) {
   if (wide >= INT64_MIN && wide <= INT64_MAX) {
     *result = (int64_t)wide;
     return TK_OK;
   }
-  if (fold->op == TK_TENSOR_PROD)
+  if (reducer->op == TK_TENSOR_PROD)
     return TK_FAIL(cx, "integer overflow: a product of %s elements does not fit int64",
-                   tk_dtype_name(fold->dtype));
+                   tk_dtype_name(reducer->dtype));
   return TK_FAIL(cx, "integer overflow: a sum of about %s does not fit int64",
                  tk_format_real((double)wide, false).text);
 }
 
-tk_status tk_fold_finish(tk_context *cx, const tk_fold *fold, const void *cells, size_t count,
-                         void *results) {
-  fold_cell kind = fold_cell_of(fold->op, fold->dtype);
-  tk_dtype dtype = tk_fold_result_dtype(fold);
+tk_status tk_reducer_finish(tk_context *cx, const tk_reducer *reducer, const void *cells,
+                            size_t count, void *results) {
+  fold_cell kind = fold_cell_of(reducer->op, reducer->dtype);
+  tk_dtype dtype = tk_reducer_result_dtype(reducer);
   for (size_t i = 0; i < count; i++) {
     if (dtype == TK_FLOAT64)
-      ((double *)results)[i] = fold_real_result(fold, kind, cells, i);
+      ((double *)results)[i] = fold_real_result(reducer, kind, cells, i);
     else if (dtype == TK_FLOAT32)
-      ((float *)results)[i] = (float)fold_real_result(fold, kind, cells, i);
-    else if (kind == FOLD_WIDE)
-      TK_TRY(fold_wide_result(cx, fold, ((const fold_wide *)cells)[i], (int64_t *)results + i));
+      ((float *)results)[i] = (float)fold_real_result(reducer, kind, cells, i);
+    else if (kind == REDUCER_WIDE)
+      TK_TRY(fold_wide_result(cx, reducer, ((const fold_wide *)cells)[i], (int64_t *)results + i));
     else
       TK_TRY(tk_store_number(cx, tk_integer(((const tk_i64 *)cells)[i]), dtype, results, i));
   }
