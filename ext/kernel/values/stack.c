@@ -1,0 +1,205 @@
+/* Rows along a new first axis, in the order of their arrival. No row is dropped: a missing one that
+ * comes before any other waits to learn its shape. */
+#include <stdio.h>
+
+#include "values.h"
+
+struct tk_stack {
+  bool promotes; /* no dtype was asked for */
+  bool formed;   /* `row` is known */
+  int64_t rows;
+  tk_tensor row;       /* what every row agrees with */
+  tk_buffer first_row; /* holds its names and labels */
+  char axis_name[16];
+  tk_input input;
+  tk_builder elements;
+};
+
+tk_status tk_stack_new(tk_context *cx, tk_dtype dtype, tk_stack **stack) {
+  *stack = tk_new(cx, sizeof **stack);
+  if (!*stack)
+    return TK_NO_MEMORY;
+  (*stack)->promotes = dtype == TK_ANY_DTYPE;
+  (*stack)->elements.form.dtype = dtype;
+  return TK_OK;
+}
+
+void tk_stack_free(tk_context *cx, tk_stack *stack) {
+  if (!stack)
+    return;
+  tk_buffer_free(cx, &stack->first_row);
+  tk_input_free(cx, &stack->input);
+  tk_builder_free(cx, &stack->elements);
+  tk_delete(cx, stack);
+}
+
+/* Adds `count` items of `size` bytes, not cleared, to an array that is to become part of a value.
+ */
+static tk_status stack_extend(tk_context *cx, tk_array *array, size_t count, size_t size,
+                              void **added) {
+  size_t total = tk_add_sizes(array->size, tk_multiply_sizes(count, size));
+  TK_TRY(tk_check_value_size(cx, total));
+  TK_TRY(tk_array_reserve(cx, array, total));
+  *added = (char *)array->data + array->size;
+  array->size = total;
+  return TK_OK;
+}
+
+/* Adds the elements of `rows` missing rows. */
+static tk_status stack_add_nans(tk_context *cx, tk_stack *stack, int64_t rows) {
+  tk_builder *elements = &stack->elements;
+  size_t count = tk_multiply_sizes((size_t)rows, tk_shape_product(&stack->row));
+  if (stack->row.sparse || count == 0)
+    return TK_OK;
+  tk_dtype dtype = elements->form.dtype;
+  if (!tk_dtype_is_float(dtype)) {
+    if (!stack->promotes || dtype == TK_TEXT)
+      return TK_FAIL(cx, "%s cannot hold a missing value (NULL or NaN)", tk_dtype_name(dtype));
+    dtype = TK_FLOAT64;
+    TK_TRY(tk_builder_retype(cx, elements, dtype));
+  }
+  void *values;
+  TK_TRY(stack_extend(cx, &elements->values, count, tk_dtype_size(dtype), &values));
+  elements->form.count += count;
+  for (size_t i = 0; i < count; i++) {
+    TK_TRY(tk_store_number(cx, tk_null(), dtype, values, i));
+    TK_TRY(tk_tick(cx, 4));
+  }
+  return TK_OK;
+}
+
+tk_status tk_stack_expect(tk_context *cx, tk_stack *stack, const tk_tensor *row) {
+  if (row->rank == TK_MAX_RANK)
+    return TK_FAIL(cx, "rows of rank %d would pass the greatest rank, %d", row->rank, TK_MAX_RANK);
+  stack->row = *row;
+  if (row->named) {
+    TK_TRY(tk_tensor_encode(cx, row, &stack->first_row));
+    TK_TRY(tk_tensor_decode(cx, tk_buffer_text(&stack->first_row), &stack->row));
+  }
+  stack->formed = true;
+  tk_tensor *form = &stack->elements.form;
+  form->sparse = row->sparse;
+  form->rank = row->rank + 1;
+  if (stack->promotes)
+    form->dtype = row->dtype;
+  return stack_add_nans(cx, stack, stack->rows);
+}
+
+static tk_status stack_check_form(tk_context *cx, const tk_tensor *first, const tk_tensor *row) {
+  if (!tk_same_shape(first, row))
+    return TK_FAIL(cx, "expected shape %s, not %s", tk_quote_shape(first).text,
+                   tk_quote_shape(row).text);
+  if (first->sparse != row->sparse)
+    return TK_FAIL(cx, "expected a %s row, not a %s one", first->sparse ? "sparse" : "dense",
+                   row->sparse ? "sparse" : "dense");
+  if (first->named != row->named)
+    return TK_FAIL(cx, "expected a row %s axis names, not one %s them",
+                   first->named ? "with" : "without", row->named ? "with" : "without");
+  for (int axis = 0; row->named && axis < row->rank; axis++) {
+    tk_text expected = first->axes[axis].name, name = row->axes[axis].name;
+    if (tk_text_compare(expected, name) != 0)
+      return TK_FAIL(cx, "expected axis %s, not %s", tk_quote_text(expected).text,
+                     tk_quote_text(name).text);
+    TK_TRY(tk_check_axes_agree(cx, first, axis, row, axis));
+  }
+  return TK_OK;
+}
+
+static tk_status stack_promote(tk_context *cx, tk_builder *elements, tk_dtype dtype) {
+  tk_dtype present = elements->form.dtype;
+  if (dtype == present)
+    return TK_OK;
+  if (dtype == TK_TEXT || present == TK_TEXT)
+    return TK_FAIL(cx, "cannot stack %s on %s", tk_dtype_name(dtype), tk_dtype_name(present));
+  dtype = tk_dtype_promote(dtype, present);
+  return dtype == present ? TK_OK : tk_builder_retype(cx, elements, dtype);
+}
+
+static tk_status stack_add_indices(tk_context *cx, tk_stack *stack, const tk_tensor *row) {
+  size_t rank = (size_t)row->rank;
+  void *added;
+  TK_TRY(
+      stack_extend(cx, &stack->elements.indices, row->count * (rank + 1), sizeof(int64_t), &added));
+  int64_t *to = added;
+  for (size_t i = 0; i < row->count; i++) {
+    *to++ = stack->rows;
+    for (size_t axis = 0; axis < rank; axis++)
+      *to++ = row->indices[i * rank + axis];
+  }
+  return tk_tick(cx, row->count);
+}
+
+static tk_status stack_add_numbers(tk_context *cx, tk_stack *stack, const tk_tensor *row) {
+  tk_builder *elements = &stack->elements;
+  tk_dtype dtype = elements->form.dtype;
+  void *values;
+  if (row->count == 0)
+    return TK_OK;
+  if (row->sparse)
+    TK_TRY(stack_add_indices(cx, stack, row));
+  TK_TRY(stack_extend(cx, &elements->values, row->count, tk_dtype_size(dtype), &values));
+  elements->form.count += row->count;
+  return tk_convert(cx, row, 0, row->count, dtype, values);
+}
+
+static tk_status stack_add_text(tk_context *cx, tk_stack *stack, const tk_tensor *row) {
+  int64_t coordinates[TK_MAX_RANK + 1] = {stack->rows};
+  for (size_t i = 0; i < row->count; i++) {
+    if (row->sparse)
+      tk_tensor_coordinates(row, i, coordinates + 1);
+    tk_value element = tk_tensor_element(row, i);
+    tk_phrase number;
+    if (row->dtype == TK_FLOAT32) { /* the builder would write a double's digits */
+      number = tk_format_number(element, true);
+      element = tk_string(tk_text_of(number.text));
+    }
+    TK_TRY(tk_builder_add(cx, &stack->elements, coordinates, element));
+  }
+  return TK_OK;
+}
+
+static tk_status stack_add_row(tk_context *cx, tk_stack *stack, const tk_tensor *row) {
+  TK_TRY(stack->formed ? stack_check_form(cx, &stack->row, row) : tk_stack_expect(cx, stack, row));
+  if (stack->promotes)
+    TK_TRY(stack_promote(cx, &stack->elements, row->dtype));
+  if (stack->elements.form.dtype == TK_TEXT)
+    return stack_add_text(cx, stack, row);
+  return stack_add_numbers(cx, stack, row);
+}
+
+tk_status tk_stack_add_tensor(tk_context *cx, tk_stack *stack, const tk_tensor *row) {
+  if (row)
+    TK_TRY(stack_add_row(cx, stack, row));
+  else if (stack->formed)
+    TK_TRY(stack_add_nans(cx, stack, 1));
+  stack->rows++;
+  return TK_OK;
+}
+
+tk_status tk_stack_add(tk_context *cx, tk_stack *stack, tk_value row) {
+  tk_input *input = &stack->input;
+  bool literal = !stack->promotes && stack->elements.form.dtype == TK_TEXT;
+  TK_TRY(literal ? tk_input_read_literal(cx, row, input) : tk_input_read(cx, row, input));
+  return tk_stack_add_tensor(cx, stack, input->missing ? NULL : &input->tensor);
+}
+
+tk_status tk_stack_take(tk_context *cx, tk_stack *stack, tk_buffer *out) {
+  if (!stack->formed)
+    TK_TRY(tk_stack_expect(cx, stack, &(tk_tensor){.dtype = TK_FLOAT64}));
+  const tk_tensor *row = &stack->row;
+  tk_tensor *form = &stack->elements.form;
+  form->shape[0] = stack->rows;
+  memcpy(form->shape + 1, row->shape, (size_t)row->rank * sizeof row->shape[0]);
+  form->named = row->named;
+  if (row->named) {
+    memcpy(stack->axis_name, "row", sizeof "row");
+    for (int suffix = 2; tk_find_axis(row, tk_text_of(stack->axis_name)) >= 0; suffix++)
+      snprintf(stack->axis_name, sizeof stack->axis_name, "row%d", suffix);
+    form->axes[0] = (tk_axis){.name = tk_text_of(stack->axis_name)};
+    memcpy(form->axes + 1, row->axes, (size_t)row->rank * sizeof row->axes[0]);
+  }
+  TK_TRY(tk_builder_finish(cx, &stack->elements, out));
+  tk_builder_clear(&stack->elements);
+  stack->rows = 0;
+  return TK_OK;
+}
