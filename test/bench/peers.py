@@ -16,7 +16,14 @@ from model import Column, Contender, Setting, Trial, require
 Blocks = Iterator[NDArray[np.float32]]
 
 
-def _frame_reader(setting: Setting, sql: str) -> tuple[Callable[[], Any], dict[str, str]]:
+def _rehearsed(job: Callable[[str], Any], columns: str, setting: Setting) -> Callable[[], Any]:
+    """`job` takes the query that exports its rows. Run on a few now, it imports all it needs."""
+    sql = f"SELECT {columns} FROM {setting.table}"
+    job(f"{sql} LIMIT 100")
+    return lambda: job(sql)
+
+
+def _frame_reader(setting: Setting) -> tuple[Callable[[str], Any], dict[str, str]]:
     """The faster way to a DataFrame that is installed, and the versions that it uses."""
     library = require("pandas")
     versions = {"pandas": library.__version__}
@@ -24,16 +31,16 @@ def _frame_reader(setting: Setting, sql: str) -> tuple[Callable[[], Any], dict[s
         exporter = Exporter(setting.database, setting.table)
     except Unavailable:
         db = queries.connect(setting)
-        return lambda: library.read_sql_query(sql, db), versions
+        return lambda sql: library.read_sql_query(sql, db), versions
     versions["pyarrow"] = require("pyarrow").__version__
-    return lambda: exporter.batches(sql).read_pandas(use_threads=False), versions
+    return lambda sql: exporter.batches(sql).read_pandas(use_threads=False), versions
 
 
 def pandas(columns: str, compute: Callable[[Any], Any]) -> Contender:
     """Reads `columns` into a DataFrame for `compute`."""
     def start(setting: Setting) -> Trial:
-        read, versions = _frame_reader(setting, f"SELECT {columns} FROM {setting.table}")
-        return Trial(lambda: compute(read()), versions=versions)
+        read, versions = _frame_reader(setting)
+        return Trial(_rehearsed(lambda sql: compute(read(sql)), columns, setting), versions=versions)
 
     return Contender("pandas", Column.PYTHON, start)
 
@@ -42,13 +49,13 @@ def column_transformer(numbers: list[str], categories: list[str]) -> Contender:
     """Answers with the sorted sums of each feature's magnitude, since the order differs."""
     def start(setting: Setting) -> Trial:
         compose, steps = require("sklearn.compose"), require("sklearn.preprocessing")
-        sql = f"SELECT {', '.join(numbers + categories)} FROM {setting.table}"
-        read, versions = _frame_reader(setting, sql)
+        columns = ", ".join(numbers + categories)
+        read, versions = _frame_reader(setting)
         transformer = compose.ColumnTransformer([
             ("numbers", steps.StandardScaler(), numbers),
             ("categories", steps.OneHotEncoder(), categories),
         ])
-        return Trial(lambda: transformer.fit_transform(read()),
+        return Trial(_rehearsed(lambda sql: transformer.fit_transform(read(sql)), columns, setting),
                      lambda matrix: np.sort(np.ravel(abs(matrix).sum(0))),
                      {**versions, "scikit-learn": require("sklearn").__version__})
 
@@ -111,13 +118,13 @@ def duckdb(sql: str, columns: str = "") -> list[Contender]:
         def start(setting: Setting) -> Trial:
             db, exporter = _duckdb(threads), Exporter(setting.database, setting.table)
 
-            def run() -> Any:
-                batches = exporter.batches(f"SELECT {columns} FROM {setting.table}")
+            def job(export: str) -> Any:
                 # Handed over whole, since pyarrow would read a stream on threads of its own.
-                db.register(setting.table, batches.read_all())
+                db.register(setting.table, exporter.batches(export).read_all())
                 return db.execute(sql).fetchall()
 
-            return Trial(run, versions={"DuckDB": require("duckdb").__version__})
+            return Trial(_rehearsed(job, columns, setting),
+                         versions={"DuckDB": require("duckdb").__version__})
 
         return Contender(f"DuckDB from SQLite, {_threads(threads)}", Column.DUCKDB_EXPORTED, start)
 

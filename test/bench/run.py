@@ -20,6 +20,7 @@ from queries import MMAP
 from worker import WORKLOADS
 
 QUICK = 1000
+PAGE = ROOT / "docs" / "performance.md"
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -33,7 +34,7 @@ def _parser() -> argparse.ArgumentParser:
         help="the Python that has DuckDB and the other peers (default: $TENSOR_PEERS, or this one)")
     add("--cache", metavar="DIRECTORY", type=Path, default=EXTENSION.parent / "bench",
         help="where the generated databases are kept (default: build/bench)")
-    add("--write", metavar="PAGE", type=Path, nargs="?", const=ROOT / "docs" / "performance.md",
+    add("--write", metavar="PAGE", type=Path, nargs="?", const=PAGE,
         help="rewrite the table in docs/performance.md, and the chart beside it")
     return parser
 
@@ -62,6 +63,8 @@ def main() -> int:
     options = _parser().parse_args()
     if not shutil.which(options.peers):
         sys.exit(f"bench: cannot run the peers' Python, '{options.peers}'")
+    if options.write == PAGE and (options.quick or options.names):
+        sys.exit("bench: the manual's table takes a whole run; give --write another page")
     workloads = _choose(options.names)
     timed = not (options.list or options.prepare)
     results: Results = {}
