@@ -90,6 +90,7 @@ static void long_work_can_be_stopped(void **state) {
   assert_int_equal(tk_tensor_reduce(&cx, &x, TK_TENSOR_SUM, &(tk_axes){2, {0, 1}}, false, &out),
                    TK_HOST);
   assert_int_equal(tk_tensor_transpose(&cx, &x, NULL, &out), TK_HOST);
+  assert_int_equal(tk_tensor_concat(&cx, &x, 1, 0, &out), TK_HOST);
   assert_int_equal(tk_tensor_matmul(&cx, &x, &x, &out), TK_HOST);
   assert_int_equal(tk_tensor_unique(&cx, &x, &out), TK_HOST);
   assert_int_equal(cx.memory_used, 0);

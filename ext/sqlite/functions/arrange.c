@@ -100,6 +100,32 @@ static tk_status sql_tensor_reshape(tsql_call *call) {
   return tk_tensor_reshape(call->cx, tsql_tensor(call, 0), shape, &call->out);
 }
 
+static tk_status concat_arguments(tsql_call *call, tk_input *inputs, tk_tensor *parts, int count) {
+  for (int i = 0; i < count; i++) {
+    TK_TRY(tsql_input(call, i + 1, &inputs[i]));
+    if (inputs[i].missing)
+      return TK_OK;
+    parts[i] = inputs[i].tensor;
+  }
+  int axis;
+  TK_TRY(axis_argument(call, 0, &parts[0], &axis));
+  return tk_tensor_concat(call->cx, parts, (size_t)count, axis, &call->out);
+}
+
+static tk_status sql_tensor_concat(tsql_call *call) {
+  int count = call->argc - 1;
+  tk_input *inputs = sqlite3_malloc64((size_t)count * (sizeof(tk_input) + sizeof(tk_tensor)));
+  if (!inputs)
+    return TK_NO_MEMORY;
+  for (int i = 0; i < count; i++)
+    inputs[i].storage = (tk_buffer){0};
+  tk_status status = concat_arguments(call, inputs, (tk_tensor *)(inputs + count), count);
+  for (int i = 0; i < count; i++)
+    tk_input_free(call->cx, &inputs[i]);
+  sqlite3_free(inputs);
+  return status;
+}
+
 static tk_status sql_tensor_matmul(tsql_call *call) {
   return tk_tensor_matmul(call->cx, tsql_tensor(call, 0), tsql_tensor(call, 1), &call->out);
 }
@@ -118,6 +144,7 @@ static const tsql_function arrange_functions[] = {
     {"tensor_slice", 3, 4, 1, TSQL_TENSOR, .scalar = sql_tensor_slice},
     {"tensor_transpose", 1, 2, 1, TSQL_TENSOR, .scalar = sql_tensor_transpose},
     {"tensor_reshape", 2, 2, 1, TSQL_TENSOR, .scalar = sql_tensor_reshape},
+    {"tensor_concat", 2, TSQL_MANY, 0, TSQL_TENSOR, .scalar = sql_tensor_concat},
     {"tensor_matmul", 2, 2, 2, TSQL_TENSOR, .scalar = sql_tensor_matmul},
     {"tensor_unique", 1, 1, 1, TSQL_TENSOR, .scalar = sql_tensor_unique},
 };
