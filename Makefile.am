@@ -89,7 +89,8 @@ wheel: wheel-source/tensor.so
 	echo $(VERSION) >VERSION && \
 	$(PYTHON) -c 'import sysconfig; print("[bdist_wheel]\nplat_name =", sysconfig.get_platform())' \
 	  >setup.cfg && \
-	$(PYTHON) -m build --wheel --no-isolation --outdir ../../dist >build.log
+	$(PYTHON) -m build --wheel --no-isolation --outdir ../../dist >build.log 2>&1 || \
+	  { cat build.log >&2; exit 1; }
 .PHONY: amalgamation wheel
 
 clean-local:
