@@ -147,7 +147,17 @@ static void round_to_decimal(double magnitude, int count, decimal *number) {
 
 static bool reads_back(decimal *number, double magnitude, bool single) {
   double read = decimal_to_real(number);
-  return (single ? (double)(float)read : read) == magnitude;
+  if (!single || read == magnitude)
+    return read == magnitude;
+  if ((double)(float)read != magnitude)
+    return false;
+  double beyond = read + (read - magnitude);
+  if ((double)(float)beyond != beyond)
+    return true;
+  /* The double is a tie between two floats, which a reader that rounds once may settle otherwise.
+   */
+  (void)snprintf(number->digits + number->count, EXPONENT_ROOM, "e%" PRId64, number->exponent);
+  return (double)strtof(number->digits, NULL) == magnitude;
 }
 
 static void shortest_decimal(double magnitude, bool single, decimal *number) {
