@@ -50,7 +50,8 @@ static tk_status batch_start(tk_context *cx, const tk_batch_spec *spec, tk_batch
     batch->entries.form = (tk_tensor){.dtype = spec->dtype, .sparse = true, .rank = 2};
     return TK_OK;
   }
-  tk_tensor row = {.rank = spec->kind == TK_BATCH_CARRY ? 0 : 1, .shape = {spec->width}};
+  tk_tensor row = {
+      .dtype = spec->dtype, .rank = spec->kind == TK_BATCH_CARRY ? 0 : 1, .shape = {spec->width}};
   TK_TRY(tk_stack_new(cx, spec->dtype, &batch->stack));
   return tk_stack_expect(cx, batch->stack, &row);
 }

@@ -2,14 +2,13 @@
  * comes before any other waits to learn its shape. */
 #include <stdio.h>
 
+#include "../analyzers/instance.h"
 #include "values.h"
 
 struct tk_stack {
   bool promotes; /* no dtype was asked for */
-  bool formed;   /* `row` is known */
   int64_t rows;
-  tk_tensor row;       /* what every row agrees with */
-  tk_buffer first_row; /* holds its names and labels */
+  tk_row_form row;
   char axis_name[16];
   tk_input input;
   tk_builder elements;
@@ -27,10 +26,14 @@ tk_status tk_stack_new(tk_context *cx, tk_dtype dtype, tk_stack **stack) {
 void tk_stack_free(tk_context *cx, tk_stack *stack) {
   if (!stack)
     return;
-  tk_buffer_free(cx, &stack->first_row);
+  tk_array_free(cx, &stack->row.text);
   tk_input_free(cx, &stack->input);
   tk_builder_free(cx, &stack->elements);
   tk_delete(cx, stack);
+}
+
+static bool stack_knows_its_rows(const tk_stack *stack) {
+  return stack->row.form.dtype != TK_ANY_DTYPE;
 }
 
 /* Adds `count` items of `size` bytes, not cleared, to an array that is to become part of a value.
@@ -48,8 +51,8 @@ static tk_status stack_extend(tk_context *cx, tk_array *array, size_t count, siz
 /* Adds the elements of `rows` missing rows. */
 static tk_status stack_add_nans(tk_context *cx, tk_stack *stack, int64_t rows) {
   tk_builder *elements = &stack->elements;
-  size_t count = tk_multiply_sizes((size_t)rows, tk_shape_product(&stack->row));
-  if (stack->row.sparse || count == 0)
+  size_t count = tk_multiply_sizes((size_t)rows, tk_shape_product(&stack->row.form));
+  if (stack->row.form.sparse || count == 0)
     return TK_OK;
   tk_dtype dtype = elements->form.dtype;
   if (!tk_dtype_is_float(dtype)) {
@@ -71,38 +74,13 @@ static tk_status stack_add_nans(tk_context *cx, tk_stack *stack, int64_t rows) {
 tk_status tk_stack_expect(tk_context *cx, tk_stack *stack, const tk_tensor *row) {
   if (row->rank == TK_MAX_RANK)
     return TK_FAIL(cx, "rows of rank %d would pass the greatest rank, %d", row->rank, TK_MAX_RANK);
-  stack->row = *row;
-  if (row->named) {
-    TK_TRY(tk_tensor_encode(cx, row, &stack->first_row));
-    TK_TRY(tk_tensor_decode(cx, tk_buffer_text(&stack->first_row), &stack->row));
-  }
-  stack->formed = true;
+  TK_TRY(tk_row_form_check(cx, &stack->row, row));
   tk_tensor *form = &stack->elements.form;
   form->sparse = row->sparse;
   form->rank = row->rank + 1;
   if (stack->promotes)
     form->dtype = row->dtype;
   return stack_add_nans(cx, stack, stack->rows);
-}
-
-static tk_status stack_check_form(tk_context *cx, const tk_tensor *first, const tk_tensor *row) {
-  if (!tk_same_shape(first, row))
-    return TK_FAIL(cx, "expected shape %s, not %s", tk_quote_shape(first).text,
-                   tk_quote_shape(row).text);
-  if (first->sparse != row->sparse)
-    return TK_FAIL(cx, "expected a %s row, not a %s one", first->sparse ? "sparse" : "dense",
-                   row->sparse ? "sparse" : "dense");
-  if (first->named != row->named)
-    return TK_FAIL(cx, "expected a row %s axis names, not one %s them",
-                   first->named ? "with" : "without", row->named ? "with" : "without");
-  for (int axis = 0; row->named && axis < row->rank; axis++) {
-    tk_text expected = first->axes[axis].name, name = row->axes[axis].name;
-    if (tk_text_compare(expected, name) != 0)
-      return TK_FAIL(cx, "expected axis %s, not %s", tk_quote_text(expected).text,
-                     tk_quote_text(name).text);
-    TK_TRY(tk_check_axes_agree(cx, first, axis, row, axis));
-  }
-  return TK_OK;
 }
 
 static tk_status stack_promote(tk_context *cx, tk_builder *elements, tk_dtype dtype) {
@@ -159,7 +137,8 @@ static tk_status stack_add_text(tk_context *cx, tk_stack *stack, const tk_tensor
 }
 
 static tk_status stack_add_row(tk_context *cx, tk_stack *stack, const tk_tensor *row) {
-  TK_TRY(stack->formed ? stack_check_form(cx, &stack->row, row) : tk_stack_expect(cx, stack, row));
+  TK_TRY(stack_knows_its_rows(stack) ? tk_row_form_check(cx, &stack->row, row)
+                                     : tk_stack_expect(cx, stack, row));
   if (stack->promotes)
     TK_TRY(stack_promote(cx, &stack->elements, row->dtype));
   if (stack->elements.form.dtype == TK_TEXT)
@@ -170,7 +149,7 @@ static tk_status stack_add_row(tk_context *cx, tk_stack *stack, const tk_tensor 
 tk_status tk_stack_add_tensor(tk_context *cx, tk_stack *stack, const tk_tensor *row) {
   if (row)
     TK_TRY(stack_add_row(cx, stack, row));
-  else if (stack->formed)
+  else if (stack_knows_its_rows(stack))
     TK_TRY(stack_add_nans(cx, stack, 1));
   stack->rows++;
   return TK_OK;
@@ -184,9 +163,9 @@ tk_status tk_stack_add(tk_context *cx, tk_stack *stack, tk_value row) {
 }
 
 tk_status tk_stack_take(tk_context *cx, tk_stack *stack, tk_buffer *out) {
-  if (!stack->formed)
+  if (!stack_knows_its_rows(stack))
     TK_TRY(tk_stack_expect(cx, stack, &(tk_tensor){.dtype = TK_FLOAT64}));
-  const tk_tensor *row = &stack->row;
+  const tk_tensor *row = &stack->row.form;
   tk_tensor *form = &stack->elements.form;
   form->shape[0] = stack->rows;
   memcpy(form->shape + 1, row->shape, (size_t)row->rank * sizeof row->shape[0]);
