@@ -38,8 +38,12 @@ typedef struct tsql_context {
 
 void tsql_context_init(tsql_context *context, tsql_connection *connection);
 
+static inline tsql_connection *tsql_connection_of(const tk_context *cx) {
+  return ((const tsql_context *)cx)->connection;
+}
+
 static inline sqlite3 *tsql_db(const tk_context *cx) {
-  return ((const tsql_context *)cx)->connection->db;
+  return tsql_connection_of(cx)->db;
 }
 
 /* The status for a failure that SQLite reported as `code`, which the user will get. */
@@ -213,6 +217,10 @@ int tsql_register_arrange(tsql_connection *connection);
 int tsql_register_fits(tsql_connection *connection);
 int tsql_register_text(tsql_connection *connection);
 int tsql_register_batches(tsql_connection *connection);
+int tsql_register_uniques(tsql_connection *connection);
+int tsql_register_settings(tsql_connection *connection);
 int tsql_register_each(tsql_connection *connection);
+int tsql_register_reading(tsql_connection *connection);
+int tsql_register_tables(tsql_connection *connection);
 
 #endif

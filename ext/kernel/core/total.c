@@ -53,9 +53,15 @@ void tk_total_add_slowly(tk_total *total, tk_value number) {
   add_totals(total, other);
 }
 
-void tk_total_merge(tk_total *total, const tk_total *other) {
-  add_totals(total, *other);
-  total->count = (total->count + (uint64_t)other->count) & TK_TOTAL_COUNT_MASK;
+void tk_merge_totals(void *total, const void *other) {
+  tk_total *sum = total;
+  const tk_total *part = other;
+  add_totals(sum, *part);
+  sum->count = (sum->count + (uint64_t)part->count) & TK_TOTAL_COUNT_MASK;
+}
+
+void tk_merge_counts(void *count, const void *other) {
+  *(int64_t *)count += *(const int64_t *)other;
 }
 
 double tk_total_quotient(const tk_total *total, double divisor) {

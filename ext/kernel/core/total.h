@@ -48,7 +48,9 @@ TK_INLINE void tk_total_add(tk_total *total, tk_value number) {
   }
 }
 
-void tk_total_merge(tk_total *total, const tk_total *other);
+/* Adds one tk_total to another, or one int64_t count: the merges of a key table's payloads. */
+void tk_merge_totals(void *total, const void *other);
+void tk_merge_counts(void *count, const void *other);
 /* An INTEGER if every number was one, and then an error if it overflows; else a REAL. */
 tk_status tk_total_value(tk_context *cx, const tk_total *total, tk_value *sum);
 /* The sum divided by `divisor`. */

@@ -1,0 +1,217 @@
+/* Reduces entries that arrive as rows: a key table from a group's coordinates to its accumulator.
+ */
+#include "../core/total.h"
+#include "../keys/keys.h"
+
+typedef enum { ROW_SUM, ROW_MEAN, ROW_MIN, ROW_MAX, ROW_COUNT } row_op;
+static const char *const row_op_names[] = {"sum", "mean", "min", "max", "count", NULL};
+
+/* The least or greatest number of a group. */
+typedef struct row_extreme {
+  union {
+    int64_t integer;
+    double real;
+  };
+  tk_type type; /* TK_NULL before the first */
+  bool saw_real;
+} row_extreme;
+
+struct tk_row_reducer {
+  row_op op;
+  bool has_shape;
+  tk_tensor form;
+  tk_plan plan;
+  tk_keys groups;
+  tk_keys_reader reader;
+  tk_array unescaped; /* the text coordinates of the group being read */
+  tk_key_batch batch;
+  tk_value values[TK_BATCH_KEYS];
+};
+
+static tk_value extreme_number(const row_extreme *extreme) {
+  return extreme->type == TK_REAL ? tk_real(extreme->real) : tk_integer(extreme->integer);
+}
+
+/* `direction` is -1 for the least and 1 for the greatest. */
+TK_INLINE void add_to_extreme(row_extreme *extreme, tk_value number, int direction) {
+  extreme->saw_real |= number.type == TK_REAL;
+  if (extreme->type != TK_NULL && tk_value_compare(number, extreme_number(extreme)) != direction)
+    return;
+  extreme->type = number.type;
+  extreme->integer = number.integer; /* the bits of either kind */
+}
+
+static void merge_extremes(row_extreme *extreme, const row_extreme *later, int direction) {
+  add_to_extreme(extreme, extreme_number(later), direction);
+  extreme->saw_real |= later->saw_real;
+}
+
+static void merge_minima(void *payload, const void *later) {
+  merge_extremes(payload, later, -1);
+}
+
+static void merge_maxima(void *payload, const void *later) {
+  merge_extremes(payload, later, 1);
+}
+
+static tk_keys table_for_row_op(row_op op) {
+  if (op == ROW_COUNT)
+    return (tk_keys){.payload_size = sizeof(int64_t), .merge = tk_merge_counts};
+  if (op == ROW_SUM || op == ROW_MEAN)
+    return (tk_keys){.payload_size = sizeof(tk_total), .merge = tk_merge_totals};
+  return (tk_keys){.payload_size = sizeof(row_extreme),
+                   .merge = op == ROW_MIN ? merge_minima : merge_maxima};
+}
+
+static tk_status configure_row_reducer(tk_context *cx, const tk_row_reducer_options *options,
+                                       tk_row_reducer *reducer) {
+  tk_tensor *form = &reducer->form;
+  tk_axes axes;
+  bool keep_dims = false;
+  int op = ROW_SUM;
+  if (options->rank > TK_MAX_RANK)
+    return TK_FAIL(cx, "the rank is at most %d, not %d", TK_MAX_RANK, options->rank);
+  form->rank = options->rank;
+  form->named = form->rank > 0;
+  for (int axis = 0; axis < form->rank; axis++)
+    form->axes[axis].name = options->names[axis];
+  reducer->has_shape = options->shape.type != TK_NULL;
+  TK_TRY(tk_option_shape(cx, options->shape, 0, form));
+  if (form->rank != options->rank)
+    return TK_FAIL(cx, "shape %s has %d axes, but a row has %d coordinates",
+                   tk_quote_shape(form).text, form->rank, options->rank);
+  TK_TRY(tk_read_axes(cx, form, options->axes, true, &axes));
+  TK_TRY(tk_option_flag(cx, "keep_dims", options->keep_dims, &keep_dims));
+  TK_TRY(tk_option_word(cx, "op", options->op, row_op_names, &op));
+  tk_plan_reduction(form, &axes, keep_dims, &reducer->plan);
+  reducer->op = (row_op)op;
+  reducer->groups = table_for_row_op(reducer->op);
+  reducer->groups.may_spill = true;
+  return TK_OK;
+}
+
+tk_status tk_row_reducer_new(tk_context *cx, const tk_row_reducer_options *options,
+                             tk_row_reducer **reducer) {
+  *reducer = tk_new(cx, sizeof **reducer);
+  tk_status status = *reducer ? configure_row_reducer(cx, options, *reducer) : TK_NO_MEMORY;
+  if (status != TK_OK) {
+    tk_delete(cx, *reducer);
+    *reducer = NULL;
+  }
+  return status;
+}
+
+const tk_plan *tk_row_reducer_plan(const tk_row_reducer *reducer) {
+  return &reducer->plan;
+}
+
+static tk_status reduce_batch(tk_context *cx, tk_row_reducer *reducer) {
+  void *payloads[TK_BATCH_KEYS];
+  size_t count = reducer->batch.count;
+  TK_TRY(tk_keys_lookup(cx, &reducer->groups, &reducer->batch, payloads));
+  for (size_t i = 0; i < count; i++) {
+    if (reducer->op == ROW_SUM || reducer->op == ROW_MEAN)
+      tk_total_add(payloads[i], reducer->values[i]);
+    else if (reducer->op == ROW_COUNT)
+      ++*(int64_t *)payloads[i];
+    else
+      add_to_extreme(payloads[i], reducer->values[i], reducer->op == ROW_MIN ? -1 : 1);
+  }
+  tk_key_batch_clear(&reducer->batch);
+  return TK_OK;
+}
+
+static tk_status check_row_coordinates(tk_context *cx, const tk_tensor *form, const tk_value *row,
+                                       tk_value *coordinates, int *culprit) {
+  for (int axis = 0; axis < form->rank; axis++) {
+    *culprit = axis;
+    coordinates[axis].type = TK_INTEGER;
+    TK_TRY(tk_read_coordinate(cx, form, axis, row[axis], &coordinates[axis].integer));
+  }
+  return TK_OK;
+}
+
+tk_status tk_row_reducer_add(tk_context *cx, tk_row_reducer *reducer, const tk_value *row,
+                             int *culprit) {
+  const tk_axes *group = &reducer->plan.group;
+  int rank = reducer->form.rank;
+  tk_value *value = &reducer->values[reducer->batch.count];
+  tk_value checked[TK_MAX_RANK];
+  /* The value comes first, so that a blank line of a file is skipped. */
+  if (row[rank].type == TK_INTEGER || row[rank].type == TK_REAL) {
+    value->type = row[rank].type;
+    value->integer = row[rank].integer; /* the bits of either kind */
+  } else {
+    *culprit = rank;
+    TK_TRY(tk_read_number(cx, row[rank], value));
+    if (value->type == TK_NULL)
+      return TK_OK;
+  }
+  for (int axis = 0; axis < rank; axis++) {
+    if (row[axis].type == TK_NULL) {
+      *culprit = axis;
+      return TK_FAIL(cx, "a coordinate must not be NULL");
+    }
+  }
+  if (reducer->has_shape) {
+    TK_TRY(check_row_coordinates(cx, &reducer->form, row, checked, culprit));
+    row = checked;
+  }
+  if (group->count == 0)
+    TK_TRY(tk_key_add_bytes(cx, &reducer->batch, tk_text_of("")));
+  for (int i = 0; i < group->count; i++)
+    TK_TRY(tk_key_add_value(cx, &reducer->batch, &row[group->axis[i]], i == group->count - 1));
+  return tk_key_end(&reducer->batch) ? reduce_batch(cx, reducer) : TK_OK;
+}
+
+tk_status tk_row_reducer_rewind(tk_context *cx, tk_row_reducer *reducer) {
+  TK_TRY(reduce_batch(cx, reducer));
+  tk_keys_close(cx, &reducer->reader);
+  return tk_keys_read(cx, &reducer->groups, true, &reducer->reader);
+}
+
+static tk_status group_value(tk_context *cx, row_op op, const void *payload, tk_value *value) {
+  const tk_total *total = payload;
+  const row_extreme *extreme = payload;
+  if (op == ROW_SUM)
+    TK_TRY(tk_total_value(cx, total, value));
+  else if (op == ROW_MEAN)
+    *value = tk_real(tk_total_quotient(total, (double)total->count));
+  else if (op == ROW_COUNT)
+    *value = tk_integer(*(const int64_t *)payload);
+  else if (extreme->saw_real)
+    *value = tk_real(tk_number_real(extreme_number(extreme)));
+  else
+    *value = extreme_number(extreme);
+  if (value->type == TK_REAL && isnan(value->real))
+    *value = tk_null();
+  return TK_OK;
+}
+
+tk_status tk_row_reducer_next(tk_context *cx, tk_row_reducer *reducer, tk_value *coordinates,
+                              tk_value *value, bool *found) {
+  const tk_plan *plan = &reducer->plan;
+  TK_TRY(tk_keys_next(cx, &reducer->reader));
+  tk_text key = reducer->reader.key;
+  *found = key.bytes != NULL;
+  if (!*found)
+    return TK_OK;
+  TK_TRY(tk_array_grow(cx, &reducer->unescaped, key.size));
+  char *scratch = reducer->unescaped.data;
+  for (int i = 0; plan->keep_dims && i < plan->reduced.count; i++)
+    coordinates[plan->reduced.axis[i]] = tk_integer(0);
+  for (int i = 0; i < plan->group.count; i++)
+    coordinates[plan->result_axis[plan->group.axis[i]]] =
+        tk_key_take_value(&key, i == plan->group.count - 1, &scratch);
+  return group_value(cx, reducer->op, reducer->reader.payload, value);
+}
+
+void tk_row_reducer_free(tk_context *cx, tk_row_reducer *reducer) {
+  if (!reducer)
+    return;
+  tk_keys_close(cx, &reducer->reader);
+  tk_keys_free(cx, &reducer->groups);
+  tk_key_batch_free(cx, &reducer->batch);
+  tk_array_free(cx, &reducer->unescaped);
+  tk_delete(cx, reducer);
+}

@@ -1,0 +1,51 @@
+/* tuniques: the distinct values of a group, most frequent first. */
+#include "../extension.h"
+
+typedef struct uniques_state {
+  tk_vocab *vocab;
+} uniques_state;
+
+static tk_status uniques_start(tsql_call *call, void *state) {
+  tk_value top_k;
+  tk_value threshold;
+  tk_vocab_options options;
+  TK_TRY(tsql_argument(call, 1, &top_k));
+  TK_TRY(tsql_argument(call, 2, &threshold));
+  TK_TRY(tk_option_vocab(call->cx, top_k, threshold, &options));
+  return tk_vocab_new(call->cx, &options, &((uniques_state *)state)->vocab);
+}
+
+static tk_status uniques_step(tsql_call *call, void *state) {
+  tk_vocab *vocab = ((uniques_state *)state)->vocab;
+  tk_value value;
+  tk_tensor x;
+  TK_TRY(tsql_read_value(call->argv[0], &value));
+  if (value.type != TK_BLOB)
+    return tk_vocab_add(call->cx, vocab, &value);
+  tk_status status = tk_tensor_decode(call->cx, value.text, &x);
+  TK_TRY(TK_AT(call->cx, status, "to count whole BLOBs use tvocab"));
+  return tk_vocab_add_elements(call->cx, vocab, &x);
+}
+
+static tk_status uniques_value(tsql_call *call, void *state) {
+  tk_vocab *vocab = ((uniques_state *)state)->vocab;
+  return vocab ? tk_vocab_json(call->cx, vocab, &call->out)
+               : tk_buffer_append_string(call->cx, &call->out, "[]");
+}
+
+static void uniques_release(tk_context *cx, void *state) {
+  tk_vocab_free(cx, ((uniques_state *)state)->vocab);
+}
+
+int tsql_register_uniques(tsql_connection *connection) {
+  static const tsql_aggregate uniques = {.state_size = sizeof(uniques_state),
+                                         .first_option = 1,
+                                         .options = {"top_k", "frequency_threshold"},
+                                         .start = uniques_start,
+                                         .step = uniques_step,
+                                         .value = uniques_value,
+                                         .release = uniques_release};
+  static const tsql_function function = {"tuniques", 1, 3, .result = TSQL_JSON,
+                                         .aggregate = &uniques};
+  return tsql_register(connection, &function);
+}

@@ -1,0 +1,232 @@
+/* Connects and declares a table of any kind, in either form. */
+#include <string.h>
+
+#include "table.h"
+
+typedef struct table_module {
+  const tsql_table_kind *kind;
+  tsql_connection *connection;
+} table_module;
+
+static tk_status add_column(tsql_table *table, tk_text name, tsql_origin origin, int index) {
+  size_t count = (size_t)table->column_count;
+  tsql_column *columns = sqlite3_realloc64(table->columns, (count + 1) * sizeof *columns);
+  if (!columns)
+    return TK_NO_MEMORY;
+  table->columns = columns;
+  columns[count] =
+      (tsql_column){sqlite3_mprintf("%.*s", (int)name.size, name.bytes), origin, index};
+  if (!columns[count].name)
+    return TK_NO_MEMORY;
+  table->column_count++;
+  sqlite3_str_appendf(table->declaration, "%s\"%w\"", count ? "," : "", columns[count].name);
+  return TK_OK;
+}
+
+tk_status tsql_declare(tsql_table *table, tk_text name, const char *type, tsql_origin origin,
+                       int index) {
+  TK_TRY(add_column(table, name, origin, index));
+  if (type) /* quoted, since a type is any text */
+    sqlite3_str_appendf(table->declaration, " \"%w\"", type);
+  return TK_OK;
+}
+
+tk_status tsql_declare_hidden(tsql_table *table, const char *name, tsql_origin origin, int index) {
+  TK_TRY(add_column(table, tk_text_of(name), origin, index));
+  sqlite3_str_appendall(table->declaration, " HIDDEN");
+  return TK_OK;
+}
+
+tk_status tsql_declare_arguments(tsql_table *table) {
+  for (int option = 0; option < table->kind->arguments; option++) {
+    char name[32];
+    sqlite3_snprintf(sizeof name, name, "arg_%s", table->kind->options[option]);
+    TK_TRY(tsql_declare_hidden(table, name, TSQL_FROM_OPTION, option));
+  }
+  return tsql_declare_hidden(table, "arg_surplus", TSQL_SURPLUS, 0);
+}
+
+static bool table_is_stored(const tsql_table *table) {
+  return !table->called && sqlite3_stricmp(table->schema, "temp") != 0;
+}
+
+tk_status tsql_stream_open(tk_context *cx, const tsql_table *table, const tsql_kept_value *options,
+                           bool absent, tsql_stream *stream) {
+  *stream = (tsql_stream){.cx = cx, .table = table};
+  for (int option = 0; option < TSQL_TABLE_OPTIONS; option++)
+    stream->options[option] = options[option].value;
+  tk_value text = stream->options[TSQL_SOURCE_OPTION];
+  if (text.type != TK_STRING || strlen(text.text.bytes) != text.text.size)
+    return TK_FAIL(cx, "source must be a name or a query, not %s", tk_quote(text).text);
+  stream->source = (tsql_source){.owner = &table->base,
+                                 .text = text.text.bytes,
+                                 .stored_schema = table_is_stored(table) ? table->schema : NULL,
+                                 .absent = absent};
+  if (!absent)
+    TK_TRY(tsql_source_open(cx, &stream->source));
+  stream->state = sqlite3_malloc64(table->kind->state_size);
+  if (!stream->state)
+    return TK_NO_MEMORY;
+  memset(stream->state, 0, table->kind->state_size);
+  return table->kind->open(stream);
+}
+
+void tsql_stream_close(tsql_stream *stream) {
+  if (stream->state)
+    stream->table->kind->release(stream->cx, stream->state);
+  sqlite3_free(stream->state);
+  tsql_source_close(&stream->source);
+  *stream = (tsql_stream){0};
+}
+
+int tsql_table_error(tsql_table *table, const tk_context *cx, tk_status status) {
+  if (status == TK_OK)
+    return SQLITE_OK;
+  sqlite3_free(table->base.zErrMsg);
+  table->base.zErrMsg =
+      status == TK_NO_MEMORY ? NULL : sqlite3_mprintf("%s: %s", table->kind->name, cx->message);
+  return table->base.zErrMsg ? tsql_error_code(cx, status) : SQLITE_NOMEM;
+}
+
+bool tsql_was_planned(const tsql_connection *connection, const char *schema, const char *name) {
+  const tsql_table *table = (const tsql_table *)connection->planned;
+  return table && !table->called && sqlite3_stricmp(table->schema, schema) == 0 &&
+         sqlite3_stricmp(table->name, name) == 0;
+}
+
+static void forget_columns(tsql_table *table) {
+  for (int i = 0; i < table->column_count; i++)
+    sqlite3_free(table->columns[i].name);
+  sqlite3_free(table->columns);
+  table->columns = NULL;
+  table->column_count = 0;
+}
+
+static tk_status declare_columns(tk_context *cx, tsql_table *table, const tsql_stream *stream) {
+  char *sql;
+  forget_columns(table);
+  table->declaration = sqlite3_str_new(NULL);
+  sqlite3_str_appendall(table->declaration, "CREATE TABLE x(");
+  tk_status status = table->kind->declare(table, stream);
+  sqlite3_str_appendall(table->declaration, ")");
+  TK_TRY(tsql_finish_text(cx, table->declaration, &sql));
+  if (status == TK_OK)
+    status = tsql_check(cx, sqlite3_declare_vtab(tsql_db(cx), sql));
+  sqlite3_free(sql);
+  table->declared = status == TK_OK;
+  return status;
+}
+
+static tk_status declare_from_source(tk_context *cx, tsql_table *table) {
+  tsql_stream stream;
+  tk_status status = tsql_stream_open(cx, table, table->options, table->source_was_absent, &stream);
+  if (status == TK_OK)
+    status = declare_columns(cx, table, &stream);
+  tsql_stream_close(&stream);
+  return status;
+}
+
+/* SQLite must connect to a table to drop it, so one whose source is gone or changed still connects,
+ * and fails when it is read. Creating a table is a write, and connecting to drop one is not. */
+static tk_status declare_created(tk_context *cx, tsql_table *table) {
+  tk_status status = declare_from_source(cx, table);
+  if (tsql_error_code(cx, status) != SQLITE_ERROR || tsql_is_writing(tsql_db(cx)))
+    return status;
+  table->source_was_absent = true;
+  return declare_from_source(cx, table);
+}
+
+static tk_status set_up_table(tk_context *cx, tsql_table *table, int argc,
+                              const char *const *argv) {
+  table->schema = sqlite3_mprintf("%s", argv[1]);
+  table->name = sqlite3_mprintf("%s", argv[2]);
+  if (!table->schema || !table->name)
+    return TK_NO_MEMORY;
+  table->called = argc == 3 && sqlite3_stricmp(argv[0], argv[2]) == 0;
+  if (table->called && table->kind->arguments == 0)
+    return TK_FAIL(cx, "it has no called form; use CREATE VIRTUAL TABLE name USING %s(source, ...)",
+                   table->kind->name);
+  if (table->called) {
+    TK_TRY(declare_columns(cx, table, NULL));
+  } else {
+    TK_TRY(tsql_parse_options(cx, table, argc - 3, argv + 3));
+    TK_TRY(declare_created(cx, table));
+  }
+  /* The called form runs any query that it is given. A created table runs what its creator wrote
+   * in temp, or else no more than a view in its file could. */
+  int safety = table->called ? SQLITE_VTAB_DIRECTONLY : SQLITE_VTAB_INNOCUOUS;
+  return tsql_check(cx, sqlite3_vtab_config(tsql_db(cx), safety));
+}
+
+static int table_disconnect(sqlite3_vtab *vtab) {
+  tsql_table *table = (tsql_table *)vtab;
+  if (table->connection->planned == vtab)
+    table->connection->planned = NULL;
+  forget_columns(table);
+  for (int option = 0; option < TSQL_TABLE_OPTIONS; option++)
+    tsql_kept_value_free(&table->options[option]);
+  tsql_connection_release(table->connection);
+  sqlite3_free(table->base.zErrMsg);
+  sqlite3_free(table->schema);
+  sqlite3_free(table->name);
+  sqlite3_free(table);
+  return SQLITE_OK;
+}
+
+static int table_connect(sqlite3 *db, void *data, int argc, const char *const *argv,
+                         sqlite3_vtab **connected, char **error) {
+  const table_module *module = data;
+  tsql_context context;
+  (void)db;
+  tsql_table *table = sqlite3_malloc(sizeof *table);
+  if (!table)
+    return SQLITE_NOMEM;
+  *table = (tsql_table){.kind = module->kind, .connection = module->connection};
+  table->connection->holders++;
+  tsql_context_init(&context, table->connection);
+  int code =
+      tsql_table_error(table, &context.kernel, set_up_table(&context.kernel, table, argc, argv));
+  if (code == SQLITE_OK) {
+    *connected = &table->base;
+    return SQLITE_OK;
+  }
+  *error = table->base.zErrMsg;
+  table->base.zErrMsg = NULL;
+  table_disconnect(&table->base);
+  return code;
+}
+
+static void release_table_module(void *data) {
+  table_module *module = data;
+  tsql_connection_release(module->connection);
+  sqlite3_free(module);
+}
+
+int tsql_register_tables(tsql_connection *connection) {
+  static const tsql_table_kind *const kinds[] = {&tsql_treduce, &tsql_tdedup, &tsql_tvocab,
+                                                 &tsql_tbatch};
+  /* With xCreate the same as xConnect, the module's own name is a table: the called form. */
+  static const sqlite3_module methods = {.xCreate = table_connect,
+                                         .xConnect = table_connect,
+                                         .xBestIndex = tsql_best_index,
+                                         .xDisconnect = table_disconnect,
+                                         .xDestroy = table_disconnect,
+                                         .xOpen = tsql_cursor_open,
+                                         .xClose = tsql_cursor_close,
+                                         .xFilter = tsql_cursor_filter,
+                                         .xNext = tsql_cursor_next,
+                                         .xEof = tsql_cursor_eof,
+                                         .xColumn = tsql_cursor_column,
+                                         .xRowid = tsql_cursor_rowid};
+  int code = SQLITE_OK;
+  for (size_t i = 0; code == SQLITE_OK && i < sizeof kinds / sizeof kinds[0]; i++) {
+    table_module *module = sqlite3_malloc(sizeof *module);
+    if (!module)
+      return SQLITE_NOMEM;
+    *module = (table_module){kinds[i], connection};
+    connection->holders++;
+    code = sqlite3_create_module_v2(connection->db, kinds[i]->name, &methods, module,
+                                    release_table_module);
+  }
+  return code;
+}

@@ -1,0 +1,136 @@
+/* The skeleton of treduce, tdedup, tvocab and tbatch. Each is a tsql_table_kind: it picks columns
+ * of a source, takes its rows and gives rows of its own. The skeleton does the rest: both forms,
+ * their options, planning, joins and writes. */
+#ifndef TSQL_TABLE_H
+#define TSQL_TABLE_H
+
+#include "source.h"
+
+enum { TSQL_SOURCE_OPTION = 0, TSQL_TABLE_OPTIONS = 8, TSQL_LOOKUP_KEYS = 8 };
+
+/* Where a column's value comes from. */
+typedef enum {
+  TSQL_FROM_ROW,    /* that position of the kind's row; NULL past its end */
+  TSQL_FROM_JSON,   /* the kind's `json`, given that number */
+  TSQL_FROM_OPTION, /* an argument of the called form */
+  TSQL_SURPLUS      /* catches one argument too many */
+} tsql_origin;
+
+typedef struct tsql_column {
+  char *name;
+  tsql_origin origin;
+  int index;
+} tsql_column;
+
+typedef struct tsql_table {
+  sqlite3_vtab base;
+  const struct tsql_table_kind *kind;
+  tsql_connection *connection;
+  char *schema, *name;
+  bool called, declared;
+  bool source_was_absent; /* when the columns were declared */
+  tsql_kept_value options[TSQL_TABLE_OPTIONS];
+  tsql_column *columns;
+  int column_count;
+  sqlite3_str *declaration; /* while the columns are being declared */
+} tsql_table;
+
+/* One run of a kind over its source. */
+typedef struct tsql_stream {
+  tk_context *cx;
+  const tsql_table *table;
+  tk_value options[TSQL_TABLE_OPTIONS];
+  tsql_source source;
+  void *state;
+  int width; /* of the kind's rows */
+} tsql_stream;
+
+typedef struct tsql_table_kind {
+  const char *name;
+  /* "source" first. The called form, if there is one, takes the first `arguments` of them. */
+  const char *options[TSQL_TABLE_OPTIONS];
+  int arguments;
+  size_t state_size; /* the state starts as zeros */
+
+  /* Reads the options, picks the source's columns, and sets the stream's width. */
+  tk_status (*open)(tsql_stream *stream);
+  /* Declares the columns, of the called form if `stream` is NULL. */
+  tk_status (*declare)(tsql_table *table, const tsql_stream *stream);
+  tsql_row_sink add;
+  tk_status (*end)(tk_context *cx, void *state); /* after the last source row */
+  /* Gives a row and its number, from 1; or 0 if it needs more of the source, or has ended. */
+  tk_status (*next)(tk_context *cx, void *state, tk_value *row, int64_t *number);
+  /* Set if no row comes before the end, after which `end` starts the rows again. */
+  bool blocking;
+  /* Appends a column's JSON, or nothing for NULL. */
+  tk_status (*json)(const tsql_stream *stream, int which, const tk_value *row, tk_buffer *out);
+  void (*release)(tk_context *cx, void *state); /* on any state */
+} tsql_table_kind;
+
+extern const tsql_table_kind tsql_treduce, tsql_tdedup, tsql_tvocab, tsql_tbatch;
+
+/* table.c */
+
+/* `type` may be NULL. */
+tk_status tsql_declare(tsql_table *table, tk_text name, const char *type, tsql_origin origin,
+                       int index);
+tk_status tsql_declare_hidden(tsql_table *table, const char *name, tsql_origin origin, int index);
+/* The called form's arg_source and the rest. */
+tk_status tsql_declare_arguments(tsql_table *table);
+/* Close the stream even if this fails. With `absent`, the source is not looked at. */
+tk_status tsql_stream_open(tk_context *cx, const tsql_table *table, const tsql_kept_value *options,
+                           bool absent, tsql_stream *stream);
+void tsql_stream_close(tsql_stream *stream);
+/* Sets the table's error from `status`, and gives the SQLite code. */
+int tsql_table_error(tsql_table *table, const tk_context *cx, tk_status status);
+
+/* options.c */
+
+/* Reads the arguments of CREATE VIRTUAL TABLE into the table's options. */
+tk_status tsql_parse_options(tk_context *cx, tsql_table *table, int argc, const char *const *argv);
+
+/* Copies of names. Start it as {0}. */
+typedef struct tsql_names {
+  tk_text *names;
+  int count;
+} tsql_names;
+
+tk_status tsql_names_add(tsql_names *list, tk_text name);
+/* Adds the distinct, non-empty items of the stream's option, if it is given. */
+tk_status tsql_option_names(const tsql_stream *stream, int option, tsql_names *list);
+void tsql_names_free(tsql_names *list);
+
+/* plan.c */
+
+/* What xBestIndex tells xFilter. The arguments come first in argv, then a value for each key. */
+typedef struct tsql_plan {
+  unsigned arguments; /* bit i: option i is given */
+  int key_count;
+  int keys[TSQL_LOOKUP_KEYS]; /* columns; -1 is the rowid */
+  bool null_matches[TSQL_LOOKUP_KEYS];
+} tsql_plan;
+
+int tsql_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info);
+void tsql_read_plan(int number, const char *keys, tsql_plan *plan);
+
+/* affinity.c */
+
+/* Adds `value` to a key's hash such that values hash alike if they can be equal under any affinity.
+ * *converter starts as NULL, and is the caller's to finalize. */
+tk_status tsql_hash_loosely(tk_context *cx, sqlite3_stmt **converter, tk_value value,
+                            uint64_t *hash);
+/* False for the few values that can equal others with which they share no hash. */
+bool tsql_can_look_up(tk_value value);
+
+/* cursor.c */
+
+int tsql_cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **opened);
+int tsql_cursor_close(sqlite3_vtab_cursor *base);
+int tsql_cursor_filter(sqlite3_vtab_cursor *base, int number, const char *keys, int argc,
+                       sqlite3_value **argv);
+int tsql_cursor_next(sqlite3_vtab_cursor *base);
+int tsql_cursor_eof(sqlite3_vtab_cursor *base);
+int tsql_cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *sql, int position);
+int tsql_cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid);
+
+#endif

@@ -1,0 +1,121 @@
+/* tdedup: one row of each key, unchanged and in the source's order. */
+#include "table.h"
+
+enum { DEDUP_KEY = 1, DEDUP_WINDOW, DEDUP_KEEP };
+
+typedef struct dedup_state {
+  tk_dedup *dedup;
+  tsql_names key_names;
+  int *key;
+} dedup_state;
+
+static tk_status pick_dedup_columns(tsql_stream *stream) {
+  const tsql_table *table = stream->table;
+  tsql_source *source = &stream->source;
+  int count = tsql_source_column_count(source);
+  if (table->called && count != 1)
+    return TK_FAIL(stream->cx,
+                   "expected a source of 1 column, not %d; for whole rows use CREATE VIRTUAL TABLE "
+                   "name USING tdedup(source)",
+                   count);
+  if (table->called || !table->declared) {
+    for (int column = 0; column < count; column++)
+      TK_TRY(tsql_source_pick(source, column));
+    return TK_OK;
+  }
+  if (table->source_was_absent)
+    return TK_FAIL(stream->cx, "the source could not be read when this table was opened; open the "
+                               "database again, or create the table again");
+  for (int column = 0; column < table->column_count; column++)
+    TK_TRY(tsql_source_pick_named(stream->cx, source, "the source has changed",
+                                  tk_text_of(table->columns[column].name)));
+  return TK_OK;
+}
+
+/* Finds the key's columns among those of a row. */
+static tk_status choose_dedup_key(tsql_stream *stream, dedup_state *state, int *key_width) {
+  const tsql_source *source = &stream->source;
+  const tsql_names *names = &state->key_names;
+  TK_TRY(tsql_option_names(stream, DEDUP_KEY, &state->key_names));
+  if (stream->options[DEDUP_KEY].type != TK_NULL && names->count == 0)
+    return TK_FAIL(stream->cx, "key must name a column, not %s",
+                   tk_quote(stream->options[DEDUP_KEY]).text);
+  state->key = sqlite3_malloc64((size_t)(source->width + 1) * sizeof *state->key);
+  if (!state->key)
+    return TK_NO_MEMORY;
+  for (int at = 0; names->count == 0 && at < source->width; at++)
+    state->key[(*key_width)++] = at;
+  for (int i = 0; i < names->count; i++) {
+    int column;
+    TK_TRY(tsql_source_find(stream->cx, source, "key", names->names[i], &column));
+    for (int at = 0; at < source->width; at++)
+      if (source->picked[at] == column)
+        state->key[(*key_width)++] = at;
+  }
+  return TK_OK;
+}
+
+static tk_status dedup_open(tsql_stream *stream) {
+  static const char *const keep_words[] = {"first", "last", NULL};
+  dedup_state *state = stream->state;
+  tk_dedup_options options = {0};
+  int keep = 0;
+  TK_TRY(tk_option_integer(stream->cx, "window", stream->options[DEDUP_WINDOW], 1, INT64_MAX,
+                           &options.window));
+  TK_TRY(tk_option_word(stream->cx, "keep", stream->options[DEDUP_KEEP], keep_words, &keep));
+  options.keep_last = keep == 1;
+  if (options.keep_last && options.window)
+    return TK_FAIL(stream->cx, "keep=last cannot be used with window");
+  TK_TRY(pick_dedup_columns(stream));
+  TK_TRY(choose_dedup_key(stream, state, &options.key_width));
+  options.key = state->key;
+  options.width = stream->width = stream->source.width;
+  return tk_dedup_new(stream->cx, &options, &state->dedup);
+}
+
+static tk_status dedup_declare(tsql_table *table, const tsql_stream *stream) {
+  if (!stream || stream->source.absent) {
+    TK_TRY(tsql_declare(table, tk_text_of("value"), NULL, TSQL_FROM_ROW, 0));
+    return stream ? TK_OK : tsql_declare_arguments(table);
+  }
+  for (int column = 0; column < stream->width; column++) {
+    const char *name = tsql_source_column_name(&stream->source, column);
+    if (!name)
+      return TK_NO_MEMORY;
+    TK_TRY(tsql_declare(table, tk_text_of(name), tsql_source_picked_type(&stream->source, column),
+                        TSQL_FROM_ROW, column));
+  }
+  return TK_OK;
+}
+
+static tk_status dedup_add(tk_context *cx, void *sink, const tk_value *row, tsql_receipt *receipt) {
+  return tk_dedup_add(cx, ((dedup_state *)sink)->dedup, row, &receipt->ready);
+}
+
+static tk_status dedup_end(tk_context *cx, void *sink) {
+  return tk_dedup_end(cx, ((dedup_state *)sink)->dedup);
+}
+
+static tk_status dedup_next(tk_context *cx, void *sink, tk_value *row, int64_t *number) {
+  return tk_dedup_next(cx, ((dedup_state *)sink)->dedup, row, number);
+}
+
+static void dedup_release(tk_context *cx, void *sink) {
+  dedup_state *state = sink;
+  tk_dedup_free(cx, state->dedup);
+  tsql_names_free(&state->key_names);
+  sqlite3_free(state->key);
+}
+
+const tsql_table_kind tsql_tdedup = {
+    .name = "tdedup",
+    .options = {"source", "key", "window", "keep"},
+    .arguments = DEDUP_KEY,
+    .state_size = sizeof(dedup_state),
+    .open = dedup_open,
+    .declare = dedup_declare,
+    .add = dedup_add,
+    .end = dedup_end,
+    .next = dedup_next,
+    .release = dedup_release,
+};

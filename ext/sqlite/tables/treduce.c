@@ -1,0 +1,145 @@
+/* treduce: a sparse reduction over rows. */
+#include "table.h"
+
+enum { REDUCE_AXES = 1, REDUCE_KEEP_DIMS, REDUCE_OP, REDUCE_SHAPE, REDUCE_DIMS, REDUCE_VALUE };
+enum { REDUCE_COORDS_JSON, REDUCE_SHAPE_JSON };
+
+typedef struct reduce_state {
+  tk_row_reducer *reducer;
+  tsql_names dims;
+  int rank;
+  int64_t given;
+} reduce_state;
+
+/* The value comes first in a row, so that the called form finds it at any rank. */
+enum { REDUCE_VALUE_AT = 0, REDUCE_COORDINATES_AT = 1 };
+
+static tk_status pick_all_as_entry(tsql_stream *stream, reduce_state *state) {
+  int count = tsql_source_column_count(&stream->source);
+  if (count - 1 > TK_MAX_RANK)
+    return TK_FAIL(stream->cx, "the rank is at most %d, but the source has %d coordinates",
+                   TK_MAX_RANK, count - 1);
+  for (int column = 0; column < count; column++) {
+    const char *name = tsql_source_column_name(&stream->source, column);
+    TK_TRY(tsql_source_pick(&stream->source, column));
+    if (column < count - 1)
+      TK_TRY(name ? tsql_names_add(&state->dims, tk_text_of(name)) : TK_NO_MEMORY);
+  }
+  return TK_OK;
+}
+
+static tk_status pick_named_entry(tsql_stream *stream, reduce_state *state) {
+  tk_value value = stream->options[REDUCE_VALUE];
+  if (stream->options[REDUCE_DIMS].type == TK_NULL || value.type == TK_NULL)
+    return TK_FAIL(stream->cx, "the options dims and value are required");
+  TK_TRY(tsql_option_names(stream, REDUCE_DIMS, &state->dims));
+  for (int axis = 0; axis < state->dims.count; axis++) {
+    if (tk_text_same_word(state->dims.names[axis], value.text))
+      return TK_FAIL(stream->cx, "value %s is also one of the dims", tk_quote(value).text);
+    TK_TRY(tsql_source_pick_named(stream->cx, &stream->source, "dims", state->dims.names[axis]));
+  }
+  return tsql_source_pick_named(stream->cx, &stream->source, "value", value.text);
+}
+
+static tk_status reduce_open(tsql_stream *stream) {
+  reduce_state *state = stream->state;
+  TK_TRY(stream->table->called ? pick_all_as_entry(stream, state)
+                               : pick_named_entry(stream, state));
+  tk_row_reducer_options options = {.rank = state->dims.count,
+                                    .names = state->dims.names,
+                                    .axes = stream->options[REDUCE_AXES],
+                                    .keep_dims = stream->options[REDUCE_KEEP_DIMS],
+                                    .op = stream->options[REDUCE_OP],
+                                    .shape = stream->options[REDUCE_SHAPE]};
+  TK_TRY(tk_row_reducer_new(stream->cx, &options, &state->reducer));
+  state->rank = tk_row_reducer_plan(state->reducer)->result.rank;
+  stream->width = REDUCE_COORDINATES_AT + state->rank;
+  return TK_OK;
+}
+
+static tk_status declare_called_reduce(tsql_table *table) {
+  TK_TRY(tsql_declare(table, tk_text_of("coords"), NULL, TSQL_FROM_JSON, REDUCE_COORDS_JSON));
+  TK_TRY(tsql_declare(table, tk_text_of("value"), NULL, TSQL_FROM_ROW, REDUCE_VALUE_AT));
+  TK_TRY(tsql_declare_arguments(table));
+  for (int axis = 0; axis < TK_MAX_RANK; axis++)
+    TK_TRY(tsql_declare_hidden(table, (char[]){'i', (char)('0' + axis), '\0'}, TSQL_FROM_ROW,
+                               REDUCE_COORDINATES_AT + axis));
+  return TK_OK;
+}
+
+static tk_status declare_created_reduce(tsql_table *table, const tsql_stream *stream) {
+  const reduce_state *state = stream->state;
+  const tk_plan *plan = tk_row_reducer_plan(state->reducer);
+  bool has_shape = stream->options[REDUCE_SHAPE].type != TK_NULL;
+  for (int axis = 0, group = 0; axis < state->dims.count; axis++) {
+    bool is_group = group < plan->group.count && plan->group.axis[group] == axis;
+    group += is_group;
+    const char *type =
+        is_group && !has_shape ? tsql_source_picked_type(&stream->source, axis) : "INTEGER";
+    if (plan->result_axis[axis] >= 0)
+      TK_TRY(tsql_declare(table, state->dims.names[axis], type, TSQL_FROM_ROW,
+                          REDUCE_COORDINATES_AT + plan->result_axis[axis]));
+  }
+  return tsql_declare(table, stream->options[REDUCE_VALUE].text, NULL, TSQL_FROM_ROW,
+                      REDUCE_VALUE_AT);
+}
+
+static tk_status reduce_declare(tsql_table *table, const tsql_stream *stream) {
+  TK_TRY(stream ? declare_created_reduce(table, stream) : declare_called_reduce(table));
+  return tsql_declare_hidden(table, "reduced_shape", TSQL_FROM_JSON, REDUCE_SHAPE_JSON);
+}
+
+static tk_status reduce_add(tk_context *cx, void *sink, const tk_value *row,
+                            tsql_receipt *receipt) {
+  return tk_row_reducer_add(cx, ((reduce_state *)sink)->reducer, row, &receipt->culprit);
+}
+
+static tk_status reduce_end(tk_context *cx, void *sink) {
+  reduce_state *state = sink;
+  state->given = 0;
+  return tk_row_reducer_rewind(cx, state->reducer);
+}
+
+static tk_status reduce_next(tk_context *cx, void *sink, tk_value *row, int64_t *number) {
+  reduce_state *state = sink;
+  bool found;
+  TK_TRY(tk_row_reducer_next(cx, state->reducer, row + REDUCE_COORDINATES_AT, &row[REDUCE_VALUE_AT],
+                             &found));
+  *number = found ? ++state->given : 0;
+  return TK_OK;
+}
+
+static tk_status reduce_json(const tsql_stream *stream, int which, const tk_value *row,
+                             tk_buffer *out) {
+  const reduce_state *state = stream->state;
+  size_t rank = (size_t)state->rank;
+  if (which == REDUCE_COORDS_JSON) {
+    tk_status status = tk_json_append_values(stream->cx, out, row + REDUCE_COORDINATES_AT, rank);
+    return TK_AT(stream->cx, status, "coords");
+  }
+  if (stream->options[REDUCE_SHAPE].type == TK_NULL)
+    return TK_OK;
+  return tk_json_append_integers(stream->cx, out, tk_row_reducer_plan(state->reducer)->result.shape,
+                                 rank);
+}
+
+static void reduce_release(tk_context *cx, void *sink) {
+  reduce_state *state = sink;
+  tk_row_reducer_free(cx, state->reducer);
+  tsql_names_free(&state->dims);
+}
+
+const tsql_table_kind tsql_treduce = {
+    .name = "treduce",
+    .options = {"source", "axes", "keep_dims", "op", "shape", "dims", "value"},
+    .arguments = REDUCE_DIMS,
+    .state_size = sizeof(reduce_state),
+    .open = reduce_open,
+    .declare = reduce_declare,
+    .add = reduce_add,
+    .end = reduce_end,
+    .next = reduce_next,
+    .blocking = true,
+    .json = reduce_json,
+    .release = reduce_release,
+};

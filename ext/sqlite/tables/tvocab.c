@@ -1,0 +1,94 @@
+/* tvocab: the distinct values of a source, ranked, with their counts. */
+#include "table.h"
+
+enum { VOCAB_TOP_K = 1, VOCAB_THRESHOLD, VOCAB_VALUE, VOCAB_WEIGHT };
+enum { VOCAB_ID_AT, VOCAB_VALUE_AT, VOCAB_COUNT_AT, VOCAB_WIDTH };
+
+typedef struct vocab_state {
+  tk_vocab *vocab;
+  bool weighted;
+  int64_t given;
+} vocab_state;
+
+static tk_status pick_vocab_columns(tsql_stream *stream) {
+  tsql_source *source = &stream->source;
+  tk_value value = stream->options[VOCAB_VALUE];
+  tk_value weight = stream->options[VOCAB_WEIGHT];
+  if (value.type != TK_NULL) {
+    TK_TRY(tsql_source_pick_named(stream->cx, source, "value", value.text));
+    return weight.type == TK_NULL
+               ? TK_OK
+               : tsql_source_pick_named(stream->cx, source, "weight", weight.text);
+  }
+  if (weight.type != TK_NULL)
+    return TK_FAIL(stream->cx, "the option weight needs the option value");
+  int count = tsql_source_column_count(source);
+  if (count > 2)
+    return TK_FAIL(stream->cx,
+                   "expected a source of 1 or 2 columns (value, weight), not %d; choose them with "
+                   "a query, or with the options value and weight",
+                   count);
+  for (int column = 0; column < count; column++)
+    TK_TRY(tsql_source_pick(source, column));
+  return TK_OK;
+}
+
+static tk_status vocab_open(tsql_stream *stream) {
+  vocab_state *state = stream->state;
+  tk_vocab_options options;
+  TK_TRY(tk_option_vocab(stream->cx, stream->options[VOCAB_TOP_K], stream->options[VOCAB_THRESHOLD],
+                         &options));
+  TK_TRY(pick_vocab_columns(stream));
+  options.weighted = state->weighted = stream->source.width == 2;
+  stream->width = VOCAB_WIDTH;
+  return tk_vocab_new(stream->cx, &options, &state->vocab);
+}
+
+static tk_status vocab_declare(tsql_table *table, const tsql_stream *stream) {
+  const char *type = stream ? tsql_source_picked_type(&stream->source, 0) : NULL;
+  TK_TRY(tsql_declare(table, tk_text_of("id"), "INTEGER", TSQL_FROM_ROW, VOCAB_ID_AT));
+  TK_TRY(tsql_declare(table, tk_text_of("value"), type, TSQL_FROM_ROW, VOCAB_VALUE_AT));
+  TK_TRY(tsql_declare(table, tk_text_of("count"), NULL, TSQL_FROM_ROW, VOCAB_COUNT_AT));
+  return stream ? TK_OK : tsql_declare_arguments(table);
+}
+
+static tk_status vocab_add(tk_context *cx, void *sink, const tk_value *row, tsql_receipt *receipt) {
+  vocab_state *state = sink;
+  if (!state->weighted)
+    return tk_vocab_add(cx, state->vocab, &row[0]);
+  receipt->culprit = 1;
+  return tk_vocab_add_weighted(cx, state->vocab, &row[0], row[1]);
+}
+
+static tk_status vocab_end(tk_context *cx, void *sink) {
+  vocab_state *state = sink;
+  state->given = 0;
+  return tk_vocab_rewind(cx, state->vocab);
+}
+
+static tk_status vocab_next(tk_context *cx, void *sink, tk_value *row, int64_t *number) {
+  vocab_state *state = sink;
+  bool found;
+  TK_TRY(tk_vocab_next(cx, state->vocab, &row[VOCAB_VALUE_AT], &row[VOCAB_COUNT_AT], &found));
+  row[VOCAB_ID_AT] = tk_integer(state->given);
+  *number = found ? ++state->given : 0;
+  return TK_OK;
+}
+
+static void vocab_release(tk_context *cx, void *sink) {
+  tk_vocab_free(cx, ((vocab_state *)sink)->vocab);
+}
+
+const tsql_table_kind tsql_tvocab = {
+    .name = "tvocab",
+    .options = {"source", "top_k", "frequency_threshold", "value", "weight"},
+    .arguments = VOCAB_VALUE,
+    .state_size = sizeof(vocab_state),
+    .open = vocab_open,
+    .declare = vocab_declare,
+    .add = vocab_add,
+    .end = vocab_end,
+    .next = vocab_next,
+    .blocking = true,
+    .release = vocab_release,
+};
