@@ -88,7 +88,7 @@ static inline void tk_context_init(tk_context *cx, const tk_host *host) {
 
 /* Sets the message. The arguments may include the present message. */
 TK_API void tk_set_message(tk_context *cx, const char *format, ...) TK_PRINTF(2, 3);
-#define TK_FAIL(cx, ...) (tk_set_message(cx, __VA_ARGS__), TK_INVALID)
+#define TK_FAIL(cx, ...) (tk_set_message(cx, __VA_ARGS__), (tk_status)TK_INVALID)
 
 /* If `status` is a failure, puts "PLACE: " before its message. Gives `status`. */
 TK_API void tk_prefix_message(tk_context *cx, const char *format, ...) TK_PRINTF(2, 3);
