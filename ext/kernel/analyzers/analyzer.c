@@ -140,8 +140,14 @@ static tk_status pool_elements(tk_context *cx, tk_analyzer *analyzer, const tk_t
     if (analyzer->statistic == TK_STATISTIC_SIZE ||
         (condense && pool_condensed(cx, analyzer, &slab, count, row->dtype, change)))
       continue;
+    if (seeks_extreme(analyzer)) {
+      tk_slab_improve(cx, &slab, count, analyzer->statistic, real,
+                      real ? &analyzer->best_real : &analyzer->best_integer);
+      continue;
+    }
+    tk_value number = {.type = real ? TK_REAL : TK_INTEGER};
     for (size_t i = 0; i < count; i++) {
-      tk_value number = real ? tk_real(slab.reals[i]) : tk_integer(slab.integers[i]);
+      number.integer = slab.integers[i]; /* or the bits of a real */
       pool_value(analyzer, &number, change);
     }
   }

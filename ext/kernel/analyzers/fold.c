@@ -44,12 +44,15 @@ TK_INLINE void fold_real_sums(const fold_input *in, double weight, tk_f64 *restr
   }
 }
 
-TK_INLINE void fold_extremes(const fold_input *in, const tk_fold *fold, tk_u64 *restrict best) {
-  uint64_t flip = tk_merit_flip(fold->statistic);
-  uint64_t mirror = fold->real ? INT64_MAX : 0; /* makes a negative real's bits its ordinal */
+TK_INLINE uint64_t merit_of_bits(int64_t bits, tk_statistic statistic, bool real) {
+  int64_t mirror = real ? INT64_MAX : 0; /* makes a negative real's bits its ordinal */
+  return (uint64_t)(bits ^ (mirror & bits >> 63)) ^ tk_merit_flip(statistic);
+}
+
+TK_INLINE void fold_extremes(const fold_input *in, tk_statistic statistic, bool real,
+                             tk_u64 *restrict best) {
   for (size_t i = 0, count = in->count; i < count; i++) {
-    uint64_t bits = (uint64_t)in->values.integers[i];
-    uint64_t merit = bits ^ (mirror & (0 - (bits >> 63))) ^ flip;
+    uint64_t merit = merit_of_bits(in->values.integers[i], statistic, real);
     merit &= 0 - (uint64_t)(in->weights.integers[i] != 0);
     best[i] = merit > best[i] ? merit : best[i];
   }
@@ -105,7 +108,7 @@ TK_INLINE void fold_slab_loop(const tk_fold *fold, tk_cells cells, fold_input *i
     break;
   case TK_STATISTIC_MIN:
   case TK_STATISTIC_MAX:
-    fold_extremes(in, fold, cell_bits(cells, 1));
+    fold_extremes(in, fold->statistic, fold->real, cell_bits(cells, 1));
     break;
   case TK_STATISTIC_VARIANCE:
     fold_spreads(in, fold->rows, cell_reals(cells, 0), cell_reals(cells, 1), cell_reals(cells, 2),
@@ -235,6 +238,24 @@ tk_status tk_fold_value(tk_context *cx, const tk_fold *fold, tk_cells cells, tk_
     break;
   }
   return TK_OK;
+}
+
+TK_INLINE void improve_by_slab_loop(const tk_slab *slab, size_t count, tk_statistic statistic,
+                                    bool real, uint64_t *best) {
+  uint64_t most = *best;
+  for (size_t i = 0; i < count; i++) {
+    uint64_t merit = merit_of_bits(slab->integers[i], statistic, real);
+    most = merit > most ? merit : most;
+  }
+  *best = most;
+}
+TK_VECTORIZE(improve_by_slab,
+             (const tk_slab *slab, size_t count, tk_statistic statistic, bool real, uint64_t *best),
+             (slab, count, statistic, real, best))
+
+void tk_slab_improve(const tk_context *cx, const tk_slab *slab, size_t count,
+                     tk_statistic statistic, bool real, uint64_t *best) {
+  improve_by_slab(cx, slab, count, statistic, real, best);
 }
 
 /* Each of four lanes keeps a sum and the sum of that one's errors, whose own errors must be 0. */

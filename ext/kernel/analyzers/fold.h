@@ -56,6 +56,10 @@ static inline bool tk_fold_has_value(const tk_fold *fold, tk_cells cells) {
   return fold->rows > 0 || cells.at[0] != 0;
 }
 
+/* Raises *best to the greatest merit among `count` reals or integers. */
+void tk_slab_improve(const tk_context *cx, const tk_slab *slab, size_t count,
+                     tk_statistic statistic, bool real, uint64_t *best);
+
 /* Condenses `count` reals, or their squares, into parts with just the same sum. False if that would
  * have rounded, or one is infinite. It pads the slab with zeros. */
 enum { TK_CONDENSED_PARTS = 8 };
