@@ -175,7 +175,8 @@ static tk_status fill_result(tk_context *cx, const elementwise_job *job, size_t 
   for (size_t start = 0; start < job->result.count; start += step) {
     size_t offset = values_offset + start * tk_dtype_size(job->result.dtype);
     tk_block block = {tk_min_size(step, job->result.count - start), {NULL}, out->bytes + offset, 0};
-    for (int i = 0; i < TK_MAX_OPERANDS; i++) {
+    TK_TRY(tk_operand_read(cx, &readers[0], start, block.count, &block.in[0]));
+    for (int i = 1; i < TK_MAX_OPERANDS; i++) {
       block.in[i] = block.in[0];
       if (i < arity)
         TK_TRY(tk_operand_read(cx, &readers[i], start, block.count, &block.in[i]));
