@@ -192,7 +192,7 @@ static void npy_swap_bytes(char *bytes, size_t size, size_t unit) {
 static tk_status npy_reorder(tk_context *cx, npy_file *file) {
   const tk_tensor *form = &file->form;
   size_t item_size = file->item_size;
-  size_t strides[TK_MAX_RANK];
+  size_t strides[TK_MAX_RANK] = {0};
   size_t stride = item_size;
   for (int i = 0; i < form->rank; i++) {
     int axis = file->fortran_order ? i : form->rank - 1 - i;
