@@ -9,7 +9,11 @@
 
 #include "core.h"
 
-#ifdef __x86_64__
+#if defined(_WIN64) && defined(__x86_64__)
+/* GCC cannot align the stack for AVX on Windows, so only the portable copy runs there. */
+#define TK_VECTOR_TARGET
+#define TK_PROCESSOR_HAS_VECTORS false
+#elif defined(__x86_64__)
 #define TK_VECTOR_TARGET __attribute__((target("avx2")))
 #define TK_PROCESSOR_HAS_VECTORS (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
 #else
