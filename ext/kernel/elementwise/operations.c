@@ -75,9 +75,11 @@
 #define WIDE_LOOPS(name, on_floats)                                                                \
   TK_WIDE_LOOP(each_##name##_f32, f32, on_floats)                                                  \
   TK_WIDE_LOOP(each_##name##_f64, f64, on_floats)
+/* glibc reduces a huge angle with too few digits for 4 ULP, except in long double. */
 #define SLEEF_LOOPS(name, accuracy)                                                                \
   TK_SLEEF_LOOP(each_##name##_f32, f32, name(a), name, accuracy, f4, f8, f16)                      \
-  TK_SLEEF_LOOP(each_##name##_f64, f64, name(a), name, accuracy, d2, d4, d8)
+  TK_SLEEF_LOOP(each_##name##_f64, f64, fabs(a) > 1e8 ? name##l(a) : name(a), name, accuracy, d2,  \
+                d4, d8)
 #define COMPARISON_LOOPS(name, test)                                                               \
   TK_LOOP(each_##name##_f32, f32, f32, i8, test)                                                   \
   TK_LOOP(each_##name##_f64, f64, f64, i8, test)                                                   \
