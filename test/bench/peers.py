@@ -17,7 +17,7 @@ Blocks = Iterator[NDArray[np.float32]]
 
 
 def _rehearsed(job: Callable[[str], Any], columns: str, setting: Setting) -> Callable[[], Any]:
-    """`job` takes the query that exports its rows. Run on a few now, it imports all it needs."""
+    """`job` takes a query to export. A call on a few rows keeps its imports untimed."""
     sql = f"SELECT {columns} FROM {setting.table}"
     job(f"{sql} LIMIT 100")
     return lambda: job(sql)
@@ -40,7 +40,8 @@ def pandas(columns: str, compute: Callable[[Any], Any]) -> Contender:
     """Reads `columns` into a DataFrame for `compute`."""
     def start(setting: Setting) -> Trial:
         read, versions = _frame_reader(setting)
-        return Trial(_rehearsed(lambda sql: compute(read(sql)), columns, setting), versions=versions)
+        run = _rehearsed(lambda sql: compute(read(sql)), columns, setting)
+        return Trial(run, versions=versions)
 
     return Contender("pandas", Column.PYTHON, start)
 
