@@ -1,5 +1,6 @@
 /* Applies a stored fit to a row. The work follows the row, never the size of a vocabulary. */
 #include "cells.h"
+#include "open.h"
 
 /* Every id up to this one is exact in a float32. */
 enum { APPLY_MAX_FLOAT32_ID = 1 << 24 };
@@ -97,8 +98,8 @@ static tk_status encode_numbers(tk_context *cx, row_encoder *encoder, const tk_v
 }
 
 /* Its id, else its bucket after the ids, else -1. */
-static tk_status category_id(tk_context *cx, const tk_fit_column *column, tk_text category,
-                             int64_t *id) {
+TK_INLINE tk_status category_id(tk_context *cx, const tk_fit_column *column, tk_text category,
+                                int64_t *id) {
   const tk_column_record *record = column->record;
   *id = -1;
   if (record->entries)
@@ -263,8 +264,8 @@ static tk_status encode_alone(tk_context *cx, row_encoder *encoder, const tk_val
 }
 
 /* Looking up one word is the commonest call of all, and needs no memory. */
-static tk_status look_up_alone(tk_context *cx, const tk_fit_column *column, const tk_value *value,
-                               tk_value *plain) {
+TK_INLINE tk_status look_up_alone(tk_context *cx, const tk_fit_column *column,
+                                  const tk_value *value, tk_value *plain) {
   tk_phrase digits;
   tk_text category = tk_plain_category(column->markers, value, false, &digits);
   if (!category.size)

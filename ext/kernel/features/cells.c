@@ -1,15 +1,6 @@
 /* What a value means to a column: see cells.h. */
 #include "cells.h"
 
-static bool text_is_marker(tk_text markers, tk_text text) {
-  while (markers.size) {
-    tk_text marker = tk_take_marker(&markers);
-    if (marker.size == text.size && memcmp(marker.bytes, text.bytes, text.size) == 0)
-      return true;
-  }
-  return false;
-}
-
 /* A marker that spells a number stands for it, however the value spells it. */
 static bool number_is_marker(tk_text markers, tk_value number, bool single) {
   while (markers.size) {
@@ -24,9 +15,9 @@ static bool number_is_marker(tk_text markers, tk_value number, bool single) {
   return false;
 }
 
-static tk_value unless_missing(tk_text markers, tk_value number, bool single) {
+TK_INLINE tk_value unless_missing(tk_text markers, tk_value number, bool single) {
   bool missing = number.type == TK_NULL || (number.type == TK_REAL && isnan(number.real)) ||
-                 number_is_marker(markers, number, single);
+                 (markers.size && number_is_marker(markers, number, single));
   return missing ? tk_null() : number;
 }
 
@@ -66,9 +57,9 @@ tk_status tk_read_numbers(tk_context *cx, tk_text markers, const tk_value *value
   if (value->type != TK_STRING && value->type != TK_BLOB)
     return set_one_number(unless_missing(markers, *value, false), numbers);
   if (value->type == TK_STRING) {
-    tk_text text = tk_text_trim(value->text);
     tk_value number = tk_null();
-    if (text_is_marker(markers, text) || tk_parse_number(text, &number))
+    if ((markers.size && tk_is_marker(markers, tk_text_trim(value->text))) ||
+        tk_parse_number(value->text, &number))
       return set_one_number(unless_missing(markers, number, false), numbers);
   }
   tk_input input;
@@ -110,13 +101,6 @@ tk_text tk_plain_text(const tk_value *value, bool single, tk_phrase *digits) {
     return integer_text(whole, digits);
   *digits = tk_format_real(value->real, single);
   return tk_text_of(digits->text);
-}
-
-tk_text tk_plain_category(tk_text markers, const tk_value *value, bool single, tk_phrase *digits) {
-  tk_text text = tk_text_trim(tk_plain_text(value, single, digits));
-  if (text_is_marker(markers, text))
-    text.size = 0;
-  return text;
 }
 
 static tk_status each_listed_category(tk_context *cx, tk_text markers, const tk_tensor *list,

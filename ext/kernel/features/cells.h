@@ -14,6 +14,13 @@ static inline tk_text tk_take_marker(tk_text *markers) {
   return marker;
 }
 
+static inline bool tk_is_marker(tk_text markers, tk_text text) {
+  while (markers.size)
+    if (tk_same_text(tk_take_marker(&markers), text))
+      return true;
+  return false;
+}
+
 /* Text as it stands, or a number's decimal text, which is put in *digits. Empty for NULL and NaN.
  * `value` is no BLOB. */
 tk_text tk_plain_text(const tk_value *value, bool single, tk_phrase *digits);
@@ -34,7 +41,15 @@ tk_status tk_read_numbers(tk_context *cx, tk_text markers, const tk_value *value
 tk_status tk_check_numbers_width(tk_context *cx, const tk_numbers *numbers, size_t width);
 
 /* The category of a value that is no BLOB; empty if it is missing. */
-tk_text tk_plain_category(tk_text markers, const tk_value *value, bool single, tk_phrase *digits);
+TK_INLINE tk_text tk_plain_category(tk_text markers, const tk_value *value, bool single,
+                                    tk_phrase *digits) {
+  tk_text text = value->type == TK_STRING ? value->text : tk_plain_text(value, single, digits);
+  if (text.size && (tk_is_space(text.bytes[0]) || tk_is_space(text.bytes[text.size - 1])))
+    text = tk_text_trim(text);
+  if (tk_is_marker(markers, text))
+    text.size = 0;
+  return text;
+}
 
 /* Visits each category that is not missing, and tells whether the value itself is there. */
 tk_status tk_each_category(tk_context *cx, tk_kind kind, tk_text markers,

@@ -1,5 +1,6 @@
 /* A stored fit as JSON: the name of each position, and what each column has learned. */
 #include "cells.h"
+#include "open.h"
 
 /* Before an item: a comma, unless it is the first of its array. */
 static tk_status separate_item(tk_context *cx, tk_buffer *out) {

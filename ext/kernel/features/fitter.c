@@ -81,7 +81,8 @@ static tk_status write_fit_column(tk_context *cx, const tk_column_spec *spec, fi
 }
 
 tk_status tk_fitter_finish(tk_context *cx, tk_fitter *fitter, tk_buffer *out) {
-  tk_fit_header header = tk_fit_header_new();
+  tk_fit_header header = {0};
+  memcpy(&header, TK_FIT_START, sizeof TK_FIT_START - 1);
   header.columns = (uint32_t)fitter->spec.count;
   header.size = (uint32_t)tk_fit_records_end(&header);
   header.rows = fitter->rows;

@@ -49,8 +49,8 @@ tk_status tk_column_word(tk_context *cx, const tk_fit_column *column, size_t id,
   return TK_OK;
 }
 
-tk_status tk_column_find_word(tk_context *cx, const tk_fit_column *column, tk_text word,
-                              int64_t *id) {
+__attribute__((flatten)) tk_status tk_column_find_word(tk_context *cx, const tk_fit_column *column,
+                                                       tk_text word, int64_t *id) {
   const tk_column_record *record = column->record;
   uint64_t hash = XXH3_64bits_withSeed(word.bytes, word.size, record->seed);
   size_t at = home_slot(hash, record->slots);

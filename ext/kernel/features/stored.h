@@ -1,7 +1,4 @@
-/* A fit's stored bytes, as docs/fit-format.md describes them.
- *
- * Opening a fit or a column takes constant time, and proves that each of its sections lies within
- * the bytes. What the sections hold is checked when it is used. */
+/* A fit's stored bytes, as docs/fit-format.md describes them. */
 #ifndef TK_STORED_H
 #define TK_STORED_H
 
@@ -42,6 +39,10 @@ static inline bool tk_kind_has_words(tk_kind kind) {
 }
 
 #define TK_STORED __attribute__((packed, may_alias))
+
+/* The signature, the version and the reserved bytes. */
+#define TK_FIT_START "TF\xf5\xff\1\0\0\0"
+enum { TK_FIT_VERSION = 1 };
 
 typedef struct TK_STORED tk_fit_header {
   char signature[4];
@@ -128,15 +129,18 @@ typedef struct tk_fit_column {
 
 #define TK_IN_COLUMN(cx, status, name) TK_AT(cx, status, "column %s", tk_quote_text(name).text)
 
-/* A header with its signature and version, and nothing else. */
-tk_fit_header tk_fit_header_new(void);
+/* For words, which are short and mostly differ early, this beats a call of memcmp. */
+static inline bool tk_same_text(tk_text a, tk_text b) {
+  if (a.size != b.size)
+    return false;
+  size_t same = 0;
+  while (same < a.size && a.bytes[same] == b.bytes[same])
+    same++;
+  return same == a.size;
+}
 
-/* The header stands for the whole fit, whose bytes it starts. */
-tk_status tk_fit_open(tk_context *cx, tk_text bytes, const tk_fit_header **fit);
-tk_status tk_fit_open_column(tk_context *cx, const tk_fit_header *fit, size_t position,
-                             tk_fit_column *column);
-tk_status tk_fit_find_column(tk_context *cx, const tk_fit_header *fit, tk_text name,
-                             tk_fit_column *column);
+/* Sets the message for bytes whose header cannot be opened. */
+void tk_explain_bad_fit(tk_context *cx, tk_text bytes);
 
 #define TK_FAIL_DAMAGED_FIT(cx, part) TK_FAIL(cx, "the fit is damaged: bad " part)
 
