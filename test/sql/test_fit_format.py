@@ -1,0 +1,102 @@
+"""A fit's bytes: read from docs/fit-format.md alone, and damaged in every place."""
+
+import ctypes
+import sqlite3
+import struct
+from collections import namedtuple
+
+import pytest
+
+from support import Decoded
+
+SPEC = """a number(missing=?), b zscore, c scale01, d buckets(n=3), e vocab(oov_buckets=2),
+          f onehot, g hash(n=4), h tfidf(norm=l2)"""
+ROWS = [
+    (1, "[1,2]", 0, 1.5, "short", "x", "p", "one two"),
+    ("?", "[3,6]", 8, 2.5, "a rather long word", "y", "q", "two"),
+]
+Record = namedtuple(
+    "Record", "kind variant reserved offset width body name markers text entries slots buckets "
+    "seed count",
+)
+
+XXH3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits_withSeed
+XXH3.argtypes, XXH3.restype = (ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64), ctypes.c_uint64
+
+
+@pytest.fixture
+def fit(db):
+    db.fill("t(a, b, c, d, e, f, g, h)", ROWS)
+    return db.one("SELECT tfit(?, a, b, c, d, e, f, g, h) FROM t", SPEC)
+
+
+def column(fit, position):
+    """Its record, and where its slots start."""
+    record = Record(*struct.unpack_from("<BBH9I2Q", fit, 32 + 56 * position))
+    return record, (record.body + record.name + record.markers + 15) // 16 * 16
+
+
+def patched(fit, at, new):
+    return fit[:at] + new + fit[at + len(new) :]
+
+
+def test_the_header_and_statistics(fit):
+    header = struct.unpack_from("<4sB3s4IQ", fit)
+    assert header == (b"TF\xf5\xff", 1, bytes(3), len(fit), 8, 14, 1, 2)
+    record, _ = column(fit, 0)
+    assert (fit[record.body :][:3], record.count) == (b"a?\0", 1)
+    assert struct.unpack_from("<QddQdd", fit, column(fit, 1)[1]) == (2, 2, 1, 2, 4, 2)
+    assert struct.unpack_from("<2d", fit, column(fit, 3)[1]) == (2.5, 2.5)
+
+
+def test_the_index(fit):
+    record, slots = column(fit, 4)
+    ends = slots + 16 * record.slots + 8 * record.entries
+    words = struct.pack("<2I", 5, 23) + b"shorta rather long word"
+    assert fit[ends:].startswith(words) and record.seed == XXH3(words, len(words), 0)
+    expected = [bytes(16)] * record.slots
+    for number, word in enumerate([b"short", b"a rather long word"], 1):
+        digest = XXH3(word, len(word), record.seed)
+        at = (digest >> 32) * record.slots >> 32
+        while any(expected[at]):
+            at = (at + 1) % record.slots
+        short = struct.pack("<11sBI", word, len(word), number)
+        expected[at] = short if len(word) <= 11 else struct.pack("<Q3xBI", digest, 255, number)
+    assert fit[slots:].startswith(b"".join(expected))
+
+
+def test_any_other_length_is_an_error(db, fit):
+    for damaged in [fit[:size] for size in range(len(fit))] + [fit + b"\0"]:
+        assert "fit" in db.error("SELECT tensor_apply_column(?, 'a', 1)", damaged)
+
+
+def test_a_later_version_is_named(db, fit):
+    assert "version 1, not 2" in db.error("SELECT tensor_fit_json(?)", patched(fit, 4, b"\2"))
+
+
+@pytest.mark.parametrize("number", [1, 3])
+def test_an_index_with_no_empty_slot_is_an_error(db, fit, number):
+    record, slots = column(fit, 4)
+    damaged = patched(fit, slots, struct.pack("<12xI", number) * record.slots)
+    assert "damaged" in db.error("SELECT tensor_apply_column(?, 'e', 'new')", damaged)
+
+
+@pytest.mark.parametrize("mask", [0x01, 0x80, 0xFF])
+def test_any_damaged_byte_gives_an_error_or_a_valid_result(db, fit, mask):
+    # All of the header but its rows, and each record's offset, width and body.
+    checked = {*range(24), *(32 + 56 * i + at for i in range(8) for at in range(2, 16))}
+    for at in range(len(fit)):
+        damaged = patched(fit, at, bytes([fit[at] ^ mask]))
+        try:
+            result = db.call("tensor_apply", damaged, *ROWS[1])
+            assert at not in checked and Decoded(result).shape == (14,)
+            assert db.call("tensor_layout", result) == "sparse"
+        except sqlite3.OperationalError as error:
+            assert str(error).startswith("tensor_apply: ")
+        except UnicodeDecodeError as error:  # the message quotes a damaged name
+            assert error.object.startswith(b"tensor_apply: ")
+        for call in "fit_json(?)", "feature_names(?)", "apply_column(?, 'h', 'two one')":
+            try:
+                assert db.one(f"SELECT length(tensor_{call})", damaged) > 0
+            except sqlite3.OperationalError as error:
+                assert "fit" in str(error)
