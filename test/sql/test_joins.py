@@ -1,0 +1,92 @@
+"""A join on one of the tables reads its source once, by lookups, and gives what a scan would."""
+
+import itertools
+
+import pytest
+from keys import numbers
+
+AFFINITIES = ["", "TEXT", "INTEGER", "REAL"]
+VALUES = [None, 1, 1.0, "1", " 1", "1.0", "01", "1e0", b"1", "a", "A", "", 0.1 + 0.2, 0.3, "0.3"]
+VALUES += [2**53 + 1, str(2**53 + 1), 2.0**53, 1e300, "1.0e+300", "Inf", float("inf"), 1 - 2**-53]
+CONDITIONS = [
+    "d.k = p.k",
+    "d.k IS p.k",
+    "d.k = +p.k",
+    "d.k = CAST(p.k AS TEXT)",
+    "d.k = p.k COLLATE NOCASE",
+    "d.k = p.k AND d.n = p.rowid",
+    "d.k = p.k OR d.n = p.rowid",
+    "d.rowid = p.k",
+    "d.k IN (p.k, 'a')",
+    "d.k < p.k",
+]
+
+
+@pytest.mark.parametrize("ours, theirs", itertools.product(AFFINITIES, repeat=2))
+def test_a_lookup_gives_the_rows_of_a_scan(db, ours, theirs):
+    db.fill(f"t(k {ours}, n)", [(value, n) for n, value in enumerate(VALUES, 1)])
+    db.fill(f"p(k {theirs})", [(value,) for value in VALUES])
+    db.execute("CREATE VIRTUAL TABLE once USING tdedup(t)")
+    db.execute("PRAGMA automatic_index = OFF")
+    for condition in CONDITIONS:
+        join = f"SELECT p.rowid, d.n FROM p LEFT JOIN {{}} d ON {condition} ORDER BY 1, 2"
+        assert db.rows(join.format("once")) == db.rows(join.format("t")), condition
+
+
+@pytest.fixture
+def reads(db):
+    """How many source rows the view `counted` has given."""
+    seen = []
+    db.create_function("seen", 1, lambda value: seen.append(value) or value)
+    db.execute(f"CREATE TABLE t AS {numbers(2000)}")
+    db.execute("CREATE TEMP VIEW counted AS SELECT seen(i) AS i, 1 AS v FROM t")
+    db.execute("CREATE VIRTUAL TABLE temp.once USING tdedup(counted, key=i)")
+    return seen
+
+
+@pytest.mark.parametrize("limit", [2**30, 1], ids=["in memory", "spilled"])
+@pytest.mark.parametrize(
+    "table, condition",
+    [
+        ("once", "d.i = t.i"),
+        ("once", "d.i = CAST(t.i AS TEXT) + 0.0"),
+        ("treduce('counted', '[]')", "d.i0 = t.i"),
+        ("treduce('counted', '[]')", "d.coords = json_array(t.i)"),
+        ("tvocab('counted')", "d.value = t.i"),
+        ("tvocab('counted')", "d.id = t.i - 1"),
+    ],
+)
+def test_a_join_is_one_read_and_then_lookups(db, reads, table, condition, limit):
+    db.call("tensor_memory_limit", limit)
+    steps = []
+    db.set_progress_handler(lambda: steps.append(1), 1000)
+    assert db.one(f"SELECT count(d.rowid) FROM t LEFT JOIN {table} d ON {condition}") == 2000
+    assert len(reads) == 2000
+    assert len(steps) < 1000  # a scan for each row would take over ten times as many
+
+
+@pytest.mark.parametrize("table", ["once", "tvocab('counted')"])
+@pytest.mark.parametrize("condition", ["1", "d.rowid = column1 OR d.rowid + 0 = 9", "d.rowid > 5"])
+def test_a_join_without_a_key_is_one_read(db, reads, table, condition):
+    join = f"SELECT count(*) FROM (VALUES (1), (2), (3)) LEFT JOIN {{}} d ON {condition}"
+    assert db.one(join.format(table)) == db.one(join.format("t"))
+    assert len(reads) == 2000
+
+
+def test_a_stream_too_large_to_keep_on_a_guess_is_read_twice_at_most(db, reads):
+    db.call("tensor_memory_limit", 100_000)
+    assert db.one("SELECT count(*) FROM (VALUES (1), (2), (3), (4)) CROSS JOIN once") == 8000
+    assert len(reads) == 4000
+
+
+def test_arguments_from_a_join(db):
+    db.fill("t(x)", [(1,), (2,), (3,)])
+    db.fill("k(source, k)", [("t", 1), ("t", 1), ("t", 3), (None, 1), ("SELECT 9", None)])
+    rows = db.rows("SELECT k.rowid, count(*) FROM tvocab(source, k), k GROUP BY 1")
+    assert rows == [(1, 1), (2, 1), (3, 3), (5, 1)]
+
+
+def test_a_correlated_subquery(db):
+    db.fill("t(x)", [(5,), (5,), (6,)])
+    counts = db.rows("SELECT (SELECT count FROM tvocab('t') WHERE value = x) FROM t")
+    assert counts == [(2,), (2,), (1,)]

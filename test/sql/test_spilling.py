@@ -1,0 +1,37 @@
+"""Past tensor_memory_limit the results are those that memory gives."""
+
+import pytest
+from keys import numbers
+
+KEYS = ["i * 7919 % 30011", "'a long shared prefix ' || (i * i % 30011)", "(i % 9001) << 32"]
+QUERIES = [
+    "SELECT tuniques(k) FROM t",
+    "SELECT tuniques(k, 20, 2) FROM t",
+    "SELECT * FROM tvocab('SELECT k, v FROM t')",
+    *(f"SELECT * FROM treduce('t', 'j', 0, '{op}')" for op in ["sum", "mean", "min", "max", "count"]),
+]
+
+
+@pytest.fixture(params=KEYS)
+def db(db, request):
+    value = "CASE WHEN i % 11 THEN i % 5 ELSE i / 4.0 END"
+    db.execute(f"CREATE TABLE t AS SELECT {request.param} k, i j, {value} v FROM ({numbers(40000)})")
+    return db
+
+
+# The smaller limit makes more runs than one merge can take.
+@pytest.mark.parametrize("limit", [1, 300_000])
+def test_results_are_the_same(db, limit):
+    in_memory = [repr(db.rows(query)) for query in QUERIES]
+    db.call("tensor_memory_limit", limit)
+    for query, expected in zip(QUERIES, in_memory):
+        assert repr(db.rows(query)) == expected, query
+    grouped = db.rows("SELECT k, count(*) FROM t GROUP BY k ORDER BY k")
+    assert db.rows("SELECT i0, value FROM treduce('t', 1, 0, 'count')") == grouped
+
+
+def test_without_temporary_files_it_is_an_error(db):
+    db.execute("PRAGMA temp_store = MEMORY")
+    db.call("tensor_memory_limit", 100_000)
+    for query in QUERIES + ["SELECT count(*) FROM tdedup('SELECT k FROM t')"]:
+        assert "tensor_memory_limit" in db.error(query)

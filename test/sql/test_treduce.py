@@ -1,0 +1,124 @@
+import json
+import math
+from fractions import Fraction
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from keys import KEYS, reported, typed
+
+SQL_OPS = {"sum": "sum", "mean": "avg", "min": "min", "max": "max", "count": "count"}
+NAMES = ["a", "b", "c"]
+
+
+@given(
+    st.lists(st.tuples(KEYS, KEYS, st.integers(0, 2), st.none() | st.integers(-9, 9)), max_size=90),
+    st.sets(st.integers(0, 2)),
+    st.booleans(),
+    st.sampled_from(list(SQL_OPS)),
+)
+def test_both_forms_are_group_by(db, rows, axes, keep_dims, op):
+    db.fill("t(a, b, c, v)", rows)
+    groups = [name for axis, name in enumerate(NAMES) if axis not in axes]
+    shown = [name if name in groups else "0" for name in NAMES if keep_dims or name in groups]
+    by = ", ".join(["NULL", *groups])
+    expected = db.rows(
+        f"SELECT {', '.join([*shown, SQL_OPS[op] + '(v)'])} FROM t WHERE v NOTNULL"
+        f" GROUP BY {by} ORDER BY {by}"
+    )
+    expected = typed([(*map(reported, row[:-1]), row[-1]) for row in expected])
+    columns = ", ".join([*(f"i{axis}" for axis in range(len(shown))), "value"])
+    axes = json.dumps(sorted(axes))
+    for source in ["t", "SELECT * FROM t;"]:
+        called = db.rows(f"SELECT {columns} FROM treduce(?, ?, ?, ?)", source, axes, keep_dims, op)
+        assert typed(called) == expected
+    db.execute("DROP TABLE IF EXISTS r")
+    db.execute(
+        "CREATE VIRTUAL TABLE r USING"
+        f" treduce(t, dims='a,b,c', value=v, axes={axes}, keep_dims={keep_dims}, op={op})"
+    )
+    assert typed(db.rows("SELECT * FROM r")) == expected
+
+
+@given(st.lists(st.floats(-1e15, 1e15) | st.integers(-(2**62), 2**62), max_size=40))
+def test_a_float_sum_is_compensated(db, values):
+    values.append(0.1)
+    db.fill("t(v)", [(value,) for value in values])
+    exact = sum(map(Fraction, values))
+    slack = Fraction(math.ulp(exact)) + sum(abs(Fraction(value)) for value in values) / 2**95
+    assert abs(Fraction(db.one("SELECT value FROM treduce('t')")) - exact) <= slack
+
+
+@pytest.mark.parametrize(
+    "op, values, expected",
+    [
+        ("sum", [2**63 - 1, 2**63 - 1, -(2**63)], 2**63 - 2),
+        ("sum", [1e308, 1e308, -1e308], 1e308),
+        ("sum", [math.inf, 1.0], math.inf),
+        ("sum", [math.inf, -math.inf], None),
+        ("sum", [" 2", "", "nan", "3"], 5),
+        ("mean", [1e308, 1e308], 1e308),
+        ("mean", [2**63 - 1, 2**63 - 1], 2.0**63),
+        ("max", [-3], -3),
+        ("max", [3, 2.5], 3.0),
+        ("min", [2**53 + 1, 2**53 + 2], 2**53 + 1),
+        ("min", ["10", "9"], 9),
+    ],
+)
+def test_edge_values(db, op, values, expected):
+    db.fill("t(v)", [(value,) for value in values])
+    result = db.rows("SELECT value FROM treduce('t', NULL, NULL, ?)", op)
+    assert typed(result) == typed([(expected,)])
+
+
+def test_json_columns_and_hidden_columns(db):
+    db.fill("t(User, item, v)", [("o'\"k", 1.5, 1), ("", None, None)])
+    assert db.rows("SELECT *, i1, i2, reduced_shape, arg_axes FROM treduce('t', '[]')") == [
+        ('["o\'\\"k",1.5]', 1, 1.5, None, None, "[]")
+    ]
+    assert db.one("SELECT json_array(coords) FROM treduce('t', 'user')") == "[[1.5]]"
+
+
+def test_a_shape_makes_imported_text_into_integers(db):
+    db.fill("t(i TEXT, j TEXT, v TEXT)", [(" 10", "0", "1"), ("9", "1", "2"), ("10.0", "1", "4")])
+    db.execute("CREATE VIRTUAL TABLE r USING treduce(t, dims='i,j', value=v, axes=-1, shape=[11,2])")
+    assert db.rows("SELECT *, reduced_shape FROM r") == [(9, 2, "[11]"), (10, 5, "[11]")]
+    assert db.rows("SELECT i FROM r WHERE i > 9") == [(10,)]
+
+
+@pytest.mark.parametrize(
+    "arguments, message",
+    [
+        ("'VALUES (1, 1), (NULL, 1)'", "treduce: row 2, column 'column1': a coordinate must not"),
+        ("'SELECT 1 i, ''?'' v'", "row 1, column 'v': expected a number, not '?'"),
+        ("'SELECT 5 i, 1', 0, 0, 'sum', '[5]'", "coordinate 5 is out of range for axis 'i' of"),
+        ("'SELECT 0.5, 1', 0, 0, 'sum', '[5]'", "must be an integer, not 0.5"),
+        ("'SELECT 1, 1', 0, 0, 'sum', '[5,5]'", "shape [5,5] has 2 axes, but a row has 1"),
+        ("'SELECT 1, 1', 1", "axis 1 is out of range for rank 1"),
+        ("'SELECT 1 i, 1', 'j'", "unknown axis 'j': the axes are 'i'"),
+        ("'SELECT 1, 1', 0, 2", "keep_dims must be 0 or 1, not 2"),
+        ("'SELECT 1, 1', 0, 0, 'median'", "op must be sum, mean, min, max or count, not 'median'"),
+        ("'SELECT 0,1,2,3,4,5,6,7,8,9'", "the rank is at most 8"),
+        ("'VALUES (9223372036854775807), (1)'", "overflow"),
+        ("'SELECT x''00'', 1', '[]'", "coords: JSON cannot hold a BLOB"),
+        ("'SELECT 1, 1', 0, 0, 'sum', '[2]', 0", "too many arguments"),
+    ],
+)
+def test_errors(db, arguments, message):
+    assert message in db.error(f"SELECT * FROM treduce({arguments})")
+
+
+@pytest.mark.parametrize(
+    "options, message",
+    [
+        ("dims=i", "dims and value are required"),
+        ("dims='i,I', value=v", "column 'I' is repeated"),
+        ("dims='i,v', value=v", "value 'v' is also one of the dims"),
+        ("dims='i,', value=v", "expected a column's name, not ''"),
+        ("dims=j, value=v", "dims: no column 'j' in source 't'"),
+    ],
+)
+def test_errors_at_creation(db, options, message):
+    db.fill("t(i, v)", [])
+    assert message in db.error(f"CREATE VIRTUAL TABLE r USING treduce(t, {options})")
+    assert db.one("SELECT count(*) FROM sqlite_master") == 1
