@@ -39,15 +39,27 @@ static tk_status visit_schema_rows(tk_context *cx, sqlite3_stmt *statement,
 }
 
 typedef struct schema_entries {
+  const char *name;
   int ordinary, others;
 } schema_entries;
+
+/* As SQLite reads its schema: of any type, and only up to a zero byte. SQL's = would miss a name
+ * that was forged as a BLOB or with more after such a byte, and see only a decoy beside it. */
+static tk_status read_schema_field(sqlite3_stmt *row, int column, const char **text) {
+  bool is_null = sqlite3_column_type(row, column) == SQLITE_NULL;
+  *text = is_null ? "" : (const char *)sqlite3_column_text(row, column);
+  return *text ? TK_OK : TK_NO_MEMORY;
+}
 
 /* SQLite itself writes the first two words of each entry. Any other start is not vouched for. */
 static tk_status count_schema_entry(sqlite3_stmt *row, void *user) {
   schema_entries *entries = user;
-  const char *sql = (const char *)sqlite3_column_text(row, 0);
-  if (!sql)
-    return TK_NO_MEMORY;
+  const char *name;
+  const char *sql;
+  TK_TRY(read_schema_field(row, 0, &name));
+  if (sqlite3_stricmp(name, entries->name) != 0)
+    return TK_OK;
+  TK_TRY(read_schema_field(row, 1, &sql));
   if (strncmp(sql, "CREATE TABLE ", 13) == 0 || strncmp(sql, "CREATE VIEW ", 12) == 0)
     entries->ordinary++;
   else
@@ -60,11 +72,11 @@ static tk_status check_stored_source(tk_context *cx, const char *schema, const c
   if (tsql_was_planned(tsql_connection_of(cx), schema, name))
     return TK_OK;
   sqlite3_stmt *statement;
-  schema_entries entries = {0};
+  schema_entries entries = {.name = name};
   TK_TRY(tsql_prepare(cx, &statement,
-                      "SELECT sql FROM \"%w\".sqlite_master WHERE name = %Q COLLATE NOCASE "
-                      "AND sql NOTNULL AND type COLLATE NOCASE NOT IN ('index', 'trigger')",
-                      schema, name));
+                      "SELECT name, sql FROM \"%w\".sqlite_master "
+                      "WHERE type COLLATE NOCASE NOT IN ('index', 'trigger')",
+                      schema));
   TK_TRY(visit_schema_rows(cx, statement, count_schema_entry, &entries));
   if (entries.ordinary > 0 && entries.others == 0)
     return TK_OK;
