@@ -127,10 +127,12 @@ static tk_status declare_from_source(tk_context *cx, tsql_table *table) {
 }
 
 /* SQLite must connect to a table to drop it, so one whose source is gone or changed still connects,
- * and fails when it is read. Creating a table is a write, and connecting to drop one is not. */
+ * and fails when it is read. So does one whose source leads back to it, which SQLite reports as
+ * SQLITE_LOCKED. Creating a table is a write, and connecting to drop one is not. */
 static tk_status declare_created(tk_context *cx, tsql_table *table) {
   tk_status status = declare_from_source(cx, table);
-  if (tsql_error_code(cx, status) != SQLITE_ERROR || tsql_is_writing(tsql_db(cx)))
+  int code = tsql_error_code(cx, status);
+  if ((code != SQLITE_ERROR && code != SQLITE_LOCKED) || tsql_is_writing(tsql_db(cx)))
     return status;
   table->source_was_absent = true;
   return declare_from_source(cx, table);

@@ -24,8 +24,8 @@ static tk_status pick_dedup_columns(tsql_stream *stream) {
     return TK_OK;
   }
   if (table->source_was_absent)
-    return TK_FAIL(stream->cx, "the source could not be read when this table was opened; open the "
-                               "database again, or create the table again");
+    return TK_FAIL(stream->cx, "the source was missing, changed or recursive when this table was "
+                               "opened; open the database again, or create the table again");
   for (int column = 0; column < table->column_count; column++)
     TK_TRY(tsql_source_pick_named(stream->cx, source, "the source has changed",
                                   tk_text_of(table->columns[column].name)));
