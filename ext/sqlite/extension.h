@@ -22,6 +22,7 @@ typedef struct tsql_connection {
   fts5_api *fts5;                     /* NULL until a tokenizer is first needed */
   const struct tsql_reading *reading; /* the sources being read, innermost first */
   const sqlite3_vtab *planned;        /* the last of our tables that a query was planned over */
+  bool probed;                        /* tensor_internal_row was called without arguments */
 } tsql_connection;
 
 /* It starts with one holder: the caller. NULL if there is no memory. */
@@ -51,6 +52,9 @@ tk_status tsql_fail(tk_context *cx, int code, const char *message);
 /* TK_OK for SQLITE_OK, SQLITE_ROW and SQLITE_DONE; else a failure with the connection's message. */
 tk_status tsql_check(tk_context *cx, int code);
 int tsql_error_code(const tk_context *cx, tk_status status);
+/* Runs `sql` for its first integer, which is left as it was if the host's authorizer or limits
+ * refuse the statement. */
+tk_status tsql_query_integer(tk_context *cx, const char *sql, int *integer);
 
 /* value.c */
 

@@ -47,9 +47,7 @@ int tsql_error_code(const tk_context *cx, tk_status status) {
   }
 }
 
-/* Runs `sql` for its first integer, which is left as it was if the host's authorizer or limits
- * refuse the statement. */
-static tk_status query_integer(tk_context *cx, const char *sql, int *integer) {
+tk_status tsql_query_integer(tk_context *cx, const char *sql, int *integer) {
   sqlite3_stmt *statement = NULL;
   int code = sqlite3_prepare_v2(tsql_db(cx), sql, -1, &statement, NULL);
   if (statement && (code = sqlite3_step(statement)) == SQLITE_ROW)
@@ -63,14 +61,14 @@ static tk_status query_integer(tk_context *cx, const char *sql, int *integer) {
 /* Hosts before 3.41 show an interrupt only to a statement. One that was kept for the purpose would
  * make sqlite3_close fail, and a new one takes about a microsecond. */
 static tk_status host_poll(tk_context *cx) {
-  return query_integer(cx, "SELECT 1", &(int){0});
+  return tsql_query_integer(cx, "SELECT 1", &(int){0});
 }
 
 /* The VFS knows nothing of temp_store, so this applies SQLite's own rule for it. */
 static tk_status check_temporary_files_allowed(tk_context *cx) {
   enum { STORE_FILE = 1, STORE_MEMORY = 2 };
   int store = 0;
-  TK_TRY(query_integer(cx, "PRAGMA temp_store", &store));
+  TK_TRY(tsql_query_integer(cx, "PRAGMA temp_store", &store));
   bool in_memory =
       sqlite3_compileoption_used("TEMP_STORE=2") ? store != STORE_FILE : store == STORE_MEMORY;
   if (!in_memory && !sqlite3_compileoption_used("TEMP_STORE=3"))

@@ -55,10 +55,13 @@ static inline tk_status deliver_arguments(tsql_source *source, sqlite3_value **a
 }
 
 static void push_row(sqlite3_context *sql, int argc, sqlite3_value **argv) {
-  const tsql_reading *reading = ((const tsql_connection *)sqlite3_user_data(sql))->reading;
-  tsql_source *source = reading ? reading->source : NULL;
+  tsql_connection *connection = sqlite3_user_data(sql);
+  tsql_source *source = connection->reading ? connection->reading->source : NULL;
   if (!source || !source->pushes || source->receipt.ready || argc != source->width) {
-    sqlite3_result_error(sql, "tensor_internal_row: only this extension's tables call it", -1);
+    if (argc == 0)
+      connection->probed = true;
+    else
+      sqlite3_result_error(sql, "tensor_internal_row: only this extension's tables call it", -1);
     return;
   }
   source->push_status = deliver_arguments(source, argv);
@@ -119,6 +122,16 @@ static tk_status prepare_rows(tk_context *cx, tsql_source *source) {
   return status;
 }
 
+/* Would the rows reach us? An authorizer can turn a call into NULL, which would look like an empty
+ * source, and loading the extension again gives the function to another tsql_connection. */
+static tk_status probe_pushing(tk_context *cx, bool *works) {
+  tsql_connection *connection = tsql_connection_of(cx);
+  connection->probed = false;
+  TK_TRY(tsql_query_integer(cx, "SELECT total(tensor_internal_row())", &(int){0}));
+  *works = connection->probed;
+  return TK_OK;
+}
+
 tk_status tsql_source_start(tk_context *cx, tsql_source *source, bool pauses, tsql_row_sink add,
                             void *sink) {
   source->cx = cx;
@@ -127,7 +140,8 @@ tk_status tsql_source_start(tk_context *cx, tsql_source *source, bool pauses, ts
   source->row = sqlite3_malloc64((size_t)source->width * sizeof(tk_value));
   if (!source->row)
     return TK_NO_MEMORY;
-  source->pushes = !pauses || (source->table && !source->is_view);
+  if (!pauses || (source->table && !source->is_view))
+    TK_TRY(probe_pushing(cx, &source->pushes));
   if (source->pushes) {
     /* The host may refuse this statement: for its number of arguments, or through an authorizer. */
     tk_status status = prepare_rows(cx, source);
