@@ -22,6 +22,7 @@ typedef struct table_cursor {
   tk_row_store *store;
   bool replaying;
   tsql_plan indexed; /* the keys that the store's index is on */
+  bool indexed_text; /* whether any of their values is text */
   sqlite3_stmt *converter;
 
   tk_buffer json;
@@ -177,6 +178,7 @@ static tk_status index_rows(table_cursor *cursor, const tsql_plan *plan) {
     return TK_OK;
   tk_row_store_clear_index(cx, cursor->store);
   tk_row_store_rewind(cursor->store);
+  cursor->indexed_text = false;
   for (;;) {
     uint64_t hash = cx->seed;
     TK_TRY(next_stored(cursor));
@@ -185,6 +187,7 @@ static tk_status index_rows(table_cursor *cursor, const tsql_plan *plan) {
     for (int i = 0; i < plan->key_count; i++) {
       tk_value key;
       TK_TRY(column_value(cursor, plan->keys[i], &key));
+      cursor->indexed_text |= key.type == TK_STRING;
       TK_TRY(tsql_hash_loosely(cx, &cursor->converter, key, &hash));
     }
     TK_TRY(tk_row_store_file(cx, cursor->store, hash));
@@ -198,6 +201,8 @@ static tk_status replay_rows(table_cursor *cursor, const tsql_plan *plan, sqlite
   uint64_t hash = cx->seed;
   bool looks_up = plan->key_count > 0;
   TK_TRY(store_all_rows(cursor));
+  if (looks_up)
+    TK_TRY(index_rows(cursor, plan));
   for (int i = 0; i < plan->key_count; i++) {
     tk_value key;
     TK_TRY(tsql_read_value(keys[i], &key));
@@ -205,15 +210,13 @@ static tk_status replay_rows(table_cursor *cursor, const tsql_plan *plan, sqlite
       cursor->number = 0;
       return TK_OK;
     }
-    looks_up &= tsql_can_look_up(key);
+    looks_up &= !cursor->indexed_text || tsql_can_look_up(key);
     TK_TRY(tsql_hash_loosely(cx, &cursor->converter, key, &hash));
   }
-  if (looks_up) {
-    TK_TRY(index_rows(cursor, plan));
+  if (looks_up)
     TK_TRY(tk_row_store_find(cx, cursor->store, hash));
-  } else {
+  else
     tk_row_store_rewind(cursor->store);
-  }
   return next_stored(cursor);
 }
 

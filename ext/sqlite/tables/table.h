@@ -119,7 +119,7 @@ void tsql_read_plan(int number, const char *keys, tsql_plan *plan);
  * *converter starts as NULL, and is the caller's to finalize. */
 tk_status tsql_hash_loosely(tk_context *cx, sqlite3_stmt **converter, tk_value value,
                             uint64_t *hash);
-/* False for the few values that can equal others with which they share no hash. */
+/* False for the few values that can equal text with which they share no hash. */
 bool tsql_can_look_up(tk_value value);
 
 /* cursor.c */
