@@ -5,8 +5,9 @@
 
 #include <string.h>
 
-/* The limit on words also bounds the recursion of 'porter porter ...'. */
-enum { TOKENIZER_MAX_WORDS = 32 };
+/* The limit on words also bounds the recursion of 'porter porter ...'. The one on bytes bounds
+ * unicode61's list of tokenchars, which takes quadratic time to make. */
+enum { TOKENIZER_MAX_WORDS = 32, TOKENIZER_MAX_BYTES = 4096 };
 
 typedef struct tokenizer_words {
   int count;
@@ -31,7 +32,8 @@ static tk_status find_fts5(tk_context *cx, fts5_api **api) {
       code = sqlite3_bind_pointer(statement, 1, (void *)&connection->fts5, "fts5_api_ptr", NULL);
     if (code == SQLITE_OK)
       code = sqlite3_step(statement);
-    tk_status status = code == SQLITE_ERROR ? TK_OK : tsql_check(cx, code);
+    bool lacking = code == SQLITE_ERROR && strstr(sqlite3_errmsg(connection->db), "no such");
+    tk_status status = lacking ? TK_OK : tsql_check(cx, code);
     sqlite3_finalize(statement);
     TK_TRY(status);
   }
@@ -59,6 +61,9 @@ static bool take_tokenizer_word(const char **at, const char *end, char **to) {
 }
 
 static tk_status split_tokenizer_options(tk_context *cx, tk_text options, tokenizer_words *words) {
+  if (options.size > TOKENIZER_MAX_BYTES)
+    return TK_FAIL(cx, "tokenizer must be at most %d bytes, not %zu", TOKENIZER_MAX_BYTES,
+                   options.size);
   char *to;
   TK_TRY(tk_buffer_extend(cx, &words->storage, options.size + 1, &to));
   tk_text rest = tk_text_trim(options);
