@@ -17,6 +17,7 @@ include mk/analyzers.am
 include mk/elementwise.am
 include mk/arrange.am
 include mk/features.am
+include mk/safety.am
 
 # The kernel is compiled once, position-independent, and goes into all three products.
 AM_LIBTOOLFLAGS = --tag=disable-static

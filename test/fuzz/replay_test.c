@@ -1,0 +1,57 @@
+/* Runs each fuzz target on its corpus: whole, cut short at every length, and with each byte
+ * damaged in turn. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "../faults/harness.h"
+#include "targets.h"
+
+/* From memory of exactly its size, so that ASan sees a read past it. */
+static bool run_copy(fuzzer *running, const unsigned char *input, size_t size, unsigned char flip,
+                     size_t position) {
+  unsigned char *copy = malloc(size);
+  if (!copy)
+    abort();
+  memcpy(copy, input, size);
+  copy[position] ^= flip;
+  bool accepted = fuzzer_run(running, copy, size);
+  free(copy);
+  return accepted;
+}
+
+static void replay(void **state) {
+  sqlite3 *db;
+  sqlite3_stmt *inputs;
+  int accepted = 0;
+  char *corpus = read_test_file("fuzz/corpus.sql");
+  fuzzer *running = fuzzer_open(*state);
+  assert_int_equal(sqlite3_open(":memory:", &db), SQLITE_OK);
+  assert_int_equal(sqlite3_tensor_init(db, NULL, NULL), SQLITE_OK);
+  assert_int_equal(sqlite3_exec(db, corpus, NULL, NULL, NULL), SQLITE_OK);
+  sqlite3_prepare_v2(db, "SELECT input FROM corpus WHERE target = ?", -1, &inputs, NULL);
+  sqlite3_bind_text(inputs, 1, *state, -1, SQLITE_STATIC);
+  while (sqlite3_step(inputs) == SQLITE_ROW) {
+    const unsigned char *input = sqlite3_column_blob(inputs, 0);
+    size_t size = (size_t)sqlite3_column_bytes(inputs, 0);
+    accepted += run_copy(running, input, size, 0, 0);
+    for (size_t i = 0; i < size; i++) {
+      run_copy(running, input, i + 1, 0, 0);
+      run_copy(running, input, size, 0x01, i);
+      run_copy(running, input, size, 0xc0, i);
+    }
+  }
+  assert_int_equal(sqlite3_finalize(inputs), SQLITE_OK);
+  assert_true(accepted >= 8); /* or fuzzing would start far from anything valid */
+  sqlite3_close(db);
+  fuzzer_close(running);
+  free(corpus);
+}
+
+#define REPLAY(target)                                                                             \
+  { target, replay, NULL, NULL, target }
+
+int main(void) {
+  const struct CMUnitTest tests[] = {REPLAY("tensor"), REPLAY("fit"),  REPLAY("json"),
+                                     REPLAY("npy"),    REPLAY("spec"), REPLAY("options")};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
