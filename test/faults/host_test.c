@@ -1,5 +1,4 @@
-/* The loadable build refuses a host older than 3.35 in plain words, before it calls anything that
- * such a host may lack. */
+/* The loadable build says in plain words what a host lacks, and calls nothing that is missing. */
 #define SQLITE_CORE /* so that SQLite's names are not macros over the table */
 #include <dlfcn.h>
 #include <sqlite3ext.h>
@@ -32,7 +31,20 @@ static void an_old_host_gets_an_error(void **state) {
   dlclose(library);
 }
 
+static void a_dropped_fts5_is_not_used(void **state) {
+  sqlite3 *db;
+  (void)state;
+  assert_int_equal(sqlite3_open(":memory:", &db), SQLITE_OK);
+  sqlite3_enable_load_extension(db, 1);
+  assert_int_equal(sqlite3_load_extension(db, "./tensor.so", NULL, NULL), SQLITE_OK);
+  sqlite3_drop_modules(db, NULL);
+  assert_int_equal(sqlite3_exec(db, "SELECT tensor_tokens('a')", NULL, NULL, NULL), SQLITE_ERROR);
+  assert_non_null(strstr(sqlite3_errmsg(db), "needs FTS5"));
+  assert_int_equal(sqlite3_close(db), SQLITE_OK);
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(an_old_host_gets_an_error)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(an_old_host_gets_an_error),
+                                     cmocka_unit_test(a_dropped_fts5_is_not_used)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
--- Scripts that connect to a table or change the database, one to a line. Each run has a new connection.
+-- Scripts that connect to a table or to FTS5, or change the database, one to a line. Each run has a new connection.
 SELECT * FROM tensor_each(NULL)
+SELECT tensor_tokens('a')
 SELECT * FROM treduce(NULL)
 SELECT * FROM tvocab(NULL), tdedup(NULL)
 SELECT * FROM vocabulary LIMIT 0

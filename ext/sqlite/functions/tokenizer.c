@@ -23,9 +23,31 @@ typedef struct tokenizer_run {
   tk_status status;
 } tokenizer_run;
 
+/* sqlite3_drop_modules frees FTS5's API, yet fts5() goes on giving its address. A host that will
+ * not list its modules is taken to have kept them. */
+static tk_status is_fts5_dropped(tk_context *cx, bool *dropped) {
+  sqlite3_stmt *modules = NULL;
+  int code = sqlite3_prepare_v2(tsql_db(cx), "PRAGMA module_list", -1, &modules, NULL);
+  *dropped = sqlite3_column_count(modules) > 0;
+  while (*dropped && (code = sqlite3_step(modules)) == SQLITE_ROW) {
+    const char *name = (const char *)sqlite3_column_text(modules, 0);
+    if (!name) {
+      code = SQLITE_NOMEM;
+      break;
+    }
+    *dropped = strcmp(name, "fts5") != 0;
+  }
+  tk_status status = (code & 0xff) == SQLITE_AUTH ? TK_OK : tsql_check(cx, code);
+  sqlite3_finalize(modules);
+  return status;
+}
+
 static tk_status find_fts5(tk_context *cx, fts5_api **api) {
   tsql_connection *connection = ((tsql_context *)cx)->connection;
-  if (!connection->fts5) {
+  bool dropped = false;
+  if (!connection->fts5)
+    TK_TRY(is_fts5_dropped(cx, &dropped));
+  if (!connection->fts5 && !dropped) {
     sqlite3_stmt *statement = NULL;
     int code = sqlite3_prepare_v2(connection->db, "SELECT fts5(?1)", -1, &statement, NULL);
     if (code == SQLITE_OK)
