@@ -17,8 +17,8 @@ static const char *const tensor_statements[] = {
     "SELECT must(tensor(tensor(?1)) = tensor(?1)) WHERE tensor_shape(?1) <> '[]'",
     "SELECT must(json_valid(tensor_axes(?1))) WHERE tensor_axes(?1) NOT NULL",
     "SELECT must(json_valid(tensor_json(?1)))",
-    "SELECT must(tensor(tensor_transpose(tensor_transpose(?1))) = tensor(?1))"
-    " WHERE tensor_shape(?1) <> '[]'",
+    ("SELECT must(tensor(tensor_transpose(tensor_transpose(?1))) = tensor(?1))"
+     " WHERE tensor_shape(?1) <> '[]'"),
     "SELECT coords, value, i0, i7, coord_labels FROM tensor_each(?1) LIMIT 20",
     "SELECT tensor(?1, 'float32'), tensor(?1, 'int32')",
     "SELECT tensor(?1, 'text'), tensor(?1, 'bool')",
@@ -73,8 +73,7 @@ static const char *const fit_statements[] = {
 
 static const char *const json_statements[] = {
     "SELECT 1",
-    "SELECT must(tensor_json(tensor(tensor_json(x))) = tensor_json(x))"
-    " FROM (SELECT tensor(?1) AS x)",
+    "SELECT must(tensor_json(tensor(tensor_json(?1))) = tensor_json(?1))",
     "SELECT tensor(?1, 'float32'), tensor(?1, 'int32')",
     "SELECT tensor(?1, 'text')",
     "SELECT tensor_label('[[1,2],[3,4]]', ?1)",
