@@ -136,6 +136,12 @@ EVENTS = Dataset(
     lambda random, rows: _rows(_scatter(random.integers(0, min(rows // 2, MILLION), rows)),
                                random.random(rows)),
 )
+# As EVENTS, but with ids whose low 32 bits are zero.
+STRIDED_EVENTS = Dataset(
+    "strided", "id INTEGER, x REAL", 2 * MILLION,
+    lambda random, rows: _rows(random.integers(0, min(rows // 2, MILLION), rows) << 32,
+                               random.random(rows)),
+)
 KEYS = Dataset(
     "keys", "id INTEGER, x REAL", 20 * MILLION,
     lambda random, rows: _rows(_scatter(np.arange(rows)), random.random(rows)),

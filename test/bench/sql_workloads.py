@@ -233,6 +233,13 @@ WORKLOADS = [
     _batches(),
     _top_words("long-keys", "`tuniques(tok, 100)` of 2,000,000 keys that share 80 bytes",
                datasets.PATHS, Faster(1)),
+    Workload("strided-keys", "`tdedup` of 2,000,000 rows by multiples of 2^32",
+             datasets.STRIDED_EVENTS, [
+                 ours("SELECT count(*), sum(x) FROM firsts",
+                      setup="CREATE VIRTUAL TABLE temp.firsts USING tdedup(strided, key=id);"),
+                 stock("SELECT count(*), sum(x) "
+                       "FROM (SELECT min(rowid), x FROM strided GROUP BY id)"),
+             ], [Within(1.25, "tdedup")]),
     *_small_groups(),
     *map(_tenfold, (_TUNIQUES, _TDEDUP, _TREDUCE)),
     _spill("tuniques", "top", "SELECT tuniques(id, 100) AS top FROM keys",

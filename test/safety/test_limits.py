@@ -138,3 +138,13 @@ def test_with_nowhere_to_spill_the_memory_limit_stops_it(query, many):
     many.executescript("PRAGMA temp_store = MEMORY; SELECT tensor_memory_limit(1000000)")
     assert "tensor_memory_limit" in many.error(f"SELECT {query}")
     assert many.one("SELECT peak_memory()") < 2_000_000
+
+
+@pytest.mark.parametrize("declared", ["", "TEXT"])
+def test_a_join_on_large_reals_gives_what_a_scan_does(declared, db):
+    db.fill(f"s(x {declared})", [(x,) for x in [1e15 + 2, 2.0**62, 2**62, 1e300, 1.5]])
+    db.fill("probes(x)", [(x,) for x in [1e15 + 2, 1e15, 2.0**62, 1e300, 1e299] * 2])
+    db.executescript(f"""CREATE VIRTUAL TABLE t USING tdedup(s);
+        CREATE TABLE copy(x {declared}); INSERT INTO copy SELECT * FROM t""")
+    join = "SELECT p.rowid, r.x FROM probes AS p CROSS JOIN {} AS r ON r.x = p.x + 0"
+    assert db.rows(join.format("t")) == db.rows(join.format("copy")) != []
