@@ -22,7 +22,7 @@ STEP = re.compile(r"(?=[\s\S])((?:(?!-->).*\n)*)((?:-->.*\n)*)")
 END_OF_STEP = "~~end-of-step~~"
 # How the shell dresses a message: a prefix, sometimes a code, sometimes a pointer into the SQL.
 SHELL_ERROR = re.compile(
-    r"^(?:(?:Parse|Runtime) error|Error:) near line \d+: (.*?)(?: \(\d+\))?\n"
+    r"^(?:(?:Parse|Runtime) error|Error:?) near line \d+: (.*?)(?: \(\d+\))?\n"
     r"(?:  .*\n *(?:\^--- error here|error here ---\^)\n)?",
     re.M,
 )
@@ -69,12 +69,18 @@ def test_page(page, tmp_path):
     assert not found, "\n".join(found)
 
 
+def cells(output):
+    """The words of each line, without the rules and padding, which each shell draws its own way."""
+    lines = re.sub("[\u2500-\u257f]|--+", " ", output).splitlines()
+    return [line.split() for line in lines if line.strip()]
+
+
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_example(name, tmp_path):
     expected = ROOT / "test" / "examples" / f"{name}.out"
     assert expected.exists(), f"sql/{name}.sql has no expected output"
     shell = run_shell((ROOT / "sql" / f"{name}.sql").read_text("utf-8"), tmp_path, "-bail")
-    assert (shell.stdout, shell.returncode) == (expected.read_text("utf-8"), 0)
+    assert (cells(shell.stdout), shell.returncode) == (cells(expected.read_text("utf-8")), 0)
 
 
 @pytest.mark.parametrize(

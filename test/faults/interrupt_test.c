@@ -14,7 +14,8 @@ static void interrupt_now(sqlite3_context *sql, int argc, sqlite3_value **argv) 
 /* A trace hook. It interrupts as a table finishes reading its source and begins its own work. */
 static int interrupt_after_source(unsigned event, void *db, void *statement, void *time) {
   (void)event, (void)time;
-  if (strstr(sqlite3_sql(statement), "tensor_internal_row"))
+  const char *sql = sqlite3_sql(statement);
+  if (strstr(sql, "tensor_internal_row(") && !strstr(sql, "tensor_internal_row()"))
     sqlite3_interrupt(db);
   return 0;
 }

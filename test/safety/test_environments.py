@@ -95,7 +95,8 @@ def test_a_locale_with_a_decimal_comma(usual, tmp_path, monkeypatch):
 
 
 def assert_right_or_refused(answers, usual, refusals):
-    refusals = [*refusals, "vtable constructor failed"]  # SQLite refused to declare the columns
+    # When SQLite refuses to declare a table's columns, it says one of these.
+    refusals = [*refusals, "vtable constructor failed", "no such table"]
     for query, answer in answers.items():
         assert answer == usual[query] or any(words in answer for words in refusals), (query, answer)
 

@@ -173,6 +173,8 @@ def test_names_and_types_are_never_run(forge, victim):
 ])
 @pytest.mark.parametrize("created", [False, True])
 def test_the_called_form_is_direct_only(module, query, created, forge, victim):
+    if "WINDOW" in query and sqlite3.sqlite_version_info < (3, 40):
+        pytest.skip("this SQLite lets a view's WINDOW clause call marker() itself")
     query = query.format(module)
     trigger = f"CREATE TRIGGER g DELETE ON data BEGIN SELECT ({query}); END"
     own_copy = [("table", module, f"CREATE VIRTUAL TABLE {module} USING {module}")] * created
