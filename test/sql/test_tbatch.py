@@ -1,4 +1,6 @@
 import numpy as np
+import sqlite3
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -72,5 +74,6 @@ def test_a_bad_value_names_its_row_and_column(db):
     assert db.error("SELECT * FROM b") == "tbatch: row 2, column 'b': expected a number, not 'N/A'"
 
 
+@pytest.mark.skipif(sqlite3.sqlite_version_info < (3, 40), reason="it says only 'no such table'")
 def test_there_is_no_called_form(db):
     assert "CREATE VIRTUAL TABLE" in db.error("SELECT * FROM tbatch('t')")
