@@ -1,6 +1,6 @@
-import numpy as np
 import sqlite3
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
