@@ -42,12 +42,19 @@ tk_status tsql_check_argument_count(const tsql_call *call) {
 }
 
 void tsql_finish_call(tsql_call *call, tk_status status) {
+  tk_buffer *out = &call->out;
+  tk_buffer *spare = &tsql_connection_of(call->cx)->spare_result;
+  tsql_result kind = call->function->result;
+  /* Text may be empty. A tensor is not, so the buffer for one may start with spare memory. */
+  bool written = kind == TSQL_TENSOR ? out->size > 0 : kind != TSQL_NOTHING && out->bytes;
   if (status != TK_OK)
     tsql_result_error(call->sql, call->function->name, call->cx, status);
-  else if (call->out.bytes && call->function->result != TSQL_NOTHING)
-    tsql_result_buffer(call->sql, call->function->result, &call->out);
-  if (call->out.bytes)
-    tk_buffer_free(call->cx, &call->out);
+  else if (written)
+    tsql_result_buffer(call->sql, kind, out);
+  if (!spare->bytes && out->capacity <= TSQL_LARGEST_COPIED_RESULT)
+    *spare = (tk_buffer){.bytes = out->bytes, .capacity = out->capacity};
+  else if (out->bytes)
+    tk_buffer_free(call->cx, out);
 }
 
 static tk_status run_scalar(tsql_call *call) {
@@ -69,6 +76,10 @@ static void call_scalar(sqlite3_context *sql, int argc, sqlite3_value **argv) {
   context.kernel.memory_limit = SIZE_MAX; /* the length limit bounds the work on one value */
   for (int i = 0; i < TSQL_CALL_INPUTS; i++)
     inputs[i].storage = (tk_buffer){0};
+  if (binding->function.result == TSQL_TENSOR) {
+    call.out = binding->connection->spare_result;
+    binding->connection->spare_result = (tk_buffer){0};
+  }
   tsql_finish_call(&call, run_scalar(&call));
   for (int i = 0; i < TSQL_CALL_INPUTS; i++)
     if (inputs[i].storage.bytes)

@@ -19,6 +19,7 @@ typedef struct tsql_connection {
   int holders;
   size_t memory_limit;
   uint64_t seed;
+  tk_buffer spare_result;             /* empty; it saves allocating a small tensor for each row */
   fts5_api *fts5;                     /* NULL until a tokenizer is first needed */
   const struct tsql_reading *reading; /* the sources being read, innermost first */
   const sqlite3_vtab *planned;        /* the last of our tables that a query was planned over */
@@ -27,7 +28,7 @@ typedef struct tsql_connection {
 
 /* It starts with one holder: the caller. NULL if there is no memory. */
 tsql_connection *tsql_connection_new(sqlite3 *db);
-void tsql_connection_release(void *connection);
+void tsql_connection_release(void *held);
 
 /* A kernel context on SQLite's memory, temporary files and interrupts. Every tk_context in the
  * extension is the first member of one. */
@@ -89,6 +90,9 @@ void tsql_kept_value_free(tsql_kept_value *kept);
 /* What a buffer holds. A tensor of rank 0 becomes a plain value. */
 typedef enum { TSQL_NOTHING, TSQL_TENSOR, TSQL_JSON, TSQL_TEXT, TSQL_BLOB } tsql_result;
 
+/* Up to here SQLite's copy, into memory that it reuses, is cheaper than a new block each row. */
+enum { TSQL_LARGEST_COPIED_RESULT = 8192 };
+
 /* Copies the value. */
 void tsql_result_value(sqlite3_context *sql, const tk_value *value);
 /* May take the buffer's memory; the caller still frees the buffer. */
@@ -109,8 +113,8 @@ typedef struct tsql_call {
   sqlite3_context *sql;
   int argc; /* 0 for an aggregate's result */
   sqlite3_value **argv;
-  /* The function's `result` says what this holds. Left without bytes, the result is NULL, or what
-   * was set on `sql`. */
+  /* The function's `result` says what this holds. If nothing is written to it, the result is NULL,
+   * or what was set on `sql`. */
   tk_buffer out;
   /* The first `tensors` arguments. The others are ready for tk_input_read; all are freed. */
   tk_input *inputs;
@@ -175,7 +179,7 @@ static inline const tk_tensor *tsql_tensor(const tsql_call *call, int position) 
 
 /* SQLite checks the count, except for a function that takes TSQL_MANY. */
 tk_status tsql_check_argument_count(const tsql_call *call);
-/* Sets the call's result or its error, and frees `out`. */
+/* Sets the call's result or its error, and disposes of `out`. */
 void tsql_finish_call(tsql_call *call, tk_status status);
 
 /* What SQLite holds for each registered function. */
@@ -206,6 +210,18 @@ void tsql_aggregate_final(sqlite3_context *sql);
 static inline tsql_group *tsql_running_group(sqlite3_context *sql) {
   tsql_group *group = sqlite3_aggregate_context(sql, 0);
   return group && group->running ? group : NULL;
+}
+
+/* For a quick_step: are the options the very integers that the group started with? */
+static inline bool tsql_same_integer_options(const tsql_group *group, int count,
+                                             sqlite3_value **options) {
+  for (int i = 0; i < count; i++) {
+    const tk_value *first = &group->options[i].value;
+    if (first->type != TK_INTEGER || sqlite3_value_type(options[i]) != SQLITE_INTEGER ||
+        sqlite3_value_int64(options[i]) != first->integer)
+      return false;
+  }
+  return true;
 }
 
 /* Reports a failure of the group, which then gives no result. */

@@ -13,9 +13,12 @@ tsql_connection *tsql_connection_new(sqlite3 *db) {
   return connection;
 }
 
-void tsql_connection_release(void *connection) {
-  if (--((tsql_connection *)connection)->holders == 0)
-    sqlite3_free(connection);
+void tsql_connection_release(void *held) {
+  tsql_connection *connection = held;
+  if (--connection->holders > 0)
+    return;
+  sqlite3_free(connection->spare_result.bytes);
+  sqlite3_free(connection);
 }
 
 tk_status tsql_fail(tk_context *cx, int code, const char *message) {

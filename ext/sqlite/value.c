@@ -3,11 +3,7 @@
 
 #include "extension.h"
 
-enum {
-  JSON_SUBTYPE = 'J',
-  /* Up to here SQLite's copy, into memory that it reuses, is cheaper than a new block each row. */
-  LARGEST_COPIED_RESULT = 256
-};
+enum { JSON_SUBTYPE = 'J' };
 
 tk_status tsql_read_bytes(sqlite3_value *sql, int type, tk_value *value) {
   bool text = type == SQLITE_TEXT;
@@ -67,7 +63,7 @@ void tsql_result_buffer(sqlite3_context *sql, tsql_result kind, tk_buffer *buffe
     return;
   }
   sqlite3_destructor_type destructor = SQLITE_TRANSIENT;
-  if (bytes.size > LARGEST_COPIED_RESULT) {
+  if (bytes.size > TSQL_LARGEST_COPIED_RESULT) {
     destructor = sqlite3_free;
     *buffer = (tk_buffer){0};
   }

@@ -1,29 +1,10 @@
-/* Values as key bytes, such that comparing bytes compares values.
- *
- * Each value starts with a tag. A number within int64 is its floor, big-endian in as few bytes as
- * it needs, with that count in the tag; if it is not whole, 0xff and its bits follow. No tag is
- * 0xff, so such a number sorts after every key that goes on from its floor. Text that is not last
- * ends with 0, and writes a 0 of its own as 0, 0xff. */
-#include "keys.h"
-
-enum {
-  TAG_NULL = 1,
-  TAG_BELOW_INT64,
-  TAG_MINUS_ONE = TAG_BELOW_INT64 + 9, /* less the bytes of a negative integer */
-  TAG_ZERO,                            /* plus the bytes of any other */
-  TAG_ABOVE_INT64 = TAG_ZERO + 9,
-  TAG_STRING,
-  TAG_BLOB,
-  KEY_GOES_ON = 0xff
-};
-
-/* Numbers are written, and short keys are read, a whole word at a time. */
-enum { KEY_SLACK = 48 };
+/* Writes the rarer kinds of key, and reads all of them back. */
+#include "encoding.h"
 
 #define SIGN_BIT (UINT64_C(1) << 63)
 
 static tk_status reserve_key_bytes(tk_context *cx, tk_key_batch *batch, size_t size, uint8_t **at) {
-  TK_TRY(tk_array_grow(cx, &batch->bytes, batch->bytes.size + size + KEY_SLACK));
+  TK_TRY(tk_array_grow(cx, &batch->bytes, batch->bytes.size + size + TK_KEY_SLACK));
   *at = (uint8_t *)batch->bytes.data + batch->bytes.size;
   return TK_OK;
 }
@@ -37,24 +18,16 @@ tk_status tk_key_add_bytes(tk_context *cx, tk_key_batch *batch, tk_text bytes) {
   return TK_OK;
 }
 
-static uint8_t *put_key_integer(uint8_t *at, int64_t integer) {
-  uint64_t magnitude = (uint64_t)(integer < 0 ? ~integer : integer);
-  int size = (70 - __builtin_clzll(magnitude << 1 | 1)) / 8;
-  *at = (uint8_t)(integer < 0 ? TAG_MINUS_ONE - size : TAG_ZERO + size);
-  *(tk_u64 *)(at + 1) = __builtin_bswap64((uint64_t)integer << (-8 * size & 63));
-  return at + 1 + size;
-}
-
 static uint8_t *put_key_real(uint8_t *at, double real) {
   int64_t whole;
   uint64_t bits;
   if (tk_is_whole(real, &whole))
-    return put_key_integer(at, whole);
+    return tk_put_key_integer(at, whole);
   if (tk_is_whole(floor(real), &whole)) {
-    at = put_key_integer(at, whole);
-    *at = KEY_GOES_ON;
+    at = tk_put_key_integer(at, whole);
+    *at = TK_KEY_GOES_ON;
   } else {
-    *at = real < 0 ? TAG_BELOW_INT64 : TAG_ABOVE_INT64;
+    *at = real < 0 ? TK_TAG_BELOW_INT64 : TK_TAG_ABOVE_INT64;
   }
   memcpy(&bits, &real, sizeof bits);
   *(tk_u64 *)(at + 1) = __builtin_bswap64(real < 0 ? ~bits : bits | SIGN_BIT);
@@ -65,7 +38,7 @@ static tk_status add_escaped_text(tk_context *cx, tk_key_batch *batch, tk_text t
   for (const char *zero; (zero = memchr(text.bytes, 0, text.size));) {
     size_t size = (size_t)(zero - text.bytes) + 1;
     TK_TRY(tk_key_add_bytes(cx, batch, (tk_text){text.bytes, size}));
-    ((uint8_t *)batch->bytes.data)[batch->bytes.size++] = KEY_GOES_ON;
+    ((uint8_t *)batch->bytes.data)[batch->bytes.size++] = TK_KEY_GOES_ON;
     text = (tk_text){zero + 1, text.size - size};
   }
   TK_TRY(tk_key_add_bytes(cx, batch, text));
@@ -73,20 +46,21 @@ static tk_status add_escaped_text(tk_context *cx, tk_key_batch *batch, tk_text t
   return TK_OK;
 }
 
-tk_status tk_key_add_value(tk_context *cx, tk_key_batch *batch, const tk_value *value, bool last) {
+tk_status tk_key_add_any_value(tk_context *cx, tk_key_batch *batch, const tk_value *value,
+                               bool last) {
   bool text = value->type >= TK_STRING;
   uint8_t *at;
   TK_TRY(reserve_key_bytes(cx, batch, text ? value->text.size : 0, &at));
   if (value->type == TK_INTEGER) {
-    at = put_key_integer(at, value->integer);
+    at = tk_put_key_integer(at, value->integer);
   } else if (text) {
-    *at++ = value->type == TK_STRING ? TAG_STRING : TAG_BLOB;
+    *at++ = value->type == TK_STRING ? TK_TAG_STRING : TK_TAG_BLOB;
     if (last)
       at = (uint8_t *)memcpy(at, value->text.bytes, value->text.size) + value->text.size;
   } else if (value->type == TK_REAL) {
     at = put_key_real(at, value->real);
   } else {
-    *at++ = TAG_NULL;
+    *at++ = TK_TAG_NULL;
   }
   batch->bytes.size = (size_t)(at - (uint8_t *)batch->bytes.data);
   return text && !last ? add_escaped_text(cx, batch, value->text) : TK_OK;
@@ -97,9 +71,9 @@ static uint8_t take_key_byte(tk_text *key) {
   return (uint8_t)*key->bytes++;
 }
 
-/* Consumes KEY_GOES_ON if it is next. */
+/* Consumes TK_KEY_GOES_ON if it is next. */
 static bool key_goes_on(tk_text *key) {
-  return key->size > 0 && (uint8_t)key->bytes[0] == KEY_GOES_ON && take_key_byte(key);
+  return key->size > 0 && (uint8_t)key->bytes[0] == TK_KEY_GOES_ON && take_key_byte(key);
 }
 
 static uint64_t take_key_word(tk_text *key, int size, uint64_t word) {
@@ -131,20 +105,20 @@ static tk_text take_key_text(tk_text *key, bool last, char **scratch) {
 
 tk_value tk_key_take_value(tk_text *key, bool last, char **scratch) {
   int tag = take_key_byte(key);
-  if (tag == TAG_NULL)
+  if (tag == TK_TAG_NULL)
     return tk_null();
-  if (tag == TAG_STRING)
+  if (tag == TK_TAG_STRING)
     return tk_string(take_key_text(key, last, scratch));
-  if (tag == TAG_BLOB)
+  if (tag == TK_TAG_BLOB)
     return tk_blob(take_key_text(key, last, scratch));
-  if (tag == TAG_BELOW_INT64 || tag == TAG_ABOVE_INT64)
+  if (tag == TK_TAG_BELOW_INT64 || tag == TK_TAG_ABOVE_INT64)
     return take_key_real(key);
-  uint64_t whole = tag < TAG_ZERO ? take_key_word(key, TAG_MINUS_ONE - tag, UINT64_MAX)
-                                  : take_key_word(key, tag - TAG_ZERO, 0);
+  uint64_t whole = tag < TK_TAG_ZERO ? take_key_word(key, TK_TAG_MINUS_ONE - tag, UINT64_MAX)
+                                     : take_key_word(key, tag - TK_TAG_ZERO, 0);
   return key_goes_on(key) ? take_key_real(key) : tk_integer((int64_t)whole);
 }
 
 void tk_key_batch_free(tk_context *cx, tk_key_batch *batch) {
   tk_array_free(cx, &batch->bytes);
-  batch->count = 0;
+  tk_key_batch_clear(batch);
 }

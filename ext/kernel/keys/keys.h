@@ -7,46 +7,8 @@
 #ifndef TK_KEYS_H
 #define TK_KEYS_H
 
-#include "../core/core.h"
+#include "encoding.h"
 #include "tape.h"
-
-enum { TK_BATCH_KEYS = 64, TK_INLINE_KEY = 15 };
-
-/* Keys that wait to be looked up together. Start it as {0}. A key is any bytes: add its parts, then
- * end it. */
-typedef struct tk_key_batch {
-  size_t count;
-  uint32_t ends[TK_BATCH_KEYS];
-  tk_array bytes;
-} tk_key_batch;
-
-/* encoding.c */
-
-tk_status tk_key_add_bytes(tk_context *cx, tk_key_batch *batch, tk_text bytes);
-/* Adds a value so that keys are equal and ordered, as bytes, just as their values are under
- * tk_value_compare. The `last` part of a key is shorter. A REAL is not NaN. */
-tk_status tk_key_add_value(tk_context *cx, tk_key_batch *batch, const tk_value *value, bool last);
-/* Takes the first value off `key`; a whole REAL comes back as an INTEGER. Text that is not `last`
- * is unescaped to *scratch, which advances and must have room for the whole key. */
-tk_value tk_key_take_value(tk_text *key, bool last, char **scratch);
-
-/* Ends a key. True if the batch is now full, and must be looked up and cleared. */
-static inline bool tk_key_end(tk_key_batch *batch) {
-  batch->ends[batch->count++] = (uint32_t)batch->bytes.size;
-  return batch->count == TK_BATCH_KEYS || batch->bytes.size > 8192;
-}
-
-static inline tk_text tk_key_batch_key(const tk_key_batch *batch, size_t position) {
-  size_t start = position ? batch->ends[position - 1] : 0;
-  return (tk_text){(const char *)batch->bytes.data + start, batch->ends[position] - start};
-}
-
-static inline void tk_key_batch_clear(tk_key_batch *batch) {
-  batch->count = 0;
-  batch->bytes.size = 0;
-}
-
-void tk_key_batch_free(tk_context *cx, tk_key_batch *batch);
 
 /* table.c */
 

@@ -16,24 +16,28 @@ static bool is_in_arena(const tk_stored_key *key) {
   return key->in_arena.marker == UINT32_MAX;
 }
 
-TK_INLINE uint32_t stored_key_hash(const tk_stored_key *key, uint64_t seed) {
-  return is_in_arena(key) ? key->in_arena.hash
-                          : (uint32_t)XXH3_64bits_withSeed(key, sizeof *key, seed);
+TK_INLINE uint32_t inline_key_hash(const tk_stored_key *key, uint64_t seed) {
+  return (uint32_t)XXH3_64bits_withSeed(key, sizeof *key, seed);
 }
 
-/* A long key's offset is left for when it is added. */
-TK_INLINE void make_stored_key(tk_text bytes, uint64_t seed, tk_stored_key *key) {
+TK_INLINE uint32_t stored_key_hash(const tk_stored_key *key, uint64_t seed) {
+  return is_in_arena(key) ? key->in_arena.hash : inline_key_hash(key, seed);
+}
+
+/* Gives its hash. A long key's offset is left for when it is added. */
+TK_INLINE uint32_t make_stored_key(tk_text bytes, uint64_t seed, tk_stored_key *key) {
   static const uint8_t masks[32] = {255, 255, 255, 255, 255, 255, 255, 255,
                                     255, 255, 255, 255, 255, 255, 255, 255};
   if (bytes.size > TK_INLINE_KEY) {
     uint32_t hash = (uint32_t)XXH3_64bits_withSeed(bytes.bytes, bytes.size, seed);
     *key = (tk_stored_key){.in_arena = {hash, (uint32_t)bytes.size, 0, UINT32_MAX}};
-    return;
+    return hash;
   }
   const tk_u64 *words = (const tk_u64 *)bytes.bytes;
   const tk_u64 *mask = (const tk_u64 *)(masks + 16 - bytes.size);
-  key->words[0] = words[0] & mask[0];
-  key->words[1] = (words[1] & mask[1]) | (uint64_t)bytes.size << 56;
+  tk_stored_key made = {{words[0] & mask[0], (words[1] & mask[1]) | (uint64_t)bytes.size << 56}};
+  *key = made;
+  return inline_key_hash(&made, seed);
 }
 
 static uint32_t index_mask(const tk_keys *keys) {
@@ -75,12 +79,7 @@ typedef struct table_need {
 } table_need;
 
 static table_need need_with_batch(const tk_keys *keys, const tk_key_batch *batch) {
-  size_t arena = 0;
-  for (size_t i = 0; i < batch->count; i++) {
-    size_t size = tk_key_batch_key(batch, i).size;
-    arena += size > TK_INLINE_KEY ? size : 0;
-  }
-  return (table_need){keys->count + batch->count, keys->arena.size + arena};
+  return (table_need){keys->count + batch->count, keys->arena.size + batch->long_key_bytes};
 }
 
 static bool need_is_met(const tk_keys *keys, table_need need) {
@@ -160,46 +159,67 @@ TK_INLINE bool entry_has_key(const tk_keys *keys, const tk_stored_key *entry,
                 tk_key_batch_key(batch, position).bytes, key->in_arena.size) == 0;
 }
 
-tk_status tk_keys_lookup(tk_context *cx, tk_keys *keys, const tk_key_batch *batch,
-                         void **payloads) {
+/* The position plus one of the entry that the key's first two slots suggest, or 0. It has no
+ * branch, since which of the two it is cannot be predicted. */
+TK_INLINE uint32_t likely_entry(const uint32_t *index, uint32_t mask, uint32_t hash) {
+  uint32_t first = index[hash & mask] ^ (hash & ~mask);
+  uint32_t second = index[(hash + 1) & mask] ^ (hash & ~mask);
+  uint32_t least = first < second ? first : second;
+  return least & -(uint32_t)(least <= mask);
+}
+
+TK_INLINE void *find_or_add(tk_keys *keys, const tk_stored_key *key, uint32_t hash,
+                            const tk_key_batch *batch, size_t position) {
+  uint32_t *index = keys->index.data;
+  uint32_t mask = index_mask(keys);
+  uint32_t slot = hash & mask;
+  for (; index[slot]; slot = (slot + 1) & mask) {
+    tk_stored_key *entry = tk_keys_entry(keys, (index[slot] & mask) - 1);
+    if ((index[slot] ^ hash) <= mask && entry_has_key(keys, entry, key, batch, position))
+      return entry + 1;
+  }
+  index[slot] = (hash & ~mask) | (uint32_t)(keys->count + 1);
+  return add_entry(keys, key, batch, position);
+}
+
+/* `keys` is a copy on the stack, which the compiler can hold in registers across stores. */
+TK_INLINE void probe_batch(tk_keys *keys, const tk_key_batch *batch, uint64_t seed,
+                           void **restrict payloads) {
   size_t count = batch->count;
-  if (count == 0)
-    return TK_OK;
-  TK_TRY(tk_tick(cx, 16 * count + batch->bytes.size));
-  TK_TRY(make_room(cx, keys, batch));
-  TK_TRY(fit_index(cx, keys));
   uint32_t *index = keys->index.data;
   uint32_t mask = index_mask(keys);
   tk_stored_key stored[TK_BATCH_KEYS];
   uint32_t hashes[TK_BATCH_KEYS];
-  /* Three passes, so that the slots and then the entries are on their way before they are used. */
-  for (size_t i = 0; i < count; i++) {
-    make_stored_key(tk_key_batch_key(batch, i), cx->seed, &stored[i]);
-    hashes[i] = stored_key_hash(&stored[i], cx->seed);
+  /* In passes, so that the slots and then the entries are on their way before they are used. */
+  const char *bytes = batch->bytes.data;
+  for (size_t i = 0, start = 0; i < count; start = batch->ends[i++]) {
+    hashes[i] = make_stored_key((tk_text){bytes + start, batch->ends[i] - start}, seed, &stored[i]);
     __builtin_prefetch(&index[hashes[i] & mask]);
   }
+  uint32_t likely[TK_BATCH_KEYS];
   for (size_t i = 0; i < count; i++) {
-    uint32_t first = index[hashes[i] & mask];
-    uint32_t likely = (first ^ hashes[i]) & ~mask ? index[(hashes[i] + 1) & mask] : first;
-    __builtin_prefetch(tk_keys_entry(keys, (likely & mask) - (likely != 0)));
+    likely[i] = likely_entry(index, mask, hashes[i]);
+    __builtin_prefetch(tk_keys_entry(keys, likely[i] - (likely[i] != 0)));
   }
   for (size_t i = 0; i < count; i++) {
-    for (uint32_t slot = hashes[i] & mask;; slot = (slot + 1) & mask) {
-      uint32_t held = index[slot];
-      if (held == 0) {
-        payloads[i] = add_entry(keys, &stored[i], batch, i);
-        index[slot] = (hashes[i] & ~mask) | (uint32_t)keys->count;
-        break;
-      }
-      if ((held ^ hashes[i]) & ~mask)
-        continue;
-      tk_stored_key *entry = tk_keys_entry(keys, (held & mask) - 1);
-      if (entry_has_key(keys, entry, &stored[i], batch, i)) {
-        payloads[i] = entry + 1;
-        break;
-      }
-    }
+    tk_stored_key *entry = tk_keys_entry(keys, likely[i] - (likely[i] != 0));
+    payloads[i] = likely[i] && entry_has_key(keys, entry, &stored[i], batch, i)
+                      ? entry + 1
+                      : find_or_add(keys, &stored[i], hashes[i], batch, i);
   }
+}
+
+tk_status tk_keys_lookup(tk_context *cx, tk_keys *keys, const tk_key_batch *batch,
+                         void **payloads) {
+  if (batch->count == 0)
+    return TK_OK;
+  TK_TRY(tk_tick(cx, 16 * batch->count + batch->bytes.size));
+  TK_TRY(make_room(cx, keys, batch));
+  TK_TRY(fit_index(cx, keys));
+  tk_keys copy = *keys;
+  probe_batch(&copy, batch, cx->seed, payloads);
+  keys->count = copy.count;
+  keys->arena.size = copy.arena.size;
   return TK_OK;
 }
 

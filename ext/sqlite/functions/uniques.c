@@ -15,16 +15,37 @@ static tk_status uniques_start(tsql_call *call, void *state) {
   return tk_vocab_new(call->cx, &options, &((uniques_state *)state)->vocab);
 }
 
-static tk_status uniques_step(tsql_call *call, void *state) {
-  tk_vocab *vocab = ((uniques_state *)state)->vocab;
-  tk_value value;
+static tk_status count_elements(tk_context *cx, const uniques_state *state, tk_text bytes) {
   tk_tensor x;
+  tk_status status = tk_tensor_decode(cx, bytes, &x);
+  TK_TRY(TK_AT(cx, status, "to count whole BLOBs use tvocab"));
+  return tk_vocab_add_elements(cx, state->vocab, &x);
+}
+
+static inline tk_status count_value(tk_context *cx, const uniques_state *state,
+                                    const tk_value *value) {
+  return value->type == TK_BLOB ? count_elements(cx, state, value->text)
+                                : tk_vocab_add(cx, state->vocab, value);
+}
+
+static tk_status uniques_step(tsql_call *call, void *state) {
+  tk_value value;
   TK_TRY(tsql_read_value(call->argv[0], &value));
-  if (value.type != TK_BLOB)
-    return tk_vocab_add(call->cx, vocab, &value);
-  tk_status status = tk_tensor_decode(call->cx, value.text, &x);
-  TK_TRY(TK_AT(call->cx, status, "to count whole BLOBs use tvocab"));
-  return tk_vocab_add_elements(call->cx, vocab, &x);
+  return count_value(call->cx, state, &value);
+}
+
+static void uniques_quick_step(sqlite3_context *sql, int argc, sqlite3_value **argv) {
+  tsql_group *group = tsql_running_group(sql);
+  tk_value value;
+  if (!group || !tsql_same_integer_options(group, argc - 1, argv + 1)) {
+    tsql_aggregate_step(sql, argc, argv);
+    return;
+  }
+  tk_status status = tsql_read_value(argv[0], &value);
+  if (status == TK_OK)
+    status = count_value(&group->context.kernel, (void *)group->state, &value);
+  if (status != TK_OK)
+    tsql_group_fail(sql, group, status);
 }
 
 static tk_status uniques_value(tsql_call *call, void *state) {
@@ -44,7 +65,8 @@ int tsql_register_uniques(tsql_connection *connection) {
                                          .start = uniques_start,
                                          .step = uniques_step,
                                          .value = uniques_value,
-                                         .release = uniques_release};
+                                         .release = uniques_release,
+                                         .quick_step = uniques_quick_step};
   static const tsql_function function = {"tuniques", 1, 3, .result = TSQL_JSON,
                                          .aggregate = &uniques};
   return tsql_register(connection, &function);
