@@ -87,6 +87,9 @@ TK_API tk_status tk_row_store_new(tk_context *cx, int width, tk_row_store **stor
 TK_API tk_status tk_row_store_add(tk_context *cx, tk_row_store *store, const tk_value *row,
                                   int64_t number);
 TK_API uint64_t tk_row_store_bytes(const tk_row_store *store);
+/* Moves the rows, and those to come, to a temporary file. If the host refuses with TK_MEMORY_LIMIT,
+ * the store is as it was. */
+TK_API tk_status tk_row_store_spill(tk_context *cx, tk_row_store *store);
 TK_API void tk_row_store_rewind(tk_row_store *store);
 /* *number is 0 if no row is left. */
 TK_API tk_status tk_row_store_next(tk_context *cx, tk_row_store *store, tk_value *row,

@@ -79,6 +79,28 @@ def test_a_stream_too_large_to_keep_on_a_guess_is_read_twice_at_most(db, reads):
     assert len(reads) == 4000
 
 
+@pytest.mark.parametrize("temp_store, passes", [("FILE", 1), ("MEMORY", 2)])
+def test_a_bound_key_on_a_long_stream_keeps_to_the_limit(db, temp_store, passes):
+    seen = []
+    db.execute(f"PRAGMA temp_store = {temp_store}")
+    db.create_function("seen", 1, lambda value: seen.append(value) or value)
+    source = f"SELECT seen(i) AS i FROM ({numbers(9000)})"
+    db.execute(f"CREATE VIRTUAL TABLE temp.d USING tdedup('{source}', window=10)")
+    db.call("tensor_memory_limit", 50_000)
+    assert db.rows("SELECT i FROM d WHERE i = ?", 8000) == [(8000,)]
+    db.call("tensor_memory_limit", 2_000_000)
+    seen.clear()
+    assert db.one("SELECT sum(i) FROM (VALUES (1), (2), (3)) LEFT JOIN d ON i = column1") == 6
+    assert len(seen) == passes * 9000
+
+
+def test_hidden_coordinates_convert_nothing(db):
+    db.fill("z(zip TEXT, v)", [("01234", 1), ("1234", 1), ("1e3", 1)])
+    assert db.one("SELECT count(*) FROM z JOIN treduce('z', '[]') ON i0 = zip") == 3
+    db.execute("CREATE TABLE copy AS SELECT i0 FROM treduce('z', '[]')")
+    assert db.rows("SELECT * FROM copy") == db.rows("SELECT zip FROM z")
+
+
 def test_arguments_from_a_join(db):
     db.fill("t(x)", [(1,), (2,), (3,)])
     db.fill("k(source, k)", [("t", 1), ("t", 1), ("t", 3), (None, 1), ("SELECT 9", None)])

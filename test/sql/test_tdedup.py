@@ -1,3 +1,5 @@
+import sqlite3
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -89,6 +91,19 @@ def test_declared_types_pass_through(db):
     types = "SELECT name, type FROM pragma_table_info(?)"
     assert db.rows(types, "d") == db.rows(types, "t")
     assert db.rows("SELECT c FROM d WHERE a = 1") == [(3,)]
+
+
+def test_a_type_or_a_name_cannot_change_a_column(db):
+    db.fill('t(a TEXT hidden, b hidden, "007")', [("1", 2, 3)])
+    create(db, "t", key="007")
+    assert db.rows("SELECT * FROM d WHERE a = 1") == [("1", 2, 3)]
+
+
+@pytest.mark.skipif(sqlite3.sqlite_version_info < (3, 37), reason="no STRICT tables")
+def test_a_strict_any_column_converts_nothing(db):
+    db.executescript("CREATE TABLE t(x ANY) STRICT; INSERT INTO t VALUES ('1'), (1), ('01')")
+    create(db, "t")
+    assert db.rows("SELECT x FROM d WHERE x = '1'") == [("1",)]
 
 
 @pytest.mark.parametrize(

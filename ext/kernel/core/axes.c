@@ -45,10 +45,14 @@ static tk_status resolve_axis(tk_context *cx, const axes_reader *reader, tk_valu
   const tk_tensor *x = reader->x;
   int64_t position;
   if (item.type == TK_STRING) {
-    *axis = tk_find_axis(x, item.text);
-    for (int i = 0; *axis < 0 && reader->any_case && i < x->rank; i++)
-      if (tk_text_same_word(x->axes[i].name, item.text))
-        *axis = i;
+    *axis = reader->any_case ? -1 : tk_find_axis(x, item.text);
+    for (int i = 0; reader->any_case && i < x->rank; i++) {
+      if (!tk_text_same_word(x->axes[i].name, item.text))
+        continue;
+      if (*axis >= 0)
+        return TK_FAIL(cx, "two axes are named %s", tk_quote(item).text);
+      *axis = i;
+    }
     if (*axis >= 0)
       return TK_OK;
     if (!tk_value_is_integer(item, &position))

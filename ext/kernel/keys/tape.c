@@ -32,7 +32,9 @@ tk_status tk_tape_grow(tk_context *cx, tk_tape *tape, size_t size) {
     TK_TRY(tk_tape_flush(cx, tape));
   if (tail->size + size <= tail->capacity)
     return TK_OK;
-  size_t doubled = tk_min_size(tk_max_size(2 * tail->capacity, 256), allowed);
+  /* Never all that is allowed at once, so that others can still grow. */
+  size_t doubled =
+      tk_min_size(tk_max_size(2 * tail->capacity, 256), (tail->capacity + allowed) / 2);
   return tk_array_set_capacity(cx, tail, tk_max_size(tail->size + size, doubled));
 }
 

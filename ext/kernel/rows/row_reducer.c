@@ -203,7 +203,11 @@ tk_status tk_row_reducer_next(tk_context *cx, tk_row_reducer *reducer, tk_value 
   for (int i = 0; i < plan->group.count; i++)
     coordinates[plan->result_axis[plan->group.axis[i]]] =
         tk_key_take_value(&key, i == plan->group.count - 1, &scratch);
-  return group_value(cx, reducer->op, reducer->reader.payload, value);
+  tk_status status = group_value(cx, reducer->op, reducer->reader.payload, value);
+  for (int axis = plan->result.rank - 1; status != TK_OK && axis >= 0; axis--)
+    tk_prefix_message(cx, "%s = %s", tk_quote_axis(&plan->result, axis).text,
+                      tk_quote(coordinates[axis]).text);
+  return status;
 }
 
 void tk_row_reducer_free(tk_context *cx, tk_row_reducer *reducer) {

@@ -43,7 +43,14 @@ tk_status tk_row_store_new(tk_context *cx, int width, tk_row_store **store) {
 
 tk_status tk_row_store_add(tk_context *cx, tk_row_store *store, const tk_value *row,
                            int64_t number) {
+  /* Half of the limit is left for whatever makes the rows. */
+  if (!store->rows.file && store->rows.tail.size > cx->memory_limit / 2)
+    TK_TRY(tk_row_store_spill(cx, store));
   return tk_tape_add_row(cx, &store->rows, row, store->width, number);
+}
+
+tk_status tk_row_store_spill(tk_context *cx, tk_row_store *store) {
+  return tk_tape_flush(cx, &store->rows);
 }
 
 uint64_t tk_row_store_bytes(const tk_row_store *store) {

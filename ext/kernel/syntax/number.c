@@ -120,7 +120,12 @@ bool tk_parse_number(tk_text text, tk_value *number) {
 }
 
 tk_status tk_read_number(tk_context *cx, tk_value value, tk_value *number) {
-  if (value.type == TK_BLOB || (value.type == TK_STRING && !tk_parse_number(value.text, &value)))
+  if (value.type == TK_BLOB && !tk_has_tensor_signature(value.text))
+    return TK_FAIL(cx, "expected a number, not %s; tensor_from_raw reads headerless elements",
+                   tk_quote(value).text);
+  if (value.type == TK_BLOB)
+    return TK_FAIL(cx, "expected a number, not a tensor");
+  if (value.type == TK_STRING && !tk_parse_number(value.text, &value))
     return TK_FAIL(cx, "expected a number, not %s", tk_quote(value).text);
   *number = value.type == TK_REAL && isnan(value.real) ? tk_null() : value;
   return TK_OK;

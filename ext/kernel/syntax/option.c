@@ -69,7 +69,9 @@ static tk_status each_comma_item(tk_context *cx, tk_text text, tk_list_visitor v
     size_t size = comma ? (size_t)(comma - text.bytes) : text.size;
     tk_text word = tk_text_trim((tk_text){text.bytes, size});
     tk_value number;
-    bool integer = tk_parse_number(word, &number) && number.type == TK_INTEGER;
+    /* Only if nothing of its spelling is lost, since 007 may be a name. */
+    bool integer = tk_parse_number(word, &number) && number.type == TK_INTEGER &&
+                   strlen(tk_format_number(number, false).text) == word.size;
     TK_TRY(visit(cx, user, integer ? number : tk_string(word)));
     TK_TRY(tk_tick(cx, size + 16));
     if (!comma)

@@ -4,11 +4,12 @@
 
 #include "table.h"
 
-/* A pass without keys may never be repeated, so it keeps its rows only while they are this few.
- * If they are more and it is repeated, the source is read a second and last time. */
-enum { SPECULATIVE_BYTES = 2 << 20 };
+/* A first pass may never be repeated, so it keeps only this much of its rows in memory. Past that,
+ * one with keys, which is likely a join, moves them to a temporary file if it may. Any other drops
+ * them, and if it is repeated after all, the source is read a second and last time. */
+enum { SPECULATIVE_BYTES = 4 << 20 };
 
-typedef enum { KEEP_NO_ROWS, KEEP_FEW_ROWS, KEEP_ALL_ROWS } row_keeping;
+typedef enum { KEEP_NO_ROWS, KEEP_FEW_ROWS, KEEP_MANY_IN_FILE, KEEP_ALL_ROWS } row_keeping;
 
 typedef struct table_cursor {
   sqlite3_vtab_cursor base;
@@ -96,17 +97,25 @@ static tk_status keep_rows(table_cursor *cursor, row_keeping keeping) {
   return tk_row_store_new(&cursor->context.kernel, cursor->stream.width, &cursor->store);
 }
 
+/* Within a small share of the limit too, so that a guess never causes an error. */
+static bool row_fits_on_a_guess(const table_cursor *cursor) {
+  uint64_t size = tk_row_store_bytes(cursor->store);
+  for (const tk_value *value = cursor->row; value < cursor->row + cursor->stream.width; value++)
+    size += sizeof *value + (value->type >= TK_STRING ? value->text.size : 0);
+  return size <= SPECULATIVE_BYTES && size <= cursor->context.kernel.memory_limit / 16;
+}
+
 static tk_status store_row(table_cursor *cursor) {
   tk_context *cx = &cursor->context.kernel;
-  if (cursor->keeping == KEEP_FEW_ROWS) {
-    /* A small share of the limit, so that a guess never needs a temporary file. */
-    uint64_t size = tk_row_store_bytes(cursor->store);
-    for (const tk_value *value = cursor->row; value < cursor->row + cursor->stream.width; value++)
-      size += sizeof *value + (value->type >= TK_STRING ? value->text.size : 0);
-    if (size > SPECULATIVE_BYTES || size > cx->memory_limit / 16) {
+  if (cursor->keeping != KEEP_ALL_ROWS && !row_fits_on_a_guess(cursor)) {
+    tk_status status =
+        cursor->keeping == KEEP_FEW_ROWS ? TK_MEMORY_LIMIT : tk_row_store_spill(cx, cursor->store);
+    if (status == TK_MEMORY_LIMIT) {
       drop_store(cursor);
       return TK_OK;
     }
+    TK_TRY(status);
+    cursor->keeping = KEEP_ALL_ROWS;
   }
   return tk_row_store_add(cx, cursor->store, cursor->row, cursor->number);
 }
@@ -250,7 +259,7 @@ static tk_status start_pass(table_cursor *cursor, const tsql_plan *plan, sqlite3
   TK_TRY(start_stream(cursor));
   if (table->kind->blocking)
     return next_streamed(cursor);
-  TK_TRY(keep_rows(cursor, plan->key_count > 0 ? KEEP_ALL_ROWS : KEEP_FEW_ROWS));
+  TK_TRY(keep_rows(cursor, plan->key_count > 0 ? KEEP_MANY_IN_FILE : KEEP_FEW_ROWS));
   /* A stream would meet the rows that a writing statement makes from it. */
   if (tsql_is_writing(table->connection->db))
     return replay_rows(cursor, &(tsql_plan){0}, argv);

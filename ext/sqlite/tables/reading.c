@@ -171,7 +171,11 @@ static tk_status step_until_ready(tsql_source *source, bool *ended) {
     TK_TRY(source->push_status);
     if (code != SQLITE_ROW) {
       *ended = true;
-      return tsql_check(source->cx, code);
+      tk_status status = tsql_check(source->cx, code);
+      if (code == SQLITE_ERROR) /* after the cause, which nested tables must not push out */
+        tk_set_message(source->cx, "%s (reading row %lld)", source->cx->message,
+                       (long long)source->rows_read + 1);
+      return status;
     }
     /* The first step prepares the statement again if the schema has changed. */
     if (source->rows_read == 0 && sqlite3_column_count(source->rows) != column_count)

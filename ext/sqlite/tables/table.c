@@ -26,14 +26,22 @@ static tk_status add_column(tsql_table *table, tk_text name, tsql_origin origin,
 tk_status tsql_declare(tsql_table *table, tk_text name, const char *type, tsql_origin origin,
                        int index) {
   TK_TRY(add_column(table, name, origin, index));
-  if (type) /* quoted, since a type is any text */
-    sqlite3_str_appendf(table->declaration, " \"%w\"", type);
+  /* ANY converts nothing in a STRICT table, but here would make text into numbers. */
+  if (!type || sqlite3_stricmp(type, "ANY") == 0)
+    return TK_OK;
+  /* A type is any text, so it is quoted. SQLite would act on the word "hidden" in it. */
+  bool hides = sqlite3_strlike("%hidden%", type, 0) == 0;
+  sqlite3_str_appendall(table->declaration, " \"");
+  for (; *type; type++)
+    sqlite3_str_appendchar(table->declaration, *type == '"' ? 2 : 1,
+                           (char)(hides && *type == ' ' ? '_' : *type));
+  sqlite3_str_appendall(table->declaration, hides ? "_\"" : "\"");
   return TK_OK;
 }
 
 tk_status tsql_declare_hidden(tsql_table *table, const char *name, tsql_origin origin, int index) {
   TK_TRY(add_column(table, tk_text_of(name), origin, index));
-  sqlite3_str_appendall(table->declaration, " HIDDEN");
+  sqlite3_str_appendall(table->declaration, " BLOB HIDDEN"); /* HIDDEN alone is NUMERIC */
   return TK_OK;
 }
 
