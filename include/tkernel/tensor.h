@@ -115,8 +115,8 @@ TK_API tk_status tk_json_append_integers(tk_context *cx, tk_buffer *out, const t
                                          size_t count);
 
 /* Calls `visit` with each item of a list: a JSON array of numbers and strings, a vector,
- * comma-separated text (trimmed; an integer's plain decimal text is one), or one number. An item's
- * text lasts for that call only. */
+ * comma-separated text (whose items are trimmed strings), or one number. An item's text lasts for
+ * that call only. */
 typedef tk_status (*tk_list_visitor)(tk_context *cx, void *user, tk_value item);
 TK_API tk_status tk_list_each(tk_context *cx, tk_value list, tk_list_visitor visit, void *user);
 

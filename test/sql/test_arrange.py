@@ -340,3 +340,19 @@ def test_errors_name_both_sides(db, sql, words):
     message = db.error(f"SELECT {sql} FROM (SELECT ? AS t, ? AS s)", TABLE, SPARSE)
     assert message.startswith(sql.partition("(")[0] + ": ")
     assert [word for word in words if word not in message] == []
+
+
+def test_a_list_is_never_misread(db):
+    codes = encode([1, 2, 3], axes=[{"code": [7, "007", "9"]}])
+    assert db.one("SELECT tensor_json(tensor_take(?, 0, '9, 007, 7'))", codes) == "[3,2,1]"
+    assert "no label 9" in db.error("SELECT tensor_take(?, 0, '[9]')", codes)
+    assert "bools" in db.error("SELECT tensor_take('[5,6]', 0, tensor_greater('[5,6]', 5))")
+    assert "bools" in db.error("SELECT tensor_sum('[[1,2]]', '[true]')")
+    bracketed = encode([1, 2], axes=["[]"])
+    assert db.call("tensor_sum", bracketed, "[]") == bracketed
+
+
+@pytest.mark.parametrize("label", ["null", "true", "0.5", "-9223372036854775809"])
+def test_what_is_no_label(db, label):
+    message = db.error("SELECT tensor_label('[1]', ?)", f'[{{"x": [{label}]}}]')
+    assert "must be a string or an integer" in message

@@ -157,16 +157,16 @@ def test_where(db, rng, condition, a, b, shapes):
 
 
 @pytest.mark.parametrize("name", COMPARISONS)
-def test_integers_and_floats_compare_exactly(db, name):
+def test_an_integer_is_promoted_before_it_meets_a_float(db, name):
     integers = [MIN, MIN + 1, -(2**53) - 1, 0, 2**24 + 1, 2**53, 2**53 + 1, MAX]
     reals = [-math.inf, -(2.0**63), -(2.0**53), -0.0, 0.5, 2.0**24, 2.0**53, 2.0**63, math.nan]
     test, function = COMPARISONS[name], f"tensor_{name}"
     for dtype in "float32", "float64":
         column, row = encode(np.array(integers)[:, None]), encode(np.array(reals, dtype))
-        expected = [[test(i, r) for r in reals] for i in integers]
+        expected = [[test(float(i), r) for r in reals] for i in integers]
         assert_result(db.call(function, column, row), expected)
         for i in integers:
-            assert_result(db.call(function, row, i), [test(r, i) for r in reals])
+            assert_result(db.call(function, row, i), test(np.array(reals, dtype), np.array([i], dtype)))
     assert_result(db.call(function, encode(np.int32([0])), MAX), [test(0, MAX)])
 
 

@@ -95,7 +95,7 @@ def test_a_shape_makes_imported_text_into_integers(db):
         ("'SELECT 0.5, 1', 0, 0, 'sum', '[5]'", "must be an integer, not 0.5"),
         ("'SELECT 1, 1', 0, 0, 'sum', '[5,5]'", "shape [5,5] has 2 axes, but a row has 1"),
         ("'SELECT 1, 1', 1", "axis 1 is out of range for rank 1"),
-        ("'SELECT 1 i, 1', 'j'", "unknown axis 'j': the axes are 'i'"),
+        ("'SELECT 1 i, 1', 'j'", "unknown axis 'j': the axes are [i]"),
         ("'SELECT 1, 1', 0, 2", "keep_dims must be 0 or 1, not 2"),
         ("'SELECT 1 i, 2 I, 1', 'i'", "two axes are named 'i'"),
         ("'SELECT x''00'''", "tensor_from_raw"),

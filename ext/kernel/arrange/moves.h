@@ -69,11 +69,6 @@ static inline bool tk_axis_has_labels(const tk_tensor *x, int axis) {
   return x->named && x->axes[axis].labels.bytes;
 }
 
-/* All of the names, for a message. */
-tk_phrase tk_quote_names(const tk_tensor *x);
-/* Fails unless both have names or neither does. */
-tk_status tk_check_named_alike(tk_context *cx, const tk_tensor *a, const tk_tensor *b);
-
 /* select.c */
 
 /* Makes *x a view of its transpose, which goes to `storage` unless it is *x already. */

@@ -3,28 +3,6 @@
 #include "../syntax/json.h"
 #include "moves.h"
 
-tk_phrase tk_quote_names(const tk_tensor *x) {
-  tk_phrase names = {"["};
-  size_t size = 1;
-  for (int axis = 0; axis < x->rank; axis++) {
-    tk_text name = x->axes[axis].name;
-    size_t shown = tk_min_size(name.size, sizeof names.text / (size_t)x->rank - 2);
-    while (shown > 0 && shown < name.size && (name.bytes[shown] & 0xc0) == 0x80)
-      shown--; /* never half of a UTF-8 character */
-    memcpy(names.text + size, name.bytes, shown);
-    size += shown;
-    names.text[size++] = axis + 1 < x->rank ? ',' : ']';
-  }
-  return names;
-}
-
-tk_status tk_check_named_alike(tk_context *cx, const tk_tensor *a, const tk_tensor *b) {
-  if (a->named == b->named)
-    return TK_OK;
-  return TK_FAIL(cx, "cannot align axes %s with the unnamed axes of shape %s; see tensor_label",
-                 tk_quote_names(a->named ? a : b).text, tk_quote_shape(a->named ? b : a).text);
-}
-
 /* Axes that are being read. The tensor's names and labels point into the buffers. */
 typedef struct {
   tk_json json;
@@ -35,15 +13,13 @@ typedef struct {
 
 static tk_status read_axis_label(tk_context *cx, tk_json *json, tk_value *label) {
   char next = tk_json_peek(json);
-  if (next != '"' && next != '-' && !tk_is_digit(next))
-    return tk_json_fail(cx, json, "a string or an integer as a label");
-  TK_TRY(tk_json_scalar(cx, json, label));
-  if (label->type != TK_REAL)
-    return TK_OK;
   int64_t whole;
-  if (!tk_is_whole(label->real, &whole))
-    return TK_FAIL(cx, "expected a string or an integer as a label, not %s", tk_quote(*label).text);
-  *label = tk_integer(whole);
+  if (next == 't' || next == 'f')
+    return TK_FAIL(cx, "a label must be a string or an integer, not a boolean");
+  TK_TRY(tk_json_scalar(cx, json, label));
+  /* A larger REAL may have been rounded from the integer that was written. */
+  if (label->type == TK_REAL && fabs(label->real) < 0x1p53 && tk_is_whole(label->real, &whole))
+    *label = tk_integer(whole);
   return TK_OK;
 }
 

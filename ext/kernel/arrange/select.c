@@ -67,6 +67,7 @@ tk_status tk_tensor_select(tk_context *cx, const tk_tensor *x, int axis, tk_valu
 typedef struct {
   const tk_tensor *x;
   int axis;
+  bool untyped; /* the list is comma-separated text, in which 7 may be either kind of label */
   tk_numbering labels;
   tk_array positions; /* int64_t */
 } taken_positions;
@@ -76,7 +77,11 @@ static tk_status look_up_label(tk_context *cx, taken_positions *taken, tk_value 
   size_t number = SIZE_MAX;
   if (label.type != TK_REAL || !isnan(label.real))
     TK_TRY(tk_number_values(cx, &taken->labels, &label, 1, &number));
-  if (number >= (size_t)taken->x->shape[taken->axis])
+  size_t size = (size_t)taken->x->shape[taken->axis];
+  tk_value integer = {.type = TK_INTEGER};
+  if (number >= size && taken->untyped && tk_value_is_integer(label, &integer.integer))
+    TK_TRY(tk_number_values(cx, &taken->labels, &integer, 1, &number));
+  if (number >= size)
     return fail_unknown_label(cx, taken->x, taken->axis, label);
   *position = (int64_t)number;
   return TK_OK;
@@ -107,7 +112,9 @@ static tk_status take_listed(tk_context *cx, taken_positions *taken, tk_value la
 
 tk_status tk_tensor_take(tk_context *cx, const tk_tensor *x, int axis, tk_value labels,
                          tk_buffer *out) {
-  taken_positions taken = {.x = x, .axis = axis};
+  taken_positions taken = {.x = x,
+                           .axis = axis,
+                           .untyped = labels.type == TK_STRING && !tk_looks_like_json(labels.text)};
   tk_status status = take_listed(cx, &taken, labels, out);
   tk_numbering_free(cx, &taken.labels);
   tk_array_free(cx, &taken.positions);

@@ -34,11 +34,10 @@ typedef struct axes_reader {
 } axes_reader;
 
 static tk_status unknown_axis(tk_context *cx, const tk_tensor *x, tk_text name) {
-  tk_set_message(cx, "unknown axis %s: %s", tk_quote_text(name).text,
-                 x->named ? "the axes are" : "the tensor has no axis names");
-  for (int axis = 0; x->named && axis < x->rank; axis++)
-    tk_set_message(cx, "%s%s %s", cx->message, axis ? "," : "", tk_quote_axis(x, axis).text);
-  return TK_INVALID;
+  if (!x->named)
+    return TK_FAIL(cx, "unknown axis %s: the tensor has no axis names", tk_quote_text(name).text);
+  return TK_FAIL(cx, "unknown axis %s: the axes are %s", tk_quote_text(name).text,
+                 tk_quote_names(x).text);
 }
 
 static tk_status resolve_axis(tk_context *cx, const axes_reader *reader, tk_value item, int *axis) {
@@ -91,9 +90,6 @@ tk_status tk_read_axes(tk_context *cx, const tk_tensor *x, tk_value value, bool 
       axes->axis[axes->count] = axes->count;
     return TK_OK;
   }
-  /* A name may start with a bracket, and is then no JSON. */
-  if (value.type == TK_STRING && tk_find_axis(x, value.text) >= 0)
-    return add_axis_to_list(cx, &reader, value);
   tk_status status = tk_list_each(cx, value, add_axis_to_list, &reader);
   return TK_AT(cx, status, "axes %s", tk_quote(value).text);
 }
@@ -103,8 +99,10 @@ tk_status tk_option_axes(tk_context *cx, const tk_tensor *x, tk_value value, tk_
 }
 
 tk_status tk_option_axis(tk_context *cx, const tk_tensor *x, tk_value value, int *axis) {
-  tk_axes axes;
-  TK_TRY(tk_option_axes(cx, x, value, &axes));
+  tk_axes axes = {0};
+  TK_TRY(value.type == TK_NULL
+             ? tk_option_axes(cx, x, value, &axes)
+             : tk_list_each(cx, value, add_axis_to_list, &(axes_reader){x, false, &axes}));
   if (axes.count != 1)
     return TK_FAIL(cx, "expected one axis of shape %s, not %s", tk_quote_shape(x).text,
                    tk_quote(value).text);

@@ -139,6 +139,10 @@ tk_status tk_check_axes_agree(tk_context *cx, const tk_tensor *a, int a_axis, co
                               int b_axis);
 /* An axis as a message shows it: its name, or else its position. */
 tk_phrase tk_quote_axis(const tk_tensor *x, int axis);
+/* All of the names, for a message. */
+tk_phrase tk_quote_names(const tk_tensor *x);
+/* Fails unless both have names or neither does. */
+tk_status tk_check_named_alike(tk_context *cx, const tk_tensor *a, const tk_tensor *b);
 /* The axis of this name, or -1. */
 int tk_find_axis(const tk_tensor *x, tk_text name);
 

@@ -89,6 +89,28 @@ tk_phrase tk_quote_axis(const tk_tensor *x, int axis) {
   return tk_quote(x->named ? tk_string(x->axes[axis].name) : tk_integer(axis));
 }
 
+tk_phrase tk_quote_names(const tk_tensor *x) {
+  tk_phrase names = {"["};
+  size_t size = 1;
+  for (int axis = 0; axis < x->rank; axis++) {
+    tk_text name = x->axes[axis].name;
+    size_t shown = tk_min_size(name.size, sizeof names.text / (size_t)x->rank - 2);
+    while (shown > 0 && shown < name.size && (name.bytes[shown] & 0xc0) == 0x80)
+      shown--; /* never half of a UTF-8 character */
+    memcpy(names.text + size, name.bytes, shown);
+    size += shown;
+    names.text[size++] = axis + 1 < x->rank ? ',' : ']';
+  }
+  return names;
+}
+
+tk_status tk_check_named_alike(tk_context *cx, const tk_tensor *a, const tk_tensor *b) {
+  if (a->named == b->named)
+    return TK_OK;
+  return TK_FAIL(cx, "cannot align axes %s with the unlabeled shape %s; see tensor_label",
+                 tk_quote_names(a->named ? a : b).text, tk_quote_shape(a->named ? b : a).text);
+}
+
 tk_status tk_check_axes_agree(tk_context *cx, const tk_tensor *a, int a_axis, const tk_tensor *b,
                               int b_axis) {
   tk_text a_labels = a->named ? a->axes[a_axis].labels : (tk_text){0};

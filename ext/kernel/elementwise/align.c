@@ -67,10 +67,7 @@ tk_status tk_align(tk_context *cx, tk_aligned *operands, int count, tk_tensor *r
   if (!named)
     return broadcast_operands(cx, operands, count, result);
   if (unnamed)
-    return TK_FAIL(cx,
-                   "cannot align a labeled tensor of shape %s with an unlabeled one of shape %s; "
-                   "name its axes with tensor_label",
-                   tk_quote_shape(named).text, tk_quote_shape(unnamed).text);
+    return tk_check_named_alike(cx, named, unnamed);
   for (int i = 0; i < count; i++)
     TK_TRY(join_named_axes(cx, &operands[i], result));
   return TK_OK;

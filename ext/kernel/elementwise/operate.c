@@ -7,7 +7,7 @@ typedef struct elementwise_job {
   tk_aligned operands[TK_MAX_OPERANDS];
   tk_dtype read_as[TK_MAX_OPERANDS];
   tk_dtype computed; /* picks the loop */
-  bool by_order;     /* the operands share no dtype, so the loop compares their order with 0 */
+  bool by_order;     /* the operands are text, so the loop compares their order with 0 */
   tk_tensor result;
   tk_rewrites rewrites;
 } elementwise_job;
@@ -20,16 +20,6 @@ static tk_dtype promote_operands(tk_operand a, tk_operand b) {
   if (tk_dtype_is_float(strong) || (strong != TK_BOOL && !tk_dtype_is_float(weak)))
     return strong;
   return tk_dtype_promote(strong, weak);
-}
-
-/* Might an integer of this operand change on its way to the promoted float dtype? */
-static bool may_be_rounded(const tk_tensor *x) {
-  if (x->dtype != TK_INT64 && x->dtype != TK_INT32)
-    return false;
-  if (x->rank > 0)
-    return x->dtype == TK_INT64;
-  int64_t integer = tk_tensor_element(x, 0).integer;
-  return integer < -(1 << 24) || integer > 1 << 24;
 }
 
 static tk_status choose_text_dtypes(tk_context *cx, elementwise_job *job, const tk_tensor *a,
@@ -57,8 +47,6 @@ static tk_status choose_number_dtypes(tk_context *cx, elementwise_job *job, tk_o
   } else if (operation->family == TK_FAMILY_COMPARISON) {
     job->result.dtype = TK_BOOL;
     job->computed = tk_dtype_is_float(promoted) ? promoted : TK_INT64;
-    job->by_order =
-        tk_dtype_is_float(promoted) && (may_be_rounded(a.tensor) || may_be_rounded(b.tensor));
   } else if (promoted == TK_BOOL) {
     if (operation->of_bools == TK_ANY_DTYPE)
       return TK_FAIL(cx, "expected numbers, not bool; cast with tensor(x, 'int32')");
@@ -80,36 +68,20 @@ static tk_status choose_dtypes(tk_context *cx, elementwise_job *job, const tk_op
   else
     TK_TRY(choose_number_dtypes(cx, job, a, b));
 
-  for (int i = first; i < arity; i++) {
+  for (int i = first; i < arity; i++)
     job->read_as[i] = job->computed;
-    if (job->by_order && job->computed != TK_TEXT)
-      job->read_as[i] = tk_dtype_is_float(operands[i].tensor->dtype) ? TK_FLOAT64 : TK_INT64;
-  }
   if (job->by_order)
     job->computed = TK_FLOAT64;
   return TK_OK;
 }
 
-/* Below, at or above zero, or NaN. Rounding keeps the order of all but what it makes equal. */
-static double order_integer_and_real(int64_t integer, double real) {
-  double gap = (double)integer - real;
-  return gap != 0 ? gap : tk_value_compare(tk_integer(integer), tk_real(real));
-}
-
 static tk_status compare_by_order(tk_context *cx, const elementwise_job *job, tk_block block) {
   static const double zeros[TK_BLOCK] = {0};
   double orders[TK_BLOCK];
-  const void *a = block.in[0], *b = block.in[1];
+  const tk_text *a = block.in[0], *b = block.in[1];
   for (size_t i = 0; i < block.count; i++) {
-    if (job->read_as[0] == TK_TEXT) {
-      tk_text first = ((const tk_text *)a)[i], second = ((const tk_text *)b)[i];
-      orders[i] = tk_text_compare(first, second);
-      TK_TRY(tk_tick(cx, tk_min_size(first.size, second.size) / 16));
-    } else if (job->read_as[0] == TK_INT64) {
-      orders[i] = order_integer_and_real(((const tk_i64 *)a)[i], ((const tk_f64 *)b)[i]);
-    } else {
-      orders[i] = -order_integer_and_real(((const tk_i64 *)b)[i], ((const tk_f64 *)a)[i]);
-    }
+    orders[i] = tk_text_compare(a[i], b[i]);
+    TK_TRY(tk_tick(cx, tk_min_size(a[i].size, b[i].size) / 16));
   }
   tk_block ordered = {block.count, {orders, zeros, orders}, block.out, 0};
   job->operation->loops[TK_FLOAT64](cx, &ordered);

@@ -50,6 +50,11 @@ tk_status tk_option_word(tk_context *cx, const char *name, tk_value value, const
   return TK_FAIL(cx, "%s, not %s", cx->message, tk_quote(value).text);
 }
 
+/* A mask would pass for the positions 0 and 1. */
+static tk_status refuse_bool_list(tk_context *cx) {
+  return TK_FAIL(cx, "expected a list of numbers or strings, not of bools");
+}
+
 static tk_status each_json_item(tk_context *cx, tk_json *json, tk_list_visitor visit, void *user) {
   TK_TRY(tk_json_expect(cx, json, '['));
   for (size_t items = 0;; items++) {
@@ -58,6 +63,8 @@ static tk_status each_json_item(tk_context *cx, tk_json *json, tk_list_visitor v
     TK_TRY(tk_json_next(cx, json, items, ']', &more));
     if (!more)
       return tk_json_expect_end(cx, json);
+    if (tk_json_peek(json) == 't' || tk_json_peek(json) == 'f')
+      return refuse_bool_list(cx);
     TK_TRY(tk_json_scalar(cx, json, &item));
     TK_TRY(visit(cx, user, item));
   }
@@ -67,12 +74,7 @@ static tk_status each_comma_item(tk_context *cx, tk_text text, tk_list_visitor v
   for (;;) {
     const char *comma = memchr(text.bytes, ',', text.size);
     size_t size = comma ? (size_t)(comma - text.bytes) : text.size;
-    tk_text word = tk_text_trim((tk_text){text.bytes, size});
-    tk_value number;
-    /* Only if nothing of its spelling is lost, since 007 may be a name. */
-    bool integer = tk_parse_number(word, &number) && number.type == TK_INTEGER &&
-                   strlen(tk_format_number(number, false).text) == word.size;
-    TK_TRY(visit(cx, user, integer ? number : tk_string(word)));
+    TK_TRY(visit(cx, user, tk_string(tk_text_trim((tk_text){text.bytes, size}))));
     TK_TRY(tk_tick(cx, size + 16));
     if (!comma)
       return TK_OK;
@@ -85,6 +87,8 @@ static tk_status each_vector_item(tk_context *cx, tk_text bytes, tk_list_visitor
   tk_tensor vector;
   TK_TRY(tk_tensor_decode(cx, bytes, &vector));
   TK_TRY(tk_require_dense(cx, &vector));
+  if (vector.dtype == TK_BOOL)
+    return refuse_bool_list(cx);
   if (vector.rank > 1)
     return TK_FAIL(cx, "expected a list, not shape %s", tk_quote_shape(&vector).text);
   for (size_t i = 0; i < vector.count; i++) {
