@@ -1,3 +1,4 @@
+# After changing TK_VERSION, run autoreconf --force.
 AC_INIT([sqlite-tensor],
   m4_esyscmd_s([sed -n 's/^#define TK_VERSION "\(.*\)"/\1/p' include/tkernel/base.h]))
 AC_CONFIG_SRCDIR([include/tkernel.h])
@@ -5,7 +6,6 @@ AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
-AC_SUBST([CONFIGURE_DEPENDENCIES], ['$(top_srcdir)/include/tkernel/base.h'])
 
 AC_PROG_CC
 : "${AR_FLAGS=cr}" "${ARFLAGS=cr}"
