@@ -1,5 +1,6 @@
 """Many files on a local Dask cluster give what one file with all of their rows gives."""
 
+import logging
 import sqlite3
 from contextlib import closing
 
@@ -17,7 +18,7 @@ def client(package, tmp_path_factory):
     with LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None,
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}, memory_limit=0,
-        local_directory=str(tmp_path_factory.mktemp("dask")),
+        local_directory=str(tmp_path_factory.mktemp("dask")), silence_logs=logging.CRITICAL,
     ) as cluster, Client(cluster) as client:
         yield client
 

@@ -162,7 +162,7 @@ def test_the_amalgamation_cross_compiles_for_windows(amalgamation, tmp_path):
     # SQLite's two headers alone, which also shows that the file needs no xxhash.h.
     include = sh("pkg-config --variable=includedir sqlite3", "/").strip()
     sh(f"cp {include}/sqlite3.h {include}/sqlite3ext.h {amalgamation}/sqlite_tensor.c .", tmp_path)
-    sh(f"x86_64-w64-mingw32-gcc {WARNINGS} -O1 -I. -shared -o tensor.dll sqlite_tensor.c", tmp_path)
+    sh(f"x86_64-w64-mingw32-gcc {WARNINGS} -O2 -I. -shared -o tensor.dll sqlite_tensor.c", tmp_path)
     assert "sqlite3_tensor_init" in sh("x86_64-w64-mingw32-objdump -p tensor.dll", tmp_path)
 
 
