@@ -197,7 +197,7 @@ TK_API tk_status tk_read_number(tk_context *cx, tk_value value, tk_value *number
 TK_API tk_status tk_option_integer(tk_context *cx, const char *name, tk_value value, int64_t least,
                                    int64_t most, int64_t *integer);
 TK_API tk_status tk_option_flag(tk_context *cx, const char *name, tk_value value, bool *flag);
-/* `words` ends with NULL; *choice is a position in it. */
+/* `words` are in lower case and end with NULL; *choice is a position in it. */
 TK_API tk_status tk_option_word(tk_context *cx, const char *name, tk_value value,
                                 const char *const *words, int *choice);
 

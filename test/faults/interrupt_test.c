@@ -15,7 +15,7 @@ static void interrupt_now(sqlite3_context *sql, int argc, sqlite3_value **argv) 
 static int interrupt_after_source(unsigned event, void *db, void *statement, void *time) {
   (void)event, (void)time;
   const char *sql = sqlite3_sql(statement);
-  if (strstr(sql, "tensor_internal_row(") && !strstr(sql, "tensor_internal_row()"))
+  if (strstr(sql, "tensor_internal_row") && !strstr(sql, "()"))
     sqlite3_interrupt(db);
   return 0;
 }

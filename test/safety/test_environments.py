@@ -139,6 +139,7 @@ def answering(verdict, action, name=None):
 @pytest.mark.parametrize("verdict", [sqlite3.SQLITE_DENY, sqlite3.SQLITE_IGNORE])
 @pytest.mark.parametrize("action, name", [
     (sqlite3.SQLITE_FUNCTION, "tensor_internal_row"),
+    (sqlite3.SQLITE_FUNCTION, "tensor_internal_rows"),
     (sqlite3.SQLITE_FUNCTION, "total"),
     (sqlite3.SQLITE_PRAGMA, None),
 ])

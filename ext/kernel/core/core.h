@@ -40,6 +40,10 @@ static inline bool tk_is_space(char c) {
   return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
+static inline int tk_lower_case(char c) {
+  return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
 static inline bool tk_is_digit(char c) {
   return c >= '0' && c <= '9';
 }

@@ -202,7 +202,8 @@ static tk_status start_giving(tk_context *cx, tk_dedup *dedup) {
   return by_pass ? decide_by_pass(cx, dedup) : TK_OK;
 }
 
-static tk_status finish_batch(tk_context *cx, tk_dedup *dedup, bool *ready) {
+__attribute__((noinline)) static tk_status finish_batch(tk_context *cx, tk_dedup *dedup,
+                                                        bool *ready) {
   TK_TRY(file_batch(cx, dedup));
   bool spilled = tk_keys_spilled(&dedup->keys);
   if (dedup->options.keep_last) {
@@ -220,8 +221,7 @@ tk_status tk_dedup_add(tk_context *cx, tk_dedup *dedup, const tk_value *row, boo
   *ready = false;
   dedup->waiting++;
   TK_TRY(tk_tape_add_row(cx, &dedup->rows, row, options->width, ++dedup->position));
-  for (int i = 0; i < options->key_width; i++)
-    TK_TRY(tk_key_add_value(cx, &dedup->batch, &row[options->key[i]], i == options->key_width - 1));
+  TK_TRY(tk_key_add_columns(cx, &dedup->batch, row, options->key, options->key_width));
   bool full =
       tk_key_end(&dedup->batch) || dedup->position <= ROWS_BEFORE_BATCHING ||
       (dedup->rows.tail.size > LARGEST_WAITING_BATCH && !dedup->rows.file && !options->keep_last);

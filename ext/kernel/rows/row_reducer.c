@@ -105,63 +105,75 @@ const tk_plan *tk_row_reducer_plan(const tk_row_reducer *reducer) {
   return &reducer->plan;
 }
 
-static tk_status reduce_batch(tk_context *cx, tk_row_reducer *reducer) {
+__attribute__((noinline)) static tk_status reduce_batch(tk_context *cx, tk_row_reducer *reducer) {
   void *payloads[TK_BATCH_KEYS];
   size_t count = reducer->batch.count;
   TK_TRY(tk_keys_lookup(cx, &reducer->groups, &reducer->batch, payloads));
-  for (size_t i = 0; i < count; i++) {
-    if (reducer->op == ROW_SUM || reducer->op == ROW_MEAN)
+  if (reducer->op == ROW_SUM || reducer->op == ROW_MEAN) {
+    for (size_t i = 0; i < count; i++)
       tk_total_add(payloads[i], reducer->values[i]);
-    else if (reducer->op == ROW_COUNT)
+  } else if (reducer->op == ROW_COUNT) {
+    for (size_t i = 0; i < count; i++)
       ++*(int64_t *)payloads[i];
-    else
+  } else {
+    for (size_t i = 0; i < count; i++)
       add_to_extreme(payloads[i], reducer->values[i], reducer->op == ROW_MIN ? -1 : 1);
   }
   tk_key_batch_clear(&reducer->batch);
   return TK_OK;
 }
 
-static tk_status check_row_coordinates(tk_context *cx, const tk_tensor *form, const tk_value *row,
-                                       tk_value *coordinates, int *culprit) {
+TK_INLINE tk_status add_row_key(tk_context *cx, tk_row_reducer *reducer, const tk_value *row) {
+  const tk_axes *group = &reducer->plan.group;
+  TK_TRY(tk_key_add_columns(cx, &reducer->batch, row, group->axis, group->count));
+  return tk_key_end(&reducer->batch) ? reduce_batch(cx, reducer) : TK_OK;
+}
+
+/* The value is read first, so that a blank line of a file is skipped. */
+__attribute__((noinline)) static tk_status add_any_row(tk_context *cx, tk_row_reducer *reducer,
+                                                       const tk_value *row, int *culprit) {
+  const tk_tensor *form = &reducer->form;
+  tk_value *value = &reducer->values[reducer->batch.count];
+  tk_value coordinates[TK_MAX_RANK];
+  *culprit = form->rank;
+  TK_TRY(tk_read_number(cx, row[form->rank], value));
+  if (value->type == TK_NULL)
+    return TK_OK;
   for (int axis = 0; axis < form->rank; axis++) {
     *culprit = axis;
+    if (row[axis].type == TK_NULL)
+      return TK_FAIL(cx, "a coordinate must not be NULL");
     coordinates[axis].type = TK_INTEGER;
-    TK_TRY(tk_read_coordinate(cx, form, axis, row[axis], &coordinates[axis].integer));
+    if (reducer->has_shape)
+      TK_TRY(tk_read_coordinate(cx, form, axis, row[axis], &coordinates[axis].integer));
   }
-  return TK_OK;
+  return add_row_key(cx, reducer, reducer->has_shape ? coordinates : row);
+}
+
+/* Is it a row that needs no reading and has nothing to refuse? */
+TK_INLINE bool is_plain_row(const tk_row_reducer *reducer, const tk_value *row) {
+  int rank = reducer->form.rank;
+  if (reducer->has_shape) {
+    for (int axis = 0; axis < rank; axis++)
+      if (row[axis].type != TK_INTEGER ||
+          (uint64_t)row[axis].integer >= (uint64_t)reducer->form.shape[axis])
+        return false;
+  } else {
+    for (int axis = 0; axis < rank; axis++)
+      if (row[axis].type == TK_NULL)
+        return false;
+  }
+  return row[rank].type == TK_INTEGER || row[rank].type == TK_REAL;
 }
 
 tk_status tk_row_reducer_add(tk_context *cx, tk_row_reducer *reducer, const tk_value *row,
                              int *culprit) {
-  const tk_axes *group = &reducer->plan.group;
-  int rank = reducer->form.rank;
+  if (!is_plain_row(reducer, row))
+    return add_any_row(cx, reducer, row, culprit);
   tk_value *value = &reducer->values[reducer->batch.count];
-  tk_value checked[TK_MAX_RANK];
-  /* The value comes first, so that a blank line of a file is skipped. */
-  if (row[rank].type == TK_INTEGER || row[rank].type == TK_REAL) {
-    value->type = row[rank].type;
-    value->integer = row[rank].integer; /* the bits of either kind */
-  } else {
-    *culprit = rank;
-    TK_TRY(tk_read_number(cx, row[rank], value));
-    if (value->type == TK_NULL)
-      return TK_OK;
-  }
-  for (int axis = 0; axis < rank; axis++) {
-    if (row[axis].type == TK_NULL) {
-      *culprit = axis;
-      return TK_FAIL(cx, "a coordinate must not be NULL");
-    }
-  }
-  if (reducer->has_shape) {
-    TK_TRY(check_row_coordinates(cx, &reducer->form, row, checked, culprit));
-    row = checked;
-  }
-  if (group->count == 0)
-    TK_TRY(tk_key_add_bytes(cx, &reducer->batch, tk_text_of("")));
-  for (int i = 0; i < group->count; i++)
-    TK_TRY(tk_key_add_value(cx, &reducer->batch, &row[group->axis[i]], i == group->count - 1));
-  return tk_key_end(&reducer->batch) ? reduce_batch(cx, reducer) : TK_OK;
+  value->type = row[reducer->form.rank].type;
+  value->integer = row[reducer->form.rank].integer; /* the bits of either kind */
+  return add_row_key(cx, reducer, row);
 }
 
 tk_status tk_row_reducer_rewind(tk_context *cx, tk_row_reducer *reducer) {

@@ -31,6 +31,14 @@ tk_status tk_option_flag(tk_context *cx, const char *name, tk_value value, bool 
   return TK_OK;
 }
 
+/* Without measuring `word`, which is in lower case: a dtype is looked up for each row of a scan. */
+static bool is_option_word(tk_text text, const char *word) {
+  size_t i = 0;
+  while (i < text.size && word[i] && tk_lower_case(text.bytes[i]) == word[i])
+    i++;
+  return i == text.size && !word[i];
+}
+
 tk_status tk_option_word(tk_context *cx, const char *name, tk_value value, const char *const *words,
                          int *choice) {
   if (value.type == TK_NULL)
@@ -38,7 +46,7 @@ tk_status tk_option_word(tk_context *cx, const char *name, tk_value value, const
   if (value.type == TK_STRING) {
     tk_text word = tk_text_trim(value.text);
     for (int i = 0; words[i]; i++) {
-      if (tk_text_same_word(word, tk_text_of(words[i]))) {
+      if (is_option_word(word, words[i])) {
         *choice = i;
         return TK_OK;
       }

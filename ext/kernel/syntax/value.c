@@ -21,15 +21,11 @@ int tk_text_compare(tk_text a, tk_text b) {
   return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
-static int lower_case(char c) {
-  return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
-}
-
 bool tk_text_same_word(tk_text a, tk_text b) {
   if (a.size != b.size)
     return false;
   for (size_t i = 0; i < a.size; i++)
-    if (a.bytes[i] != b.bytes[i] && lower_case(a.bytes[i]) != lower_case(b.bytes[i]))
+    if (a.bytes[i] != b.bytes[i] && tk_lower_case(a.bytes[i]) != tk_lower_case(b.bytes[i]))
       return false;
   return true;
 }

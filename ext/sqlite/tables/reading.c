@@ -1,8 +1,9 @@
 /* Reads an open source into a sink, guards against recursion, and says where an error was.
  *
  * Returning from sqlite3_step for each row and fetching its columns costs nearly as much as the
- * scan itself. So where it cannot change the rows or their order, the statement calls
- * tensor_internal_row with each row's values, and returns only when the sink is ready. */
+ * scan itself. So where it cannot change the rows or their order, the statement pushes each row's
+ * values to a function: the aggregate tensor_internal_rows, or if the sink may pause,
+ * tensor_internal_row in a WHERE clause, which is true when the sink is ready. */
 #include <string.h>
 
 #include "source.h"
@@ -49,8 +50,13 @@ static inline tk_status deliver_row(tsql_source *source) {
 }
 
 static inline tk_status deliver_arguments(tsql_source *source, sqlite3_value **argv) {
-  for (int i = 0; i < source->width; i++)
-    TK_TRY(tsql_read_value(argv[i], &source->row[i]));
+  tk_value *row = source->row;
+  tk_value *end = row + source->width;
+  tk_value *lead = row + source->lead;
+  for (tk_value *value = lead; value < end; value++)
+    TK_TRY(tsql_read_value(*argv++, value));
+  for (tk_value *value = row; value < lead; value++)
+    TK_TRY(tsql_read_value(*argv++, value));
   return deliver_row(source);
 }
 
@@ -61,7 +67,9 @@ static void push_row(sqlite3_context *sql, int argc, sqlite3_value **argv) {
     if (argc == 0)
       connection->probed = true;
     else
-      sqlite3_result_error(sql, "tensor_internal_row: only this extension's tables call it", -1);
+      sqlite3_result_error(
+          sql, "tensor_internal_row, tensor_internal_rows: only this extension's tables call them",
+          -1);
     return;
   }
   source->push_status = deliver_arguments(source, argv);
@@ -71,16 +79,30 @@ static void push_row(sqlite3_context *sql, int argc, sqlite3_value **argv) {
     sqlite3_result_int(sql, 1);
 }
 
+static void end_pushing(sqlite3_context *sql) {
+  sqlite3_result_null(sql);
+}
+
+/* SQLite parses a record's header up to each column that it reads, and is quickest when that is
+ * done once. So pushed arguments start with the column that is furthest in. */
+static int furthest_picked(const tsql_source *source) {
+  int furthest = 0;
+  for (int i = 1; i < source->width; i++)
+    furthest = source->picked[i] > source->picked[furthest] ? i : furthest;
+  return furthest;
+}
+
 static tk_status append_picked_columns(const tsql_source *source, sqlite3_str *sql) {
   for (int i = 0; i < source->width; i++) {
-    const char *name = tsql_source_column_name(source, source->picked[i]);
+    int column = source->picked[(source->lead + i) % source->width];
+    const char *name = tsql_source_column_name(source, column);
     if (!name)
       return TK_NO_MEMORY;
     /* Qualified, or SQLite would take the name of a column that has gone for a string. */
     if (source->table)
       sqlite3_str_appendf(sql, "%ss.\"%w\"", i ? "," : "", name);
     else
-      sqlite3_str_appendf(sql, "%sc%d", i ? "," : "", source->picked[i]);
+      sqlite3_str_appendf(sql, "%sc%d", i ? "," : "", column);
   }
   return TK_OK;
 }
@@ -97,8 +119,8 @@ static void append_query_as_cte(const tsql_source *source, sqlite3_str *sql) {
 
 /* SQLite may move a WHERE term or a result column ahead of a view's or a query's own WHERE, ORDER
  * BY or LIMIT. An aggregate's arguments stay after them, but an aggregate cannot pause. */
-static tk_status prepare_rows(tk_context *cx, tsql_source *source) {
-  bool pauses = source->table && !source->is_view;
+static tk_status prepare_rows(tk_context *cx, tsql_source *source, bool pauses) {
+  source->lead = source->pushes ? furthest_picked(source) : 0;
   const char *from = source->table ? source->table : "\"tensor source\"";
   sqlite3_str *sql = sqlite3_str_new(NULL);
   if (!source->table)
@@ -108,12 +130,12 @@ static tk_status prepare_rows(tk_context *cx, tsql_source *source) {
   else if (pauses)
     sqlite3_str_appendf(sql, "SELECT 1 FROM %s WHERE tensor_internal_row(", from);
   else
-    sqlite3_str_appendall(sql, "SELECT total(tensor_internal_row(");
+    sqlite3_str_appendall(sql, "SELECT tensor_internal_rows(");
   tk_status status = append_picked_columns(source, sql);
   if (source->pushes && pauses)
     sqlite3_str_appendall(sql, ")");
   else
-    sqlite3_str_appendf(sql, "%s FROM %s", source->pushes ? "))" : "", from);
+    sqlite3_str_appendf(sql, "%s FROM %s", source->pushes ? ")" : "", from);
   char *text;
   TK_TRY(tsql_finish_text(cx, sql, &text));
   if (status == TK_OK)
@@ -124,10 +146,11 @@ static tk_status prepare_rows(tk_context *cx, tsql_source *source) {
 
 /* Would the rows reach us? An authorizer can turn a call into NULL, which would look like an empty
  * source, and loading the extension again gives the function to another tsql_connection. */
-static tk_status probe_pushing(tk_context *cx, bool *works) {
+static tk_status probe_pushing(tk_context *cx, bool pauses, bool *works) {
   tsql_connection *connection = tsql_connection_of(cx);
   connection->probed = false;
-  TK_TRY(tsql_query_integer(cx, "SELECT total(tensor_internal_row())", &(int){0}));
+  TK_TRY(tsql_query_integer(
+      cx, pauses ? "SELECT tensor_internal_row()" : "SELECT tensor_internal_rows()", &(int){0}));
   *works = connection->probed;
   return TK_OK;
 }
@@ -141,16 +164,16 @@ tk_status tsql_source_start(tk_context *cx, tsql_source *source, bool pauses, ts
   if (!source->row)
     return TK_NO_MEMORY;
   if (!pauses || (source->table && !source->is_view))
-    TK_TRY(probe_pushing(cx, &source->pushes));
+    TK_TRY(probe_pushing(cx, pauses, &source->pushes));
   if (source->pushes) {
     /* The host may refuse this statement: for its number of arguments, or through an authorizer. */
-    tk_status status = prepare_rows(cx, source);
+    tk_status status = prepare_rows(cx, source, pauses);
     if (status != TK_HOST || tsql_error_code(cx, status) == SQLITE_INTERRUPT)
       return status;
     source->pushes = false;
   }
   if (source->table)
-    return prepare_rows(cx, source);
+    return prepare_rows(cx, source, pauses);
   source->rows = source->columns;
   return TK_OK;
 }
@@ -197,9 +220,14 @@ tk_status tsql_source_read(tsql_source *source, bool *ended) {
 }
 
 int tsql_register_reading(tsql_connection *connection) {
-  connection->holders++;
   /* Direct only, so that no stored view can add rows to a table that is reading it. */
-  return sqlite3_create_function_v2(connection->db, "tensor_internal_row", -1,
-                                    SQLITE_UTF8 | SQLITE_DIRECTONLY, connection, push_row, NULL,
-                                    NULL, tsql_connection_release);
+  int flags = SQLITE_UTF8 | SQLITE_DIRECTONLY;
+  connection->holders++;
+  int code = sqlite3_create_function_v2(connection->db, "tensor_internal_row", -1, flags,
+                                        connection, push_row, NULL, NULL, tsql_connection_release);
+  if (code != SQLITE_OK)
+    return code;
+  connection->holders++;
+  return sqlite3_create_function_v2(connection->db, "tensor_internal_rows", -1, flags, connection,
+                                    NULL, push_row, end_pushing, tsql_connection_release);
 }

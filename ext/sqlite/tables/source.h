@@ -47,6 +47,7 @@ typedef struct tsql_source {
   void *sink;
   sqlite3_stmt *rows;
   bool pushes;
+  int lead; /* the position in a row of the first value that is pushed */
   tsql_receipt receipt;
   tk_status push_status;
   tk_value *row;
