@@ -1,9 +1,7 @@
 /* The hash index that a fit carries for each vocabulary: exact, and the same bytes for the same
  * words. A probe ends, and stays within the fit, whatever the slots hold. */
+#include "../keys/hash.h"
 #include "stored.h"
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 enum { SLOT_WORD_SIZE = 11, SLOT_LONG_WORD = 0xff };
 
