@@ -38,16 +38,24 @@ def test_split_is_pythons(db, text, separator):
 
 
 @settings(max_examples=40)
-@given(st.lists(st.text("abé", max_size=3), max_size=9), st.integers(1, 5), st.integers(0, 9))
+@given(st.lists(st.text("abé", max_size=3), max_size=9), st.integers(1, 5),
+       st.integers(0, 9) | st.just(2**62))
 def test_ngrams(db, tokens, least, more):
     expected = [
         " ".join(tokens[start : start + length])
         for start in range(len(tokens))
-        for length in range(least, least + more + 1)
-        if start + length <= len(tokens)
+        for length in range(least, min(least + more, len(tokens) - start) + 1)
     ]
     result = db.call("tensor_ngrams", encode(np.array(tokens, object)), least, least + more)
     assert result == encode(np.array(expected, object))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_ngrams_spell_numbers_as_categories(db, dtype):
+    spelled = ["3", "0.1", "0", "-70000", "1e+30", "inf"]
+    numbers = encode(np.array([float(word) for word in spelled], dtype))
+    assert words(db.call("tensor_ngrams", numbers, 1, 1)) == spelled
+    assert db.one("SELECT tfit(?1, ?2) = tfit(?1, tensor_ngrams(?2, 1, 1))", "x onehot", numbers)
 
 
 @pytest.mark.parametrize("call, expected", [
@@ -57,7 +65,11 @@ def test_ngrams(db, tokens, least, more):
     ("tensor_tokens('[\"A\"]')", '["a"]'),
     ("tensor_tokens(-2.5)", '["2","5"]'),
     ("tensor_split(1020, 0)", '["1","2",""]'),
+    ("tensor_ngrams('', 1, 2)", None),
     ("tensor_ngrams('[]', 1, 2)", "[]"),
+    ("tensor_ngrams('[1,null,3]', 2, 2)", '["1 nan","nan 3"]'),
+    ("tensor_ngrams('[1,2]', 9223372036854775807, NULL)", "[]"),
+    ("tensor_ngrams(tensor_split(hex(zeroblob(600)), 0), 2000, NULL)", "[]"),
     ("tensor_ngrams('[1,2,3]', 2, NULL)", '["1 2","2 3"]'),
 ])
 def test_edges(db, call, expected):
@@ -78,7 +90,11 @@ def test_edges(db, call, expected):
     ("tensor_split('a', hex(zeroblob(513)))", "1024 bytes"),
     ("tensor_ngrams('[\"a\"]', 0, 1)", "min"),
     ("tensor_ngrams('[\"a\"]', 2, 1)", "max"),
-    ("tensor_ngrams('[\"a\"]', 1, 1025)", "1025"),
+    ("tensor_ngrams(tensor_split(hex(zeroblob(512)), 0), 1025, 9999)", "1024 for 1025 tokens"),
+    ("tensor_ngrams('a b', 1, 2)", "not the text 'a b'; use tensor_tokens or tensor_split"),
+    ("tensor_ngrams('12', 1, 2)", "not the text '12'"),
+    ("tensor_tokens(tensor_split('a'))", "not a tensor"),
+    ("tensor_split(tensor_split('a'))", "not a tensor"),
     ("tensor_ngrams('[[\"a\"]]', 1, 1)", "[1,1]"),
 ])
 def test_errors(db, call, mention):

@@ -3,6 +3,8 @@
 
 static tk_status document_text(tk_context *cx, const tk_value *document, tk_phrase *digits,
                                tk_text *text) {
+  if (document->type == TK_BLOB && tk_has_tensor_signature(document->text))
+    return TK_FAIL(cx, "expected text, not a tensor; tensor_each gives its elements");
   if (document->type == TK_BLOB)
     return TK_FAIL(cx, "expected text, not a BLOB; CAST it AS TEXT");
   *text = tk_plain_text(document, false, digits);
@@ -79,7 +81,7 @@ static size_t token_start(const tk_tensor *tokens, size_t position) {
 static tk_status measure_ngrams(tk_context *cx, const tk_tensor *tokens, size_t least, size_t most,
                                 size_t *count, size_t *size) {
   *count = *size = 0;
-  for (size_t length = tk_min_size(most, tokens->count); length >= least; length--) {
+  for (size_t length = most; length >= least; length--) {
     size_t starts = tokens->count - length + 1;
     /* The sum of (end - start) over all windows, in which all but the outermost terms cancel. */
     for (size_t i = 0; i < length; i++)
@@ -126,22 +128,45 @@ static tk_status write_ngrams(tk_context *cx, const tk_tensor *tokens, size_t le
   return TK_OK;
 }
 
+/* Numbers are spelled as categories are. NaN keeps its place, lest its neighbours meet. */
+static tk_status spell_numbers(tk_context *cx, const void *settings, tk_text document,
+                               tk_token_visitor visit, void *user) {
+  (void)document;
+  const tk_tensor *numbers = settings;
+  for (size_t i = 0; i < numbers->count; i++) {
+    tk_phrase digits;
+    tk_value number = tk_tensor_element(numbers, i);
+    tk_text word = tk_plain_text(&number, numbers->dtype == TK_FLOAT32, &digits);
+    TK_TRY(visit(cx, user, word.size ? word : tk_text_of("nan")));
+    TK_TRY(tk_tick(cx, 256));
+  }
+  return TK_OK;
+}
+
 tk_status tk_ngrams(tk_context *cx, const tk_tensor *tokens, int64_t least, int64_t most,
                     tk_buffer *out) {
-  TK_TRY(tk_option_integer(cx, "min", tk_integer(least), 1, TK_MAX_NGRAM, &least));
-  TK_TRY(tk_option_integer(cx, "max", tk_integer(most), least, TK_MAX_NGRAM, &most));
+  TK_TRY(tk_option_integer(cx, "min", tk_integer(least), 1, INT64_MAX, &least));
+  TK_TRY(tk_option_integer(cx, "max", tk_integer(most), least, INT64_MAX, &most));
   TK_TRY(tk_require_dense(cx, tokens));
   if (tokens->rank != 1)
     return TK_FAIL(cx, "expected a vector of tokens, not shape %s", tk_quote_shape(tokens).text);
+  /* No n-gram is longer than the tokens, so the limit is on those that there are. */
+  int64_t count = tokens->shape[0];
+  size_t shortest = (size_t)(least > count ? count + 1 : least);
+  size_t longest = (size_t)(most > count ? count : most);
+  if (shortest <= longest && longest > TK_MAX_NGRAM)
+    return TK_FAIL(cx, "max must be at most %d for %" PRId64 " tokens, not %" PRId64, TK_MAX_NGRAM,
+                   count, most);
   if (tokens->dtype == TK_TEXT)
-    return write_ngrams(cx, tokens, (size_t)least, (size_t)most, out);
-  tk_buffer cast = {0};
+    return write_ngrams(cx, tokens, shortest, longest, out);
+  tk_buffer spelled = {0};
   tk_tensor words;
-  tk_status status = tk_cast(cx, tokens, TK_TEXT, &cast);
+  tk_status status =
+      tk_tokens(cx, &(tk_tokenizer){spell_numbers, tokens}, tk_string(tk_text_of("")), &spelled);
   if (status == TK_OK)
-    status = tk_tensor_decode(cx, tk_buffer_text(&cast), &words);
+    status = tk_tensor_decode(cx, tk_buffer_text(&spelled), &words);
   if (status == TK_OK)
-    status = write_ngrams(cx, &words, (size_t)least, (size_t)most, out);
-  tk_buffer_free(cx, &cast);
+    status = write_ngrams(cx, &words, shortest, longest, out);
+  tk_buffer_free(cx, &spelled);
   return status;
 }

@@ -22,18 +22,34 @@ static tk_status call_split(tsql_call *call) {
   return document.type == TK_NULL ? TK_OK : tk_split(call->cx, document, separator, &call->out);
 }
 
+/* A document in place of its tokens is the likely mistake, and "expected a number" no help. */
+static tk_status read_ngram_tokens(tsql_call *call, tk_input *tokens) {
+  tk_value value;
+  tk_value number;
+  TK_TRY(tsql_argument(call, 0, &value));
+  if (value.type == TK_STRING && !tk_looks_like_json(value.text) &&
+      !(tk_parse_number(value.text, &number) && number.type == TK_NULL))
+    return TK_FAIL(
+        call->cx, "expected a vector of tokens, not the text %s; use tensor_tokens or tensor_split",
+        tk_quote(value).text);
+  return tk_input_read(call->cx, value, tokens);
+}
+
 static tk_status call_ngrams(tsql_call *call) {
+  TK_TRY(read_ngram_tokens(call, &call->inputs[0]));
+  if (call->inputs[0].missing)
+    return TK_OK;
   int64_t least = 1;
-  TK_TRY(tsql_option_integer(call, 1, "min", 1, TK_MAX_NGRAM, &least));
+  TK_TRY(tsql_option_integer(call, 1, "min", 1, INT64_MAX, &least));
   int64_t most = least;
-  TK_TRY(tsql_option_integer(call, 2, "max", least, TK_MAX_NGRAM, &most));
+  TK_TRY(tsql_option_integer(call, 2, "max", least, INT64_MAX, &most));
   return tk_ngrams(call->cx, tsql_tensor(call, 0), least, most, &call->out);
 }
 
 static const tsql_function text_functions[] = {
     {"tensor_tokens", 1, 2, .result = TSQL_TENSOR, .scalar = call_tokens},
     {"tensor_split", 1, 2, .result = TSQL_TENSOR, .scalar = call_split},
-    {"tensor_ngrams", 3, 3, .tensors = 1, .result = TSQL_TENSOR, .scalar = call_ngrams},
+    {"tensor_ngrams", 3, 3, .result = TSQL_TENSOR, .scalar = call_ngrams},
 };
 
 int tsql_register_text(tsql_connection *connection) {
