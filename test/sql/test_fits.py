@@ -204,6 +204,7 @@ def test_columns_lie_side_by_side(db):
     ('x number(missing=" a ""b"" ", missing=?)', ["?"], 'a "b"', None),
     ("x zscore", [0.1] * 3, 0.1, 0.0),
     ("x zscore", [1e9 + 1, 1e9 + 3], 1e9, -2.0),
+    ("x scale01", [2**30, 2**30 + 3], 2**30 + 1, 1 / 3),
     ("x scale01", [-1e308, 1e308], 0, 0.5),
     ("x scale01", [5], 7, 2.0),
     ("x buckets(n=2)", [2**62, 2**62 + 1], 2**62, 0),
@@ -224,6 +225,32 @@ def test_columns_lie_side_by_side(db):
 def test_one_value(db, spec, train, value, expected):
     result = alone(db, fit_of(db, spec, train), value)
     assert (type(result), result) == (type(expected), expected)
+
+
+@pytest.mark.parametrize("kind", ["vocab", "onehot", "hash", "tfidf"])
+@pytest.mark.parametrize("marker", ["-999", "-999.0", "-9.99e2", "+5", "0.50", "-0.0", "0", "1e3"])
+def test_a_marker_is_a_number_in_a_typed_table_and_in_its_text(db, kind, marker):
+    typed = [-999, -999.0, 5, 5.0, 0.5, 0, 0.0, 1000, 1000.0, 999, -999.5]
+    others = [x for x in typed if x != float(marker)]
+    for spell in lambda x: x, lambda x: f" {x}", lambda x: encode(np.float32(x)):
+        fit = fit_of(db, f"x {kind}(missing={marker})", map(spell, typed))
+        assert described(db, fit)["count"] == len(others)
+        nothing = db.call("tensor_apply", fit, None)
+        assert [x for x in typed if db.call("tensor_apply", fit, spell(x)) != nothing] == others
+
+
+@pytest.mark.parametrize("marker, missing, kept", [
+    ("7", [7, "7", "7.0"], ["007", "7.00", "+7", "7e0"]),
+    ("7.00", [7, "7", "7.0", "7.00"], ["07"]),
+    ("00", ["00"], [0, "0", "0.0"]),
+    ("-09", ["-09"], [-9, "-9"]),
+    ("1e20", [1e20, "1e20", "1e+20"], [1e19]),
+    ("9007199254740993", [2**53 + 1], [2**53, "9007199254740992.0"]),
+    ("NaN", ["NaN"], ["nan", 0]),
+])
+def test_a_marker_leaves_codes_alone(db, marker, missing, kept):
+    fit = fit_of(db, f"x vocab(missing={marker})", missing + kept)
+    assert [x for x in missing + kept if alone(db, fit, x) is None] == missing
 
 
 def test_nulls_and_groups(db):

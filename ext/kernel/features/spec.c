@@ -6,6 +6,7 @@
  *
  * A word is bare, or in double quotes, inside which a quote is doubled. */
 #include "spec.h"
+#include "cells.h"
 
 typedef struct spec_parser {
   tk_text rest;
@@ -103,12 +104,43 @@ static tk_status spec_word(tk_context *cx, spec_parser *parser, const char *want
   }
 }
 
+static tk_status spec_store_marker(tk_context *cx, tk_text marker, tk_buffer *markers) {
+  if (tk_is_marker(tk_buffer_text(markers), marker))
+    return TK_OK;
+  TK_TRY(tk_buffer_append(cx, markers, marker.bytes, marker.size));
+  return tk_buffer_append(cx, markers, "", 1);
+}
+
+/* With a leading zero it is a code: 00 must not swallow the category 0. */
+static bool marker_is_quantity(tk_text marker, tk_value *number) {
+  if (!tk_parse_number(marker, number) || number->type == TK_NULL)
+    return false;
+  size_t at = marker.bytes[0] == '-' || marker.bytes[0] == '+';
+  return !(at + 1 < marker.size && marker.bytes[at] == '0' && marker.bytes[at + 1] >= '0' &&
+           marker.bytes[at + 1] <= '9');
+}
+
+/* Categories are compared as text, so the number's own category is stored too, and what a REAL
+ * column exports for it. Applying then parses nothing. */
+static tk_status spec_store_spellings(tk_context *cx, tk_value number, tk_buffer *markers) {
+  tk_phrase digits;
+  TK_TRY(spec_store_marker(cx, tk_plain_text(&number, false, &digits), markers));
+  tk_value real = tk_real(tk_number_real(number) + 0.0); /* -0.0 becomes 0.0 */
+  if (tk_value_compare(real, number) != 0)
+    return TK_OK;
+  digits = tk_format_real(real.real, false);
+  return spec_store_marker(cx, tk_text_of(digits.text), markers);
+}
+
 static tk_status spec_add_marker(tk_context *cx, spec_parser *parser, tk_text marker,
                                  tk_column_spec *column) {
   if (++parser->markers > TK_MAX_FIT_MARKERS)
     return TK_FAIL(cx, "missing is given more than %d times", TK_MAX_FIT_MARKERS);
-  TK_TRY(tk_buffer_append(cx, &column->markers, marker.bytes, marker.size));
-  return tk_buffer_append(cx, &column->markers, "", 1);
+  TK_TRY(spec_store_marker(cx, marker, &column->markers));
+  tk_value number;
+  if (tk_kind_is_numeric(column->kind) || !marker_is_quantity(marker, &number))
+    return TK_OK;
+  return spec_store_spellings(cx, number, &column->markers);
 }
 
 static tk_status spec_set_option(tk_context *cx, spec_parser *parser, spec_option option,
