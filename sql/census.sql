@@ -4,6 +4,7 @@
 CREATE TABLE train(age, job, weight, education, years, marital, occupation, family, race, sex, gain, loss, hours, country, income);
 CREATE TABLE test AS SELECT * FROM train;
 .import --csv adult.data train
+-- Its first line is not data.
 .import --csv --skip 1 adult.test test
 
 CREATE TABLE model AS SELECT tfit('age zscore, job onehot(missing=?), years scale01, marital onehot, occupation onehot(missing=?),

@@ -3,6 +3,7 @@
 import io
 import re
 import sqlite3
+import subprocess
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
-from support import NUMERIC_DTYPES, ROOT, connect, encode
+from support import EXTENSION, NUMERIC_DTYPES, ROOT, connect, encode
 
 SHAPES = hnp.array_shapes(min_dims=1, max_dims=3, min_side=0, max_side=3)
 OTHER_DTYPES = ["int8", "uint8", "int16", "uint16", "uint32", "float16", ">f8", ">i4"]
@@ -98,9 +99,9 @@ def test_a_sparse_vector_is_one_row(arrays):
 
 
 def test_layouts_never_change_silently(arrays):
-    with pytest.raises(ValueError, match="use to_scipy"):
+    with pytest.raises(ValueError, match="use to_scipy$"):
         arrays.to_numpy(encode([1], stored=np.array([True])))
-    with pytest.raises(ValueError, match="use to_numpy"):
+    with pytest.raises(ValueError, match="use to_numpy$"):
         arrays.to_scipy(encode([1]))
 
 
@@ -119,8 +120,32 @@ def test_batches(arrays, db):
         next(arrays.batches(db, "t"))
 
 
+def code_of(guide, language):
+    page = (ROOT / "docs" / "guides" / guide).read_text("utf-8")
+    return "".join(re.findall(rf"^```{language}\n(.*?)^```", page, re.M | re.S))
+
+
+def test_the_csv_guide_serves_the_rows_that_it_trained_on(package, tmp_path, monkeypatch):
+    xgboost = pytest.importorskip("xgboost")
+    monkeypatch.chdir(tmp_path)
+    with_a_blank_line = code_of("csv-to-model.md", "sql").replace("yes\n')", "yes\n\n')")
+    subprocess.run(
+        ["sqlite3", "-bail", "-init", "/dev/null", "-cmd", f".load '{EXTENSION}'", "people.db"],
+        input=with_a_blank_line, text=True, capture_output=True, check=True,
+    )
+    guide = {}
+    exec(code_of("csv-to-model.md", "python"), guide)
+    assert guide["db"].execute("SELECT count(*) FROM people").fetchall() == [(5,)]
+    typed = [(30, "Sales", 0), (50, "Tech", 5000), (None, None, 0), (40.0, "Sales", 0)]
+    expected = [{0: 0, 1: 1, 3: 0}, {0: 1, 2: 1, 3: 5000}, {3: 0}, {0: 0.5, 1: 1, 3: 0}]
+    trained = xgboost.DMatrix(guide["x"]).get_data()
+    served = scipy.sparse.vstack([guide["features"](*row).get_data() for row in typed], "csr")
+    guide["db"].close()
+    for matrix in trained, served:
+        assert [dict(zip(row.indices, row.data)) for row in matrix] == expected
+
+
 def test_the_guide_prints_what_it_says(package, capsys):
-    page = (ROOT / "docs" / "guides" / "python.md").read_text("utf-8")
-    code = "".join(re.findall(r"^```python\n(.*?)^```", page, re.M | re.S))
+    code = code_of("python.md", "python")
     exec(code, {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*  # (.*)", code)

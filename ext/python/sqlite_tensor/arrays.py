@@ -123,7 +123,7 @@ def _matrix(tensor: _Tensor) -> "csr_matrix":
     from scipy.sparse import csr_matrix
 
     if tensor.indices is None:
-        raise ValueError("the tensor is dense; use to_numpy, or tensor_sparse in the query")
+        raise ValueError("the tensor is dense; use to_numpy")
     if len(tensor.shape) not in (1, 2):
         raise ValueError(f"expected rank 1 or 2, not {len(tensor.shape)}")
     if tensor.values.dtype == object:
@@ -151,7 +151,7 @@ def to_numpy(value: Union[bytes, int, float, str, None]) -> NDArray[Any]:
         return np.asarray(np.nan if value is None else value)
     tensor = _decode(value)
     if tensor.indices is not None:
-        raise ValueError("the tensor is sparse; use to_scipy, or tensor_dense in the query")
+        raise ValueError("the tensor is sparse; use to_scipy")
     return tensor.values.reshape(tensor.shape)
 
 
