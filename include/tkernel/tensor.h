@@ -52,6 +52,7 @@ typedef struct tk_tensor {
 
 TK_API const char *tk_dtype_name(tk_dtype dtype);
 TK_API tk_status tk_option_dtype(tk_context *cx, tk_value value, tk_dtype *dtype);
+TK_API tk_status tk_option_numeric_dtype(tk_context *cx, tk_value value, tk_dtype *dtype);
 /* The dtype that NumPy gives two arrays of these. Neither is TK_TEXT. */
 TK_API tk_dtype tk_dtype_promote(tk_dtype a, tk_dtype b);
 
@@ -98,6 +99,12 @@ typedef struct tk_input {
 
 /* Where a number or a tensor is wanted: text is a number, or JSON. */
 TK_API tk_status tk_input_read(tk_context *cx, tk_value value, tk_input *input);
+/* The same before a cast to `dtype`, which is still the caller's to make. Text goes through no
+ * other dtype on its way, so nothing is rounded that `dtype` can hold. */
+TK_API tk_status tk_input_read_as(tk_context *cx, tk_value value, tk_dtype dtype, tk_input *input);
+/* After tk_input_read of `value`, where integers are wanted but some may be missing. If it was text
+ * that became float64, it becomes a text tensor of the numbers as written, which casts exactly. */
+TK_API tk_status tk_input_keep_digits(tk_context *cx, tk_value value, tk_input *input);
 /* Where a key, a category or a document is wanted: text stands as it is. */
 TK_API tk_status tk_input_read_literal(tk_context *cx, tk_value value, tk_input *input);
 TK_API void tk_input_free(tk_context *cx, tk_input *input);

@@ -45,6 +45,19 @@ def test_batches_hold_every_row_in_order(db, rows, size, drop):
         assert tuple(c.values) == carried
 
 
+def test_integers_are_never_rounded(db):
+    odd = 2**53 + 1
+    sparse = f'{{"shape":[9],"indices":[[2],[5]],"values":[null,{odd}]}}'
+    rows = [f"[{odd},null]", f"[1.0,{odd}]", f" {odd}.0", sparse, "[null]", ""]
+    db.fill("t(a, b)", [(row, f"{odd}.0") for row in rows])
+    db.execute("CREATE VIRTUAL TABLE b USING tbatch(t, sparse_int=a, carry='b(int64)')")
+    ((a, b),) = db.rows("SELECT a, b FROM b")
+    assert Decoded(a).dense().tolist() == [[odd, 0], [1, odd], [odd, 0], [odd, 0], [0, 0], [0, 0]]
+    assert b == encode([odd] * len(rows))
+    db.execute("INSERT INTO t VALUES ('[null,-9223372036854775809]', 0)")
+    assert "overflow" in db.error("SELECT * FROM b")
+
+
 def test_it_is_lazy_and_holds_one_batch(db):
     db.execute("PRAGMA temp_store = MEMORY")  # so that passing the limit is an error
     db.call("tensor_memory_limit", 100_000)

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -71,6 +72,8 @@ def test_floats_take_the_fewest_digits(dtype):
     ("[1, 2]", "int64", "[1,2]"),
     ("[1, 2.0]", "float64", "[1.0,2.0]"),
     ("[1, null]", "float64", "[1.0,null]"),
+    ("[true, 2]", "int64", "[1,2]"),
+    ("[9223372036854775808, 1]", "float64", "[9.223372036854776e+18,1.0]"),
     ("[true, false]", "bool", "[true,false]"),
     ('["a\\n", "\\u00e9"]', "text", '["a\\n","é"]'),
     (" [] ", "float64", "[]"),
@@ -130,9 +133,66 @@ def test_plain_values(db, value, dtype, result):
     assert (got, type(got)) == (result, type(result))
 
 
+def is_int64(fraction):
+    return fraction.denominator == 1 and -(2**63) <= fraction < 2**63
+
+
+NEAR_EDGES = st.builds(int.__add__, st.sampled_from([0, 2**53, 2**63, -(2**63)]), st.integers(-2, 2))
+SPELLINGS = st.builds(
+    "{}{}".format,
+    NEAR_EDGES | st.integers(-(2**63), 2**63),
+    st.sampled_from(["", "", ".0", "e0", ".000e1", ".5", ".00000000000000000001", "e-400", "e400"]),
+)
+
+
+@given(st.lists(SPELLINGS, min_size=1, max_size=3))
+def test_text_reaches_an_integer_dtype_exactly_or_not_at_all(items):
+    exact = [Fraction(item) for item in items]
+    text = f"[{','.join(items)}]"
+    sparse = f'{{"shape":[3],"indices":{[[i] for i in range(len(items))]},"values":{text}}}'
+    DB.fill("t(x)", [(item,) for item in items])
+    for sql, argument in [
+        ("tensor(?, 'int64')", text),
+        ("tensor(?, 'int64')", json.dumps(items)),
+        ("tensor(tensor(?, 'text'), 'int64')", text),
+        ("tensor_values(tensor(?, 'int64'))", sparse),
+        ("tensor_at(tstack(?, 'int64'), 0)", text),
+        ("tstack(x, ?) FROM t", "int64"),
+        ("tensor_from_raw(tensor_raw(?, 'int64'), 'int64')", text),
+    ]:
+        if all(map(is_int64, exact)):
+            assert DB.one(f"SELECT {sql}", argument) == encode(np.int64([int(x) for x in exact]))
+        else:
+            wrong = next(i for i, x in enumerate(exact) if not is_int64(x))
+            message = DB.error(f"SELECT {sql}", argument)
+            assert f"int64 cannot hold {items[wrong]}" in message
+            assert ("overflow" in message) == (exact[wrong].denominator == 1)
+
+
+def test_json_is_rounded_once(db):
+    above_a_tie = 2**60 + 2**36 + 1  # its double is the tie, which rounds down
+    x = Decoded(db.call("tensor", f"[{above_a_tie}, 0.5]", "float32"))
+    assert x.values.tolist() == [2**60 + 2**37, 0.5]
+    odd = 2**53 + 1
+    x = Decoded(db.call("tensor", f'{{"shape":[{odd + 2},2.0],"indices":[[{odd},1.0]],"values":[1]}}'))
+    assert (x.shape, x.indices.tolist()) == ((odd + 2, 2), [[odd, 1]])
+    x = db.call("tensor", "[1.50, 18446744073709551617, null, true, -Infinity]", "text")
+    assert x == encode(["1.50", "18446744073709551617", "nan", "1", "-inf"])
+
+
+@pytest.mark.parametrize("affinity", ["TEXT", "REAL", ""])
+def test_a_vector_from_imported_columns(db, affinity):
+    db.fill(f"t(a {affinity}, b {affinity}, c, d)", [(" 3", "", None, 0.5)])
+    x = db.one("SELECT tensor(json_array(a, b, c, d), 'float64') FROM t")
+    assert x == encode([3, np.nan, np.nan, 0.5])
+    assert "not '?'" in db.error("SELECT tensor(json_array(a, '?'), 'float64') FROM t")
+    assert "missing" in db.error("SELECT tensor(json_array(a, b), 'int64') FROM t")
+    assert "beside" in db.error("SELECT tensor(json_array(b, d), 'text') FROM t")
+
+
 def test_text_casts(db):
     assert as_json(db.call("tensor", '[" 1", "2.5", ""]', "float64")) == "[1.0,2.5,null]"
-    assert as_json(db.call("tensor", "[1.5, 2]", "text")) == '["1.5","2.0"]'
+    assert as_json(db.call("tensor", "[1.5, 2]", "text")) == '["1.5","2"]'
     assert db.call("tensor", "[]", "text") == encode(np.array([], dtype=object))
 
 

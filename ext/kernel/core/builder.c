@@ -26,7 +26,7 @@ tk_status tk_builder_add(tk_context *cx, tk_builder *builder, const tk_i64 *coor
   if (form->dtype == TK_TEXT) {
     TK_TRY(builder_add_text(cx, builder, element));
   } else {
-    TK_TRY(tk_read_number(cx, element, &element));
+    TK_TRY(tk_read_number_as(cx, element, form->dtype, &element));
     TK_TRY(tk_store_number(cx, element, form->dtype, builder->values.data, form->count));
   }
   if (entry_size)

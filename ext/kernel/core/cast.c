@@ -1,18 +1,28 @@
 /* Dtypes, and the one set of rules for changing a value from one to another. */
 #include "vector.h"
 
-static const char *const dtype_names[] = {"float32", "float64", "int32", "int64",
-                                          "bool",    "text",    NULL};
+#define NUMERIC_DTYPE_NAMES "float32", "float64", "int32", "int64", "bool"
+static const char *const dtype_names[] = {NUMERIC_DTYPE_NAMES, "text", NULL};
 
 const char *tk_dtype_name(tk_dtype dtype) {
   return dtype == TK_ANY_DTYPE ? "any" : dtype_names[dtype - TK_FLOAT32];
 }
 
-tk_status tk_option_dtype(tk_context *cx, tk_value value, tk_dtype *dtype) {
+static tk_status choose_dtype(tk_context *cx, tk_value value, const char *const *names,
+                              tk_dtype *dtype) {
   int choice = (int)*dtype - TK_FLOAT32;
-  TK_TRY(tk_option_word(cx, "dtype", value, dtype_names, &choice));
+  TK_TRY(tk_option_word(cx, "dtype", value, names, &choice));
   *dtype = (tk_dtype)(choice + TK_FLOAT32);
   return TK_OK;
+}
+
+tk_status tk_option_dtype(tk_context *cx, tk_value value, tk_dtype *dtype) {
+  return choose_dtype(cx, value, dtype_names, dtype);
+}
+
+tk_status tk_option_numeric_dtype(tk_context *cx, tk_value value, tk_dtype *dtype) {
+  static const char *const names[] = {NUMERIC_DTYPE_NAMES, NULL};
+  return choose_dtype(cx, value, names, dtype);
 }
 
 tk_dtype tk_dtype_promote(tk_dtype a, tk_dtype b) {
@@ -117,7 +127,7 @@ tk_status tk_convert(tk_context *cx, const tk_tensor *x, size_t start, size_t co
     convert_freely(cx, (int)CONVERSION(x->dtype, dtype), to, from, count, &done);
   for (size_t i = 0; !done && i < count; i++) {
     tk_value number;
-    TK_TRY(tk_read_number(cx, tk_tensor_element(x, start + i), &number));
+    TK_TRY(tk_read_number_as(cx, tk_tensor_element(x, start + i), dtype, &number));
     TK_TRY(tk_store_number(cx, number, dtype, to, i));
     TK_TRY(tk_tick(cx, 8));
   }

@@ -55,6 +55,11 @@ static inline double tk_number_real(tk_value number) {
 
 /* Is `value` an INTEGER, a whole REAL, or text that spells either? Then *integer is that number. */
 bool tk_value_is_integer(tk_value value, int64_t *integer);
+/* tk_read_number, for a number that is to be stored as `dtype`. For int32 and int64 text is never
+ * rounded: it is exactly an INTEGER, or missing, or an error. */
+tk_status tk_read_number_as(tk_context *cx, tk_value value, tk_dtype dtype, tk_value *number);
+/* tk_tensor_from_json, with each element read straight into `dtype` unless that is TK_ANY_DTYPE. */
+tk_status tk_tensor_from_json_as(tk_context *cx, tk_text text, tk_dtype dtype, tk_buffer *out);
 
 /* memory.c */
 

@@ -34,14 +34,24 @@ tk_status tk_input_read_literal(tk_context *cx, tk_value value, tk_input *input)
   return TK_OK;
 }
 
-tk_status tk_input_read(tk_context *cx, tk_value value, tk_input *input) {
+tk_status tk_input_read_as(tk_context *cx, tk_value value, tk_dtype dtype, tk_input *input) {
   if (value.type == TK_STRING && tk_looks_like_json(value.text)) {
-    TK_TRY(tk_tensor_from_json(cx, value.text, &input->storage));
+    TK_TRY(tk_tensor_from_json_as(cx, value.text, dtype, &input->storage));
     value = tk_blob(tk_buffer_text(&input->storage));
-  } else if (value.type == TK_STRING) {
-    TK_TRY(tk_read_number(cx, value, &value));
+  } else if (value.type == TK_STRING && dtype != TK_TEXT) {
+    TK_TRY(tk_read_number_as(cx, value, dtype, &value));
   }
   return tk_input_read_literal(cx, value, input);
+}
+
+tk_status tk_input_read(tk_context *cx, tk_value value, tk_input *input) {
+  return value.type == TK_STRING ? tk_input_read_as(cx, value, TK_ANY_DTYPE, input)
+                                 : tk_input_read_literal(cx, value, input);
+}
+
+tk_status tk_input_keep_digits(tk_context *cx, tk_value value, tk_input *input) {
+  bool rounded = value.type == TK_STRING && !input->missing && input->tensor.dtype == TK_FLOAT64;
+  return rounded ? tk_input_read_as(cx, value, TK_TEXT, input) : TK_OK;
 }
 
 void tk_input_free(tk_context *cx, tk_input *input) {

@@ -10,6 +10,9 @@ bool tk_looks_like_json(tk_text text) {
 typedef struct nested_arrays {
   tk_builder elements; /* its rank grows as the first arrays open; a size is -1 until one closes */
   bool rank_known;
+  tk_dtype wanted; /* TK_ANY_DTYPE leaves it to the elements */
+  bool strings;    /* the first element was one */
+  tk_text text;
 } nested_arrays;
 
 static tk_status uneven_nesting(tk_context *cx, const tk_json *json) {
@@ -17,17 +20,36 @@ static tk_status uneven_nesting(tk_context *cx, const tk_json *json) {
                  tk_quote_text(json->text).text);
 }
 
-static tk_status read_json_element(tk_context *cx, tk_json *json, tk_builder *elements) {
+/* A number goes as it was written to the dtypes that can hold more digits than a double. */
+static tk_value element_for_dtype(tk_value element, tk_text token, tk_dtype dtype) {
+  if (element.type == TK_NULL && dtype == TK_TEXT)
+    return tk_real(NAN);
+  if (element.type != TK_REAL || tk_dtype_is_float(dtype) || dtype == TK_BOOL)
+    return element;
+  bool word = tk_lower_case(token.bytes[token.size - 1]) >= 'a'; /* for infinity */
+  return word ? element : tk_string(token);
+}
+
+static tk_status read_json_element(tk_context *cx, tk_json *json, nested_arrays *arrays) {
+  tk_builder *elements = &arrays->elements;
   char first = tk_json_peek(json);
+  size_t start = json->at;
   tk_value element;
   TK_TRY(tk_json_scalar(cx, json, &element));
+  if (elements->form.count == 0)
+    arrays->strings = first == '"';
+  bool casts_strings = arrays->wanted != TK_ANY_DTYPE && arrays->wanted != TK_TEXT;
+  if (arrays->strings != (first == '"') && !casts_strings)
+    return TK_FAIL(cx, "strings are beside numbers or null in %s", tk_quote_text(json->text).text);
+  if (arrays->wanted != TK_ANY_DTYPE) {
+    tk_text token = {json->text.bytes + start, json->at - start};
+    return tk_builder_add(cx, elements, NULL, element_for_dtype(element, token, arrays->wanted));
+  }
   tk_dtype dtype = element.type == TK_STRING      ? TK_TEXT
                    : element.type != TK_INTEGER   ? TK_FLOAT64
                    : first == 't' || first == 'f' ? TK_BOOL
                                                   : TK_INT64;
   tk_dtype so_far = elements->form.count ? elements->form.dtype : dtype;
-  if ((dtype == TK_TEXT) != (so_far == TK_TEXT))
-    return TK_FAIL(cx, "strings are beside numbers or null in %s", tk_quote_text(json->text).text);
   TK_TRY(tk_builder_retype(cx, elements, tk_dtype_promote(so_far, dtype)));
   return tk_builder_add(cx, elements, NULL, element);
 }
@@ -36,8 +58,7 @@ static tk_status read_json_level(tk_context *cx, tk_json *json, nested_arrays *a
   tk_tensor *form = &arrays->elements.form;
   if (tk_json_peek(json) != '[') {
     arrays->rank_known = true;
-    return depth == form->rank ? read_json_element(cx, json, &arrays->elements)
-                               : uneven_nesting(cx, json);
+    return depth == form->rank ? read_json_element(cx, json, arrays) : uneven_nesting(cx, json);
   }
   if (depth == form->rank) {
     if (arrays->rank_known)
@@ -63,8 +84,12 @@ static tk_status read_json_level(tk_context *cx, tk_json *json, nested_arrays *a
 }
 
 static tk_status read_json_arrays(tk_context *cx, tk_json *json, nested_arrays *arrays) {
-  arrays->elements.form.dtype = TK_FLOAT64; /* of no elements at all */
-  return read_json_level(cx, json, arrays, 0);
+  /* With no elements at all, this dtype stays. */
+  arrays->elements.form.dtype = arrays->wanted == TK_ANY_DTYPE ? TK_FLOAT64 : arrays->wanted;
+  size_t start = json->at;
+  TK_TRY(read_json_level(cx, json, arrays, 0));
+  arrays->text = (tk_text){json->text.bytes + start, json->at - start};
+  return TK_OK;
 }
 
 enum { PART_SHAPE, PART_INDICES, PART_VALUES, SPARSE_PARTS };
@@ -82,7 +107,8 @@ static tk_status read_sparse_json_parts(tk_context *cx, tk_json *json, nested_ar
     TK_TRY(tk_option_word(cx, "a sparse tensor's key", tk_string(key), sparse_part_names, &part));
     if (parts[part].rank_known)
       return TK_FAIL(cx, "key '%s' is repeated", sparse_part_names[part]);
-    TK_TRY(read_json_arrays(cx, json, &parts[part]));
+    tk_status status = read_json_arrays(cx, json, &parts[part]);
+    TK_TRY(TK_AT(cx, status, "%s", sparse_part_names[part]));
   }
   for (int part = 0; part < SPARSE_PARTS; part++)
     if (!parts[part].rank_known)
@@ -101,16 +127,16 @@ static tk_status read_json_tensor(tk_context *cx, tk_json *json, nested_arrays *
   if (!sparse)
     return tk_builder_finish(cx, values, out);
   tk_tensor form = {0};
-  TK_TRY(tk_builder_finish(cx, &parts[PART_SHAPE].elements, out));
-  TK_TRY(tk_option_shape(cx, tk_blob(tk_buffer_text(out)), 0, &form));
+  TK_TRY(tk_option_shape(cx, tk_string(parts[PART_SHAPE].text), 0, &form));
   /* A null stays a stored NaN, so that a sparse tensor's JSON reads back the same. */
   return tk_assemble_sparse_parts(cx, tk_builder_view(&parts[PART_INDICES].elements),
                                   tk_builder_view(values), &form, false, out);
 }
 
-tk_status tk_tensor_from_json(tk_context *cx, tk_text text, tk_buffer *out) {
+tk_status tk_tensor_from_json_as(tk_context *cx, tk_text text, tk_dtype dtype, tk_buffer *out) {
   tk_json json = {.text = text};
-  nested_arrays parts[SPARSE_PARTS] = {0};
+  nested_arrays parts[SPARSE_PARTS] = {
+      [PART_INDICES].wanted = TK_INT64, [PART_VALUES].wanted = dtype};
   /* This is a value in the making, which the length limit bounds and the memory limit does not. */
   size_t memory_limit = cx->memory_limit;
   cx->memory_limit = SIZE_MAX;
@@ -120,4 +146,8 @@ tk_status tk_tensor_from_json(tk_context *cx, tk_text text, tk_buffer *out) {
     tk_builder_free(cx, &parts[part].elements);
   tk_json_free(cx, &json);
   return status;
+}
+
+tk_status tk_tensor_from_json(tk_context *cx, tk_text text, tk_buffer *out) {
+  return tk_tensor_from_json_as(cx, text, TK_ANY_DTYPE, out);
 }

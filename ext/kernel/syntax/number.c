@@ -9,7 +9,7 @@
 #include "../core/core.h"
 
 /* No double lies so near a tie that more digits than these could change how it rounds. */
-enum { DECIDING_DIGITS = 768, EXPONENT_ROOM = 24 };
+enum { DECIDING_DIGITS = 768, EXPONENT_ROOM = 24, INT64_DIGITS = 19 };
 
 /* digits × 10^exponent, without leading zeros. */
 typedef struct decimal {
@@ -23,6 +23,17 @@ static uint64_t decimal_significand(const decimal *number) {
   for (size_t i = 0; i < number->count; i++)
     significand = significand * 10 + (uint64_t)(number->digits[i] - '0');
   return significand;
+}
+
+/* Of the digits alone. False if they do not fit int64. */
+TK_INLINE bool decimal_to_integer(const decimal *number, bool negative, tk_value *integer) {
+  if (number->count > INT64_DIGITS)
+    return false;
+  uint64_t magnitude = decimal_significand(number);
+  if (magnitude > (uint64_t)INT64_MAX + negative)
+    return false;
+  *integer = tk_integer((int64_t)(negative ? -magnitude : magnitude));
+  return true;
 }
 
 static double decimal_to_real(decimal *number) {
@@ -84,7 +95,10 @@ static bool parse_number_word(tk_text word, bool negative, tk_value *number) {
   return true;
 }
 
-bool tk_parse_number(tk_text text, tk_value *number) {
+/* Leaves the digits of a REAL in `read`, and none for a word. */
+TK_INLINE bool scan_number(tk_text text, decimal *read, tk_value *number) {
+  read->count = 0;
+  read->exponent = 0;
   text = tk_text_trim(text);
   if (text.size == 0) {
     *number = tk_null();
@@ -93,30 +107,49 @@ bool tk_parse_number(tk_text text, tk_value *number) {
   const char *start = text.bytes;
   const char *end = start + text.size;
   bool negative = scan_sign(&start, end);
-  decimal read;
-  read.count = 0;
-  read.exponent = 0;
-  const char *at = scan_digits(start, end, false, &read);
+  const char *at = scan_digits(start, end, false, read);
   bool has_digits = at > start;
-  if (has_digits && at == end && read.count <= 19) {
-    uint64_t magnitude = decimal_significand(&read);
-    if (magnitude <= (uint64_t)INT64_MAX + negative) {
-      *number = tk_integer((int64_t)(negative ? -magnitude : magnitude));
-      return true;
-    }
-  }
+  if (has_digits && at == end && decimal_to_integer(read, negative, number))
+    return true;
   if (at < end && *at == '.') {
     const char *fraction = at + 1;
-    at = scan_digits(fraction, end, true, &read);
+    at = scan_digits(fraction, end, true, read);
     has_digits |= at > fraction;
   }
   if (!has_digits)
     return parse_number_word((tk_text){start, (size_t)(end - start)}, negative, number);
-  if (at < end && !((*at == 'e' || *at == 'E') && scan_exponent(at + 1, end, &read)))
+  if (at < end && !((*at == 'e' || *at == 'E') && scan_exponent(at + 1, end, read)))
     return false;
-  double magnitude = decimal_to_real(&read);
+  double magnitude = decimal_to_real(read);
   *number = tk_real(negative ? -magnitude : magnitude);
   return true;
+}
+
+bool tk_parse_number(tk_text text, tk_value *number) {
+  decimal read;
+  return scan_number(text, &read, number);
+}
+
+/* Goes by the digits, since their double may be another integer, or whole when they are not. False
+ * unless *number is an INTEGER; *fraction then tells whether that is for want of being whole. */
+static bool parse_whole_number(tk_text text, tk_value *number, bool *fraction) {
+  decimal read;
+  *fraction = false;
+  if (!scan_number(text, &read, number))
+    return false;
+  if (number->type != TK_REAL)
+    return number->type == TK_INTEGER;
+  if (read.count == 0) {
+    if (number->real == 0)
+      *number = tk_integer(0);
+    return number->type == TK_INTEGER;
+  }
+  for (; read.digits[read.count - 1] == '0'; read.count--)
+    read.exponent++;
+  for (; read.exponent > 0 && read.count <= INT64_DIGITS; read.exponent--)
+    read.digits[read.count++] = '0';
+  *fraction = read.exponent < 0;
+  return !*fraction && decimal_to_integer(&read, signbit(number->real), number);
 }
 
 tk_status tk_read_number(tk_context *cx, tk_value value, tk_value *number) {
@@ -131,8 +164,26 @@ tk_status tk_read_number(tk_context *cx, tk_value value, tk_value *number) {
   return TK_OK;
 }
 
+tk_status tk_read_number_as(tk_context *cx, tk_value value, tk_dtype dtype, tk_value *number) {
+  enum { LONGEST_SHOWN = 60 };
+  bool fraction;
+  if (value.type != TK_STRING || (dtype != TK_INT32 && dtype != TK_INT64))
+    return tk_read_number(cx, value, number);
+  if (parse_whole_number(value.text, number, &fraction))
+    return TK_OK;
+  TK_TRY(tk_read_number(cx, value, number));
+  if (number->type == TK_NULL)
+    return TK_OK;
+  tk_text shown = tk_text_trim(value.text);
+  return TK_FAIL(cx, "%s%s cannot hold %.*s%s",
+                 fraction ? "" : "integer overflow: ", tk_dtype_name(dtype),
+                 (int)tk_min_size(shown.size, LONGEST_SHOWN), shown.bytes,
+                 shown.size > LONGEST_SHOWN ? "..." : "");
+}
+
 bool tk_value_is_integer(tk_value value, int64_t *integer) {
-  if (value.type == TK_STRING && !tk_parse_number(value.text, &value))
+  bool fraction;
+  if (value.type == TK_STRING && !parse_whole_number(value.text, &value, &fraction))
     return false;
   if (value.type == TK_INTEGER)
     *integer = value.integer;

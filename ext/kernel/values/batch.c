@@ -95,9 +95,10 @@ static tk_status batch_add_entries(tk_context *cx, tk_batch *batch, const tk_ten
   bool packs = batch->kind == TK_BATCH_SPARSE_INT;
   int64_t stored = 0;
   for (size_t i = 0; i < row->count; i++) {
-    tk_value element = tk_tensor_element(row, i);
+    tk_value element;
+    TK_TRY(tk_read_number_as(cx, tk_tensor_element(row, i), batch->entries.form.dtype, &element));
     TK_TRY(tk_tick(cx, 16));
-    if (tk_is_nan_value(element))
+    if (element.type == TK_NULL)
       continue;
     int64_t position = row->sparse ? row->indices[i] : (int64_t)i;
     int64_t coordinates[] = {batch->rows, packs ? stored : position};
@@ -112,12 +113,15 @@ static tk_status batch_add_entries(tk_context *cx, tk_batch *batch, const tk_ten
 tk_status tk_batch_add(tk_context *cx, tk_batch *batch, tk_value row) {
   if (batch->kind == TK_BATCH_CARRY)
     return tk_stack_add(cx, batch->stack, row);
-  TK_TRY(tk_input_read(cx, row, &batch->input));
+  bool integers = batch->kind == TK_BATCH_SPARSE_INT; /* int64 could not hold their nulls */
+  TK_TRY(tk_input_read_as(cx, row, integers ? TK_ANY_DTYPE : TK_FLOAT32, &batch->input));
   tk_tensor *vector = batch->input.missing ? NULL : &batch->input.tensor;
   if (vector)
     TK_TRY(batch_check_row(cx, batch, vector));
   if (batch->stack)
     return tk_stack_add_tensor(cx, batch->stack, vector);
+  if (integers)
+    TK_TRY(tk_input_keep_digits(cx, row, &batch->input));
   if (vector)
     TK_TRY(batch_add_entries(cx, batch, vector));
   batch->rows++;

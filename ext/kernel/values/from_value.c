@@ -7,9 +7,7 @@ static tk_status read_any_spelling(tk_context *cx, tk_value value, tk_dtype dtyp
     TK_TRY(tk_tensor_from_npy(cx, value.text, &input->storage));
     return tk_tensor_decode(cx, tk_buffer_text(&input->storage), &input->tensor);
   }
-  if (dtype == TK_TEXT && value.type == TK_STRING && !tk_looks_like_json(value.text))
-    return tk_input_read_literal(cx, value, input);
-  return tk_input_read(cx, value, input);
+  return tk_input_read_as(cx, value, dtype, input);
 }
 
 tk_status tk_tensor_from_value(tk_context *cx, tk_value value, tk_dtype dtype, tk_buffer *out) {

@@ -157,8 +157,9 @@ tk_status tk_stack_add_tensor(tk_context *cx, tk_stack *stack, const tk_tensor *
 
 tk_status tk_stack_add(tk_context *cx, tk_stack *stack, tk_value row) {
   tk_input *input = &stack->input;
-  bool literal = !stack->promotes && stack->elements.form.dtype == TK_TEXT;
-  TK_TRY(literal ? tk_input_read_literal(cx, row, input) : tk_input_read(cx, row, input));
+  tk_dtype dtype = stack->promotes ? TK_ANY_DTYPE : stack->elements.form.dtype;
+  TK_TRY(dtype == TK_TEXT ? tk_input_read_literal(cx, row, input)
+                          : tk_input_read_as(cx, row, dtype, input));
   return tk_stack_add_tensor(cx, stack, input->missing ? NULL : &input->tensor);
 }
 

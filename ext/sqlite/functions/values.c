@@ -55,9 +55,14 @@ static tk_status values_from_raw(tsql_call *call) {
 }
 
 static tk_status values_raw(tsql_call *call) {
+  tk_value value, type;
   tk_dtype dtype = TK_ANY_DTYPE;
-  TK_TRY(tsql_option_dtype(call, 1, &dtype));
-  return tk_tensor_to_raw(call->cx, tsql_tensor(call, 0), dtype, &call->out);
+  tk_input *x = &call->inputs[0];
+  TK_TRY(tsql_argument(call, 0, &value));
+  TK_TRY(tsql_argument(call, 1, &type));
+  TK_TRY(tk_option_numeric_dtype(call->cx, type, &dtype));
+  TK_TRY(tk_input_read_as(call->cx, value, dtype, x));
+  return x->missing ? TK_OK : tk_tensor_to_raw(call->cx, &x->tensor, dtype, &call->out);
 }
 
 static tk_status values_npy(tsql_call *call) {
@@ -76,7 +81,7 @@ static const tsql_function values_functions[] = {
     {"tensor_layout", 1, 1, 1, TSQL_NOTHING, .scalar = values_layout},
     {"tensor_version", 0, 0, 0, TSQL_NOTHING, .scalar = values_version},
     {"tensor_from_raw", 2, 3, 0, TSQL_TENSOR, .scalar = values_from_raw},
-    {"tensor_raw", 2, 2, 1, TSQL_BLOB, .scalar = values_raw},
+    {"tensor_raw", 2, 2, 0, TSQL_BLOB, .scalar = values_raw},
     {"tensor_npy", 1, 1, 1, TSQL_BLOB, .scalar = values_npy},
     {"tensor_bars", 1, 1, 1, TSQL_TEXT, .scalar = values_bars},
 };
