@@ -7,7 +7,8 @@ from support import connect
 
 # Seeded, so that a failure repeats; and untimed, since speed is the benchmark's business.
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    "seeded", derandomize=True, deadline=None, database=None,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 

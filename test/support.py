@@ -63,7 +63,7 @@ def _axis(axis):
 
 
 def encode(array, stored=None, axes=None):
-    """The BLOB of an array. `stored` is a mask that makes it sparse; `axes` is as tensor_label's."""
+    """An array's BLOB. `stored` is a mask that makes it sparse; `axes` is as tensor_label's."""
     array = np.asarray(array)
     dtype = "text" if array.dtype.kind in "UO" else array.dtype.name
     flags = (stored is not None) | bool(axes) << 1

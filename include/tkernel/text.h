@@ -24,7 +24,7 @@ TK_API tk_status tk_tokens(tk_context *cx, const tk_tokenizer *tokenizer, tk_val
 TK_API tk_status tk_split(tk_context *cx, tk_value document, tk_value separator, tk_buffer *out);
 
 /* Each run of `least` to `most` elements of a dense vector, joined by spaces; ordered by start,
- * then length. 1 <= least <= most <= TK_MAX_NGRAM. */
+ * then length. 1 <= least <= most; a run longer than TK_MAX_NGRAM is an error. */
 TK_API tk_status tk_ngrams(tk_context *cx, const tk_tensor *tokens, int64_t least, int64_t most,
                            tk_buffer *out);
 

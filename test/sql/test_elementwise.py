@@ -166,7 +166,8 @@ def test_an_integer_is_promoted_before_it_meets_a_float(db, name):
         expected = [[test(float(i), r) for r in reals] for i in integers]
         assert_result(db.call(function, column, row), expected)
         for i in integers:
-            assert_result(db.call(function, row, i), test(np.array(reals, dtype), np.array([i], dtype)))
+            expected = test(np.array(reals, dtype), np.array([i], dtype))
+            assert_result(db.call(function, row, i), expected)
     assert_result(db.call(function, encode(np.int32([0])), MAX), [test(0, MAX)])
 
 

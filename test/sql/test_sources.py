@@ -144,5 +144,6 @@ def test_a_statement_never_meets_its_own_rows(db):
 
 def test_a_failed_write_leaves_nothing(db):
     db.execute("INSERT INTO t VALUES ('junk')")
-    assert "row 5" in db.error("INSERT INTO t SELECT value FROM treduce('SELECT x, x FROM t', '[]')")
+    insert = "INSERT INTO t SELECT value FROM treduce('SELECT x, x FROM t', '[]')"
+    assert "row 5" in db.error(insert)
     assert db.one("SELECT count(*) FROM t") == 5

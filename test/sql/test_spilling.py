@@ -8,14 +8,15 @@ QUERIES = [
     "SELECT tuniques(k) FROM t",
     "SELECT tuniques(k, 20, 2) FROM t",
     "SELECT * FROM tvocab('SELECT k, v FROM t')",
-    *(f"SELECT * FROM treduce('t', 'j', 0, '{op}')" for op in ["sum", "mean", "min", "max", "count"]),
+    *(f"SELECT * FROM treduce('t', 'j', 0, '{op}')" for op in "sum mean min max count".split()),
 ]
 
 
 @pytest.fixture(params=KEYS)
 def db(db, request):
     value = "CASE WHEN i % 11 THEN i % 5 ELSE i / 4.0 END"
-    db.execute(f"CREATE TABLE t AS SELECT {request.param} k, i j, {value} v FROM ({numbers(40000)})")
+    rows = numbers(40000)
+    db.execute(f"CREATE TABLE t AS SELECT {request.param} k, i j, {value} v FROM ({rows})")
     return db
 
 

@@ -81,7 +81,8 @@ def test_json_columns_and_hidden_columns(db):
 
 def test_a_shape_makes_imported_text_into_integers(db):
     db.fill("t(i TEXT, j TEXT, v TEXT)", [(" 10", "0", "1"), ("9", "1", "2"), ("10.0", "1", "4")])
-    db.execute("CREATE VIRTUAL TABLE r USING treduce(t, dims='i,j', value=v, axes=-1, shape=[11,2])")
+    options = "dims='i,j', value=v, axes=-1, shape=[11,2]"
+    db.execute(f"CREATE VIRTUAL TABLE r USING treduce(t, {options})")
     assert db.rows("SELECT *, reduced_shape FROM r") == [(9, 2, "[11]"), (10, 5, "[11]")]
     assert db.rows("SELECT i FROM r WHERE i > 9") == [(10,)]
 

@@ -30,7 +30,8 @@ def test_tuniques_is_group_by(db, values, top_k, threshold):
 
 
 @pytest.mark.parametrize("top_k", [1, 100, 3000, None])
-@pytest.mark.parametrize("key", ["i * i % 20011 % (i % 5000 + 1)", "i", "-i", "'long prefix, ' || i"])
+@pytest.mark.parametrize(
+    "key", ["i * i % 20011 % (i % 5000 + 1)", "i", "-i", "'long prefix, ' || i"])
 def test_cutting_many_candidates_to_top_k(db, key, top_k):
     db.execute(f"CREATE TABLE t AS SELECT {key} AS x FROM ({numbers(20000)})")
     expected = db.rows(RANKED, top_k, None)

@@ -42,7 +42,7 @@ static inline uint64_t tk_tape_size(const tk_tape *tape) {
 
 /* Adds `size` bytes, at least one, for the caller to fill at once. */
 static inline tk_status tk_tape_extend(tk_context *cx, tk_tape *tape, size_t size, char **added) {
-  if (tape->tail.size + size > tape->tail.capacity)
+  if (tape->tail.size + size >= tape->tail.capacity)
     TK_TRY(tk_tape_grow(cx, tape, size));
   *added = (char *)tape->tail.data + tape->tail.size;
   tape->tail.size += size;
@@ -55,7 +55,7 @@ static inline tk_status tk_tape_read(tk_context *cx, const tk_tape *tape, tk_tap
   if (reader->at >= tape->written) {
     *bytes = (const char *)tape->tail.data + (reader->at - tape->written);
   } else {
-    if (reader->at < reader->window_at ||
+    if (!reader->window.data || reader->at < reader->window_at ||
         reader->at + size > reader->window_at + reader->window.size)
       TK_TRY(tk_tape_fill_window(cx, tape, reader, size));
     *bytes = (const char *)reader->window.data + (reader->at - reader->window_at);
@@ -75,8 +75,9 @@ static inline tk_status tk_tape_add_record(tk_context *cx, tk_tape *tape, size_t
 
 static inline tk_status tk_tape_read_record(tk_context *cx, const tk_tape *tape,
                                             tk_tape_reader *reader, tk_text *record) {
-  TK_TRY(tk_tape_read(cx, tape, reader, sizeof(tk_u32), &record->bytes));
-  record->size = *(const tk_u32 *)record->bytes;
+  const char *size;
+  TK_TRY(tk_tape_read(cx, tape, reader, sizeof(tk_u32), &size));
+  record->size = *(const tk_u32 *)size;
   return tk_tape_read(cx, tape, reader, record->size, &record->bytes);
 }
 

@@ -80,7 +80,7 @@ static tk_status file_batch(tk_context *cx, tk_dedup *dedup) {
     int64_t *kept = payloads[i];
     bool keep = row_is_kept(dedup, *kept, first + (int64_t)i);
     *kept = keep ? first + (int64_t)i : *kept;
-    bits |= (uint64_t)keep << i;
+    bits |= (UINT64_C(1) << i) * keep;
   }
   dedup->kept_bits = bits;
   tk_key_batch_clear(&dedup->batch);
@@ -155,8 +155,11 @@ static tk_status next_kept_record(tk_context *cx, tk_dedup *dedup, tk_text *reco
   int64_t position;
   record->bytes = NULL;
   TK_TRY(next_kept_position(cx, dedup, &position));
-  while (position && (!record->bytes || tk_record_number(*record) != position))
+  if (position == 0)
+    return TK_OK;
+  do
     TK_TRY(tk_tape_read_record(cx, &dedup->rows, &dedup->replay, record));
+  while (tk_record_number(*record) != position);
   return TK_OK;
 }
 

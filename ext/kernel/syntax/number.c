@@ -232,7 +232,7 @@ static void shortest_decimal(double magnitude, bool single, decimal *number) {
     if (power_of_two && (*last)++ < '9' && reads_back(number, magnitude, single))
       break;
   }
-  for (; number->digits[number->count - 1] == '0'; number->count--)
+  for (; number->count > 1 && number->digits[number->count - 1] == '0'; number->count--)
     number->exponent++;
 }
 
