@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -97,6 +98,17 @@ def test_tsparse_agrees_with_group_by(entries, affinity):
     assert x.shape == (LONGEST, 3)
     assert x.dtype == ("float64" if any(isinstance(v, float) for _, _, v in entries) else "int64")
     assert [(*index, v) for index, v in zip(x.indices.tolist(), x.values.tolist())] == sums
+
+
+LARGE = st.builds(int.__add__, st.sampled_from([2**53, -(2**53), 2**62, -(2**62)]), st.integers(-3, 3))
+
+
+@given(st.lists(st.tuples(st.integers(0, 1), LARGE | st.just(-LONGEST - 1))), st.data())
+def test_tsparse_rounds_integers_only_after_summing_them(entries, data):
+    entries = data.draw(st.permutations(entries + [(0, 0.5), (1, LONGEST)]))
+    DB.fill("t(i, v)", entries)
+    sums = [float(sum(Fraction(v) for i, v in entries if i == at)) for at in (0, 1)]
+    assert Decoded(DB.one("SELECT tsparse(2, i, v) FROM t")).values.tolist() == sums
 
 
 def test_tsparse_edges(db):

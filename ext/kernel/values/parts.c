@@ -96,6 +96,27 @@ tk_status tk_sparse_collector_new(tk_context *cx, tk_value shape, int rank,
   return TK_OK;
 }
 
+/* The low bits that keep an integer from being exact as a double. Among reals they are an entry of
+ * their own, so that nothing is rounded before it is summed. */
+static int64_t bits_beyond_a_double(int64_t integer) {
+  const int64_t exact = INT64_C(1) << 53;
+  return integer < -exact || integer > exact ? integer & 2047 : 0;
+}
+
+static tk_status collector_turn_real(tk_context *cx, tk_builder *entries) {
+  for (size_t i = 0, count = entries->form.count; i < count; i++) {
+    int64_t *integer = (int64_t *)entries->values.data + i;
+    int64_t low = bits_beyond_a_double(*integer);
+    if (low == 0)
+      continue;
+    int64_t index[TK_MAX_RANK];
+    tk_tensor_coordinates(tk_builder_view(entries), i, index);
+    *integer -= low;
+    TK_TRY(tk_builder_add(cx, entries, index, tk_integer(low)));
+  }
+  return tk_builder_retype(cx, entries, TK_FLOAT64);
+}
+
 tk_status tk_sparse_collector_add(tk_context *cx, tk_sparse_collector *collector,
                                   const tk_value *coordinates, tk_value value) {
   tk_builder *entries = &collector->entries;
@@ -107,7 +128,13 @@ tk_status tk_sparse_collector_add(tk_context *cx, tk_sparse_collector *collector
   for (int axis = 0; axis < entries->form.rank; axis++)
     TK_TRY(tk_read_coordinate(cx, &entries->form, axis, coordinates[axis], &index[axis]));
   if (number.type == TK_REAL && entries->form.dtype != TK_FLOAT64)
-    TK_TRY(tk_builder_retype(cx, entries, TK_FLOAT64));
+    TK_TRY(collector_turn_real(cx, entries));
+  bool splits = number.type == TK_INTEGER && entries->form.dtype == TK_FLOAT64;
+  int64_t low = splits ? bits_beyond_a_double(number.integer) : 0;
+  if (low != 0) {
+    number.integer -= low;
+    TK_TRY(tk_builder_add(cx, entries, index, tk_integer(low)));
+  }
   return tk_builder_add(cx, entries, index, number);
 }
 
