@@ -121,6 +121,26 @@ def test_tsparse_edges(db):
     assert Decoded(eight).indices.tolist() == [[0] * 7 + [1]]
 
 
+COORDINATE = st.integers(0, 2) | st.sampled_from([1.0, 2**53 + 1])
+SKIPPED = st.tuples(*[st.sampled_from([None, -1, 0, 0.5, 5, LONGEST])] * 2, st.none())
+KEPT = st.tuples(COORDINATE, st.integers(0, 2), st.sampled_from([0.5, -0.0, 3.0]))
+
+
+@given(st.lists(KEPT | SKIPPED), KEPT)
+def test_from_parts_skips_a_missing_value_wherever_it_is(entries, last):
+    entries = [*entries, last]
+    sums = {}
+    for i, j, value in entries:
+        if value is not None:
+            sums[int(i), j] = sums.get((int(i), j), 0) + value
+    parts = [entry[:2] for entry in entries], [entry[2] for entry in entries], [LONGEST, 3]
+    x = DB.call("tensor_sparse", *map(json.dumps, parts))
+    found = zip(map(tuple, Decoded(x).indices.tolist()), Decoded(x).values.tolist())
+    assert list(found) == sorted(sums.items())
+    DB.fill("t(i, j, v)", entries)
+    assert x == DB.one(f"SELECT tsparse('[{LONGEST},3]', i, j, v) FROM t")
+
+
 def test_from_parts_edges(db):
     sql = "SELECT tensor_json(tensor_sparse(?, ?, ?))"
     summed = '{"shape":[3],"indices":[[0],[2]],"values":[0.0,5.0]}'

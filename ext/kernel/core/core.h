@@ -53,6 +53,10 @@ static inline double tk_number_real(tk_value number) {
   return number.type == TK_INTEGER ? (double)number.integer : number.real;
 }
 
+static inline bool tk_is_nan_value(tk_value element) {
+  return element.type == TK_REAL && isnan(element.real);
+}
+
 /* Is `value` an INTEGER, a whole REAL, or text that spells either? Then *integer is that number. */
 bool tk_value_is_integer(tk_value value, int64_t *integer);
 /* tk_read_number, for a number that is to be stored as `dtype`. For int32 and int64 text is never
@@ -202,9 +206,8 @@ tk_status tk_read_coordinate(tk_context *cx, const tk_tensor *form, int axis, tk
                              int64_t *coordinate);
 /* A sparse tensor from `entries`, whose indices are unchecked, in any order and may repeat: repeats
  * are summed (bools are or-ed; text is an error). At rank 0 the result is dense. */
-tk_status tk_assemble_sparse(tk_context *cx, const tk_tensor *entries, bool skip_nan,
-                             tk_buffer *out);
-/* The same from int64 indices [n, rank], values [n] and the rank and shape of `form`. */
+tk_status tk_assemble_sparse(tk_context *cx, const tk_tensor *entries, tk_buffer *out);
+/* The same from indices [n, rank], values [n] and the rank and shape of `form`. */
 tk_status tk_assemble_sparse_parts(tk_context *cx, const tk_tensor *indices,
                                    const tk_tensor *values, const tk_tensor *form, bool skip_nan,
                                    tk_buffer *out);

@@ -27,37 +27,27 @@ static bool same_entry_coordinates(const tk_tensor *entries, size_t a, size_t b)
   return true;
 }
 
-static bool is_nan_element(tk_value element) {
-  return element.type == TK_REAL && isnan(element.real);
-}
-
 /* Adds one entry for the `count` that share their coordinates. */
 static tk_status add_entry_run(tk_context *cx, const tk_tensor *entries, const tk_sort_item *run,
-                               size_t count, bool skip_nan, tk_builder *result) {
+                               size_t count, tk_builder *result) {
   const tk_i64 *coordinates = entry_coordinates(entries, run[0].position);
   tk_value element = tk_tensor_element(entries, run[0].position);
   for (int axis = 0; axis < entries->rank; axis++)
     TK_TRY(tk_check_coordinate(cx, entries, axis, coordinates[axis]));
   if (count == 1)
-    return skip_nan && is_nan_element(element) ? TK_OK
-                                               : tk_builder_add(cx, result, coordinates, element);
+    return tk_builder_add(cx, result, coordinates, element);
   if (entries->dtype == TK_TEXT)
     return TK_FAIL(cx, "text %s is at a repeated coordinate, and cannot be summed",
                    tk_quote(element).text);
   tk_total total = {0};
-  for (size_t i = 0; i < count; i++) {
-    element = tk_tensor_element(entries, run[i].position);
-    if (!skip_nan || !is_nan_element(element))
-      tk_total_add(&total, element);
-  }
-  if (total.count == 0)
-    return TK_OK;
+  for (size_t i = 0; i < count; i++)
+    tk_total_add(&total, tk_tensor_element(entries, run[i].position));
   TK_TRY(tk_total_value(cx, &total, &element));
   return tk_builder_add(cx, result, coordinates, element);
 }
 
-static tk_status add_sorted_entries(tk_context *cx, const tk_tensor *entries, bool skip_nan,
-                                    tk_array *order, tk_builder *result) {
+static tk_status add_sorted_entries(tk_context *cx, const tk_tensor *entries, tk_array *order,
+                                    tk_builder *result) {
   tk_axes all;
   TK_TRY(tk_option_axes(cx, entries, tk_null(), &all));
   TK_TRY(tk_sort_entries(cx, entries, &all, order));
@@ -66,18 +56,17 @@ static tk_status add_sorted_entries(tk_context *cx, const tk_tensor *entries, bo
     for (end++; end < entries->count; end++)
       if (!same_entry_coordinates(entries, items[start].position, items[end].position))
         break;
-    TK_TRY(add_entry_run(cx, entries, items + start, end - start, skip_nan, result));
+    TK_TRY(add_entry_run(cx, entries, items + start, end - start, result));
   }
   return TK_OK;
 }
 
-tk_status tk_assemble_sparse(tk_context *cx, const tk_tensor *entries, bool skip_nan,
-                             tk_buffer *out) {
+tk_status tk_assemble_sparse(tk_context *cx, const tk_tensor *entries, tk_buffer *out) {
   tk_array order = {0};
   tk_builder result = {.form = *entries};
   result.form.sparse = true;
   result.form.count = 0;
-  tk_status status = add_sorted_entries(cx, entries, skip_nan, &order, &result);
+  tk_status status = add_sorted_entries(cx, entries, &order, &result);
   tk_array_free(cx, &order);
   if (status == TK_OK)
     status = tk_builder_finish(cx, &result, out);
@@ -100,23 +89,53 @@ static tk_status check_sparse_parts(tk_context *cx, const tk_tensor *indices,
   return TK_OK;
 }
 
+/* Adds the entries from `start` to `end`, with their coordinates as int64. */
+static tk_status gather_entries(tk_context *cx, const tk_tensor *indices, const tk_tensor *values,
+                                size_t start, size_t end, tk_builder *kept) {
+  size_t rank = (size_t)kept->form.rank, size = tk_dtype_size(values->dtype);
+  size_t first = kept->form.count, count = end - start;
+  if (count == 0)
+    return TK_OK;
+  kept->form.count += count;
+  if (rank > 0) {
+    tk_status status = tk_convert(cx, indices, start * rank, count * rank, TK_INT64,
+                                  (int64_t *)kept->indices.data + first * rank);
+    TK_TRY(TK_AT(cx, status, "indices"));
+  }
+  if (count == values->count) /* all of them, which can stay where they are */
+    return TK_OK;
+  return tk_array_append(cx, &kept->values, (const char *)values->values + start * size,
+                         count * size);
+}
+
+/* The coordinates of a skipped value are not even read. */
+static tk_status assemble_kept_entries(tk_context *cx, const tk_tensor *indices,
+                                       const tk_tensor *values, bool skip_nan, tk_builder *kept,
+                                       tk_buffer *out) {
+  TK_TRY(tk_array_resize(cx, &kept->indices, indices->count, sizeof(int64_t)));
+  size_t start = 0;
+  for (size_t i = 0; skip_nan && tk_dtype_is_float(values->dtype) && i < values->count; i++) {
+    TK_TRY(tk_tick(cx, 4));
+    if (!tk_is_nan_value(tk_tensor_element(values, i)))
+      continue;
+    TK_TRY(gather_entries(cx, indices, values, start, i, kept));
+    start = i + 1;
+  }
+  TK_TRY(gather_entries(cx, indices, values, start, values->count, kept));
+  kept->form.indices = kept->indices.data;
+  return tk_assemble_sparse(cx, start > 0 ? tk_builder_view(kept) : &kept->form, out);
+}
+
 tk_status tk_assemble_sparse_parts(tk_context *cx, const tk_tensor *indices,
                                    const tk_tensor *values, const tk_tensor *form, bool skip_nan,
                                    tk_buffer *out) {
   TK_TRY(check_sparse_parts(cx, indices, values, form->rank));
-  tk_tensor entries = *values;
-  entries.named = false;
-  entries.rank = form->rank;
-  memcpy(entries.shape, form->shape, sizeof entries.shape);
-  tk_array integers = {0};
-  tk_status status = tk_array_resize(cx, &integers, indices->count, sizeof(int64_t));
-  if (status == TK_OK) {
-    status = tk_convert(cx, indices, 0, indices->count, TK_INT64, integers.data);
-    status = TK_AT(cx, status, "indices");
-  }
-  entries.indices = integers.data;
-  if (status == TK_OK)
-    status = tk_assemble_sparse(cx, &entries, skip_nan, out);
-  tk_array_free(cx, &integers);
+  tk_builder kept = {.form = *values};
+  kept.form.named = false;
+  kept.form.count = 0;
+  kept.form.rank = form->rank;
+  memcpy(kept.form.shape, form->shape, sizeof kept.form.shape);
+  tk_status status = assemble_kept_entries(cx, indices, values, skip_nan, &kept, out);
+  tk_builder_free(cx, &kept);
   return status;
 }

@@ -84,7 +84,7 @@ static tk_status conform_sparse(tk_context *cx, tk_aligned *operands, int which,
   tk_tensor entries = *result;
   entries.named = false;
   TK_TRY(spread_entries(cx, operand, rewrites, &entries));
-  TK_TRY(tk_assemble_sparse(cx, &entries, false, &rewrites->bytes[which]));
+  TK_TRY(tk_assemble_sparse(cx, &entries, &rewrites->bytes[which]));
   TK_TRY(tk_tensor_decode(cx, tk_buffer_text(&rewrites->bytes[which]), &rewrites->views[which]));
   operand->x = &rewrites->views[which];
   for (int axis = 0; axis < result->rank; axis++)

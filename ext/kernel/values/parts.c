@@ -140,7 +140,7 @@ tk_status tk_sparse_collector_add(tk_context *cx, tk_sparse_collector *collector
 
 tk_status tk_sparse_collector_finish(tk_context *cx, tk_sparse_collector *collector,
                                      tk_buffer *out) {
-  return tk_assemble_sparse(cx, tk_builder_view(&collector->entries), false, out);
+  return tk_assemble_sparse(cx, tk_builder_view(&collector->entries), out);
 }
 
 void tk_sparse_collector_free(tk_context *cx, tk_sparse_collector *collector) {

@@ -47,10 +47,6 @@ static inline void tk_builder_clear(tk_builder *builder) {
   builder->indices.size = builder->values.size = builder->text.size = 0;
 }
 
-static inline bool tk_is_nan_value(tk_value element) {
-  return element.type == TK_REAL && isnan(element.real);
-}
-
 static inline tk_status tk_require_vector(tk_context *cx, const tk_tensor *x) {
   if (x->rank != 1)
     return TK_FAIL(cx, "expected a vector, not shape %s", tk_quote_shape(x).text);

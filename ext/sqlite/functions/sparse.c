@@ -6,10 +6,12 @@ static tk_status sparse_from_dense(tsql_call *call) {
 }
 
 static tk_status sparse_from_parts(tsql_call *call) {
-  tk_value shape;
+  tk_value indices, shape;
   TK_TRY(tsql_argument(call, 2, &shape));
   if (shape.type == TK_NULL)
     return TK_OK;
+  TK_TRY(tsql_argument(call, 0, &indices));
+  TK_TRY(tk_input_keep_digits(call->cx, indices, &call->inputs[0]));
   return tk_sparse_from_parts(call->cx, tsql_tensor(call, 0), tsql_tensor(call, 1), shape,
                               &call->out);
 }
