@@ -1,6 +1,7 @@
 """tquantiles, thistogram and tcovariance, against sorting, bisection and NumPy."""
 
 import bisect
+import itertools
 import json
 import math
 
@@ -114,6 +115,15 @@ def test_covariance_matches_numpy(db):
         np.testing.assert_allclose(result.dense(), np.cov(rows.T, bias=True), atol=1e-12)
 
     check()
+
+
+@pytest.mark.parametrize("other", [4, math.inf, -math.inf])
+def test_covariance_with_an_infinity_in_any_order(db, other):
+    for rows in itertools.permutations([[1, math.inf, 2], [3, other, 9], [8, 5.0, -1]]):
+        with np.errstate(invalid="ignore"):
+            expected = np.cov(np.array(rows).T, bias=True)
+        result = Decoded(over(db, "tcovariance(x)", map(encode, rows)))
+        np.testing.assert_allclose(result.dense(), expected)
 
 
 @pytest.mark.parametrize("first", [0, 10**6])

@@ -121,8 +121,12 @@ tk_status tk_covariance_result(tk_context *cx, tk_covariance *covariance, tk_buf
   double *matrix = slots.values;
   const double *product = covariance->products;
   for (size_t row = 0; row < width; row++) {
-    for (size_t i = 0; i <= row; i++)
-      matrix[row * width + i] = matrix[i * width + row] = *product++ / covariance->rows * 4;
+    for (size_t i = 0; i <= row; i++, product++) {
+      /* An infinity leaves products that depend on when it came, but never a finite mean. */
+      bool defined = isfinite(covariance->mean[row]) && isfinite(covariance->mean[i]);
+      matrix[row * width + i] = matrix[i * width + row] =
+          defined ? *product / covariance->rows * 4 : (double)NAN;
+    }
     TK_TRY(tk_tick(cx, 4 * row));
   }
   tk_unify_nans(cx, TK_FLOAT64, matrix, matrix, slots.count);
