@@ -1,5 +1,6 @@
 """Rows to a tensor with tstack, and a tensor to rows with tensor_each, against NumPy."""
 
+import itertools
 import json
 import sqlite3
 from functools import reduce
@@ -44,6 +45,17 @@ def test_stack_keeps_missing_rows(data, dtype, sparse):
         array = array.astype(dtype if dtype == "float32" else "float64")
         array[missing] = np.nan
     assert stack(rows) == encode(array, stored)
+
+
+def test_stack_has_one_dtype_in_any_order():
+    for dtypes in itertools.product([None, *NUMERIC_DTYPES], repeat=3):
+        if not any(dtypes):
+            continue
+        dtype = np.result_type(*filter(None, dtypes))
+        if None in dtypes and dtype.kind != "f":
+            dtype = "float64"
+        expected = np.array([[1 if name else np.nan] for name in dtypes], dtype)
+        assert stack([name and encode(np.ones(1, name)) for name in dtypes]) == encode(expected)
 
 
 @pytest.mark.parametrize("rows, dtype, expected", [

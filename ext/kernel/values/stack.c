@@ -7,6 +7,7 @@
 
 struct tk_stack {
   bool promotes; /* no dtype was asked for */
+  bool has_nans; /* from missing rows */
   int64_t rows;
   tk_row_form row;
   char axis_name[16];
@@ -61,6 +62,7 @@ static tk_status stack_add_nans(tk_context *cx, tk_stack *stack, int64_t rows) {
     dtype = TK_FLOAT64;
     TK_TRY(tk_builder_retype(cx, elements, dtype));
   }
+  stack->has_nans = true;
   void *values;
   TK_TRY(stack_extend(cx, &elements->values, count, tk_dtype_size(dtype), &values));
   elements->form.count += count;
@@ -83,13 +85,16 @@ tk_status tk_stack_expect(tk_context *cx, tk_stack *stack, const tk_tensor *row)
   return stack_add_nans(cx, stack, stack->rows);
 }
 
-static tk_status stack_promote(tk_context *cx, tk_builder *elements, tk_dtype dtype) {
+/* Missing rows count last, so that the order plays no part: bools that became float64 for the sake
+ * of a NaN can still end as float32. */
+static tk_status stack_promote(tk_context *cx, tk_stack *stack, tk_dtype dtype) {
+  tk_builder *elements = &stack->elements;
   tk_dtype present = elements->form.dtype;
-  if (dtype == present)
-    return TK_OK;
-  if (dtype == TK_TEXT || present == TK_TEXT)
+  if ((dtype == TK_TEXT) != (present == TK_TEXT))
     return TK_FAIL(cx, "cannot stack %s on %s", tk_dtype_name(dtype), tk_dtype_name(present));
-  dtype = tk_dtype_promote(dtype, present);
+  dtype = stack->row.form.dtype;
+  if (stack->has_nans && !tk_dtype_is_float(dtype))
+    dtype = TK_FLOAT64;
   return dtype == present ? TK_OK : tk_builder_retype(cx, elements, dtype);
 }
 
@@ -140,7 +145,7 @@ static tk_status stack_add_row(tk_context *cx, tk_stack *stack, const tk_tensor 
   TK_TRY(stack_knows_its_rows(stack) ? tk_row_form_check(cx, &stack->row, row)
                                      : tk_stack_expect(cx, stack, row));
   if (stack->promotes)
-    TK_TRY(stack_promote(cx, &stack->elements, row->dtype));
+    TK_TRY(stack_promote(cx, stack, row->dtype));
   if (stack->elements.form.dtype == TK_TEXT)
     return stack_add_text(cx, stack, row);
   return stack_add_numbers(cx, stack, row);
