@@ -27,6 +27,8 @@ TK_API tk_status tk_analyzer_new(tk_context *cx, tk_statistic statistic, bool pe
  * if that is negative or infinite. */
 TK_API tk_status tk_analyzer_add(tk_context *cx, tk_analyzer *analyzer, const tk_tensor *row,
                                  const tk_value *weight);
+/* That check alone, for the weight of a row that is missing. */
+TK_API tk_status tk_check_weight(tk_context *cx, tk_value weight);
 /* A quicker way to add an unweighted row of rank 0: an INTEGER or a REAL. */
 TK_API tk_status tk_analyzer_add_number(tk_context *cx, tk_analyzer *analyzer,
                                         const tk_value *number);

@@ -244,6 +244,8 @@ def labeled(axis):
     ("tsum(x, 2)", [1], ["reduce_instance_dims", "2"]),
     ("tsum(1, x)", [0, 1], ["reduce_instance_dims"]),
     ("tmean(1, 1, x)", [-2], ["weight", "-2"]),
+    ("tmean(NULL, 1, x)", [-1], ["weight", "-1"]),
+    ("tmean('', 0, x)", [INF], ["weight", "inf"]),
     ("tmean(1, 1, x)", [INF], ["weight", "inf"]),
     ("tmean(1, 1, x)", ["heavy"], ["weight", "heavy"]),
     ("tmean('[0]', 0, x)", [1e308, 1e308], ["overflow", "weights"]),

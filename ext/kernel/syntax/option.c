@@ -31,6 +31,13 @@ tk_status tk_option_flag(tk_context *cx, const char *name, tk_value value, bool 
   return TK_OK;
 }
 
+tk_status tk_check_weight(tk_context *cx, tk_value weight) {
+  bool number = weight.type == TK_INTEGER || weight.type == TK_REAL;
+  if (!number || !isfinite(tk_number_real(weight)) || tk_number_real(weight) < 0)
+    return TK_FAIL(cx, "weight must be finite and not negative, not %s", tk_quote(weight).text);
+  return TK_OK;
+}
+
 /* Without measuring `word`, which is in lower case: a dtype is looked up for each row of a scan. */
 static bool is_option_word(tk_text text, const char *word) {
   size_t i = 0;

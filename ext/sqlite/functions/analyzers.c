@@ -46,7 +46,9 @@ static inline tk_status change_statistic(tsql_call *call, const analyzer_state *
   TK_TRY(tsql_argument(call, 2, &weight));
   tk_status status = tk_read_number(call->cx, weight, &weight);
   TK_TRY(TK_AT(call->cx, status, "weight"));
-  return row && weight.type != TK_NULL ? change(call->cx, state->analyzer, row, &weight) : TK_OK;
+  if (weight.type == TK_NULL)
+    return TK_OK;
+  return row ? change(call->cx, state->analyzer, row, &weight) : tk_check_weight(call->cx, weight);
 }
 
 static tk_status statistic_step(tsql_call *call, void *state) {
