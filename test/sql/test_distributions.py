@@ -145,7 +145,7 @@ def test_covariance_is_stable(db, first, offset):
     ("thistogram(x, '[2,1]')", [1], ["thistogram: ", "boundaries", "[2,1]", "decrease"]),
     ("thistogram(x, '[1,null]')", [1], ["boundaries", "null"]),
     ("thistogram(x, '[\"a\"]')", [1], ["boundaries"]),
-    ("thistogram(x, '[[1]]')", [1], ["boundaries"]),
+    ("thistogram(x, '[[1]]')", [1], ["boundaries", "[[1]]", "flat list", "nested"]),
     ("thistogram(x, 10)", [1], ["boundaries", "10"]),
     ("thistogram(x, NULL)", [1], ["boundaries", "NULL"]),
     ("thistogram(1, x)", ["[1]", "[2]"], ["boundaries"]),

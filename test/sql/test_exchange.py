@@ -234,3 +234,16 @@ def test_errors(db, call, words):
     message = db.error(f"SELECT {call}")
     assert message.startswith(call.partition("(")[0] + ": ")
     assert all(word in message for word in words), message
+
+
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_an_npz_file_is_named(db, save):
+    file = io.BytesIO()
+    save(file, x=np.arange(3))
+    assert ".npz" in db.error("SELECT tensor(?)", file.getvalue())
+
+
+def test_raw_offers_only_the_dtypes_that_it_takes(db):
+    offer = "tensor_raw: dtype must be float32, float64, int32, int64 or bool"
+    for dtype in ["int8", "text"]:
+        assert db.error("SELECT tensor_raw('[1]', ?)", dtype) == f"{offer}, not '{dtype}'"

@@ -93,7 +93,7 @@ def test_stack_names_the_new_axis():
     (["[1]", 1], None, ["[1]", "[]"]),
     (["[1,2]", SPARSE], None, ["dense", "sparse"]),
     (["[1]", '["a"]'], None, ["text", "int64"]),
-    (["ham"], None, ["'ham'"]),
+    (["ham"], None, ["'ham'", "dtype 'text'"]),
     ([1, None], "int64", ["int64", "missing"]),
     ([None, 1], "bool", ["bool", "missing"]),
     ([None], "text", ["text", "missing"]),

@@ -87,6 +87,12 @@ def test_a_bad_value_names_its_row_and_column(db):
     assert db.error("SELECT * FROM b") == "tbatch: row 2, column 'b': expected a number, not 'N/A'"
 
 
+def test_a_sparse_row_points_to_sparse_float(db):
+    db.fill("t(a)", [(encode([1, 2], np.array([True, False])),)])
+    db.execute("CREATE VIRTUAL TABLE b USING tbatch(t, dense_float='a(2)')")
+    assert "sparse_float" in db.error("SELECT * FROM b")
+
+
 @pytest.mark.skipif(sqlite3.sqlite_version_info < (3, 40), reason="it says only 'no such table'")
 def test_there_is_no_called_form(db):
     assert "CREATE VIRTUAL TABLE" in db.error("SELECT * FROM tbatch('t')")

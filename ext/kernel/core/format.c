@@ -151,13 +151,18 @@ static tk_status decode_values(tk_context *cx, tk_text *rest, tk_tensor *x) {
   return rest->size == 0 ? TK_OK : damaged_tensor(cx, "bytes follow its end");
 }
 
+static tk_status foreign_blob(tk_context *cx, tk_text bytes) {
+  bool zip = bytes.size >= 4 && memcmp(bytes.bytes, "PK\3\4", 4) == 0;
+  return TK_FAIL(cx,
+                 "a BLOB of %zu bytes is not a tensor%s; read headerless elements with "
+                 "tensor_from_raw, or a .npy file with tensor",
+                 bytes.size, zip ? " but a ZIP archive, such as an .npz file of .npy files" : "");
+}
+
 static tk_status decode_header(tk_context *cx, tk_text *rest, tk_tensor *x) {
   tensor_header header;
   if (!tk_has_tensor_signature(*rest))
-    return TK_FAIL(cx,
-                   "a BLOB of %zu bytes is not a tensor; read headerless elements with "
-                   "tensor_from_raw, or a .npy file with tensor",
-                   rest->size);
+    return foreign_blob(cx, *rest);
   const char *stored = take_stored(rest, sizeof header);
   if (!stored)
     return cut_tensor(cx);

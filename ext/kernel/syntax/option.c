@@ -80,6 +80,8 @@ static tk_status each_json_item(tk_context *cx, tk_json *json, tk_list_visitor v
       return tk_json_expect_end(cx, json);
     if (tk_json_peek(json) == 't' || tk_json_peek(json) == 'f')
       return refuse_bool_list(cx);
+    if (tk_json_peek(json) == '[')
+      return TK_FAIL(cx, "expected a flat list, not nested arrays");
     TK_TRY(tk_json_scalar(cx, json, &item));
     TK_TRY(visit(cx, user, item));
   }

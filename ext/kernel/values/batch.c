@@ -78,8 +78,8 @@ void tk_batch_free(tk_context *cx, tk_batch *batch) {
 /* Sees a row as a vector without names, and checks that it suits the column. */
 static tk_status batch_check_row(tk_context *cx, const tk_batch *batch, tk_tensor *row) {
   TK_TRY(tk_require_numeric(cx, row));
-  if (batch->kind == TK_BATCH_DENSE_FLOAT)
-    TK_TRY(tk_require_dense(cx, row));
+  if (batch->kind == TK_BATCH_DENSE_FLOAT && tk_require_dense(cx, row) != TK_OK)
+    return TK_FAIL(cx, "%s, or list the column under sparse_float", cx->message);
   if (row->rank == 0) {
     row->rank = 1;
     row->shape[0] = 1;

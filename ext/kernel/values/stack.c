@@ -163,8 +163,13 @@ tk_status tk_stack_add_tensor(tk_context *cx, tk_stack *stack, const tk_tensor *
 tk_status tk_stack_add(tk_context *cx, tk_stack *stack, tk_value row) {
   tk_input *input = &stack->input;
   tk_dtype dtype = stack->promotes ? TK_ANY_DTYPE : stack->elements.form.dtype;
-  TK_TRY(dtype == TK_TEXT ? tk_input_read_literal(cx, row, input)
-                          : tk_input_read_as(cx, row, dtype, input));
+  tk_status status = dtype == TK_TEXT ? tk_input_read_literal(cx, row, input)
+                                      : tk_input_read_as(cx, row, dtype, input);
+  tk_value number;
+  if (status != TK_OK && row.type == TK_STRING && !tk_looks_like_json(row.text) &&
+      !tk_parse_number(row.text, &number))
+    return TK_FAIL(cx, "%s; to keep text, give the dtype 'text'", cx->message);
+  TK_TRY(status);
   return tk_stack_add_tensor(cx, stack, input->missing ? NULL : &input->tensor);
 }
 
