@@ -1,4 +1,4 @@
-/* The SQL functions that make a tensor, describe one, and exchange it with other programs. */
+/* The SQL functions that make a tensor and describe one. */
 #include "../extension.h"
 
 static tk_status values_tensor(tsql_call *call) {
@@ -34,41 +34,6 @@ static tk_status values_version(tsql_call *call) {
   return TK_OK;
 }
 
-/* An empty cell of an imported file is text. */
-static bool values_is_missing(tk_value value) {
-  if (value.type == TK_STRING && !tk_parse_number(tk_text_trim(value.text), &value))
-    return false;
-  return value.type == TK_NULL;
-}
-
-static tk_status values_from_raw(tsql_call *call) {
-  tk_value bytes, type, shape;
-  TK_TRY(tsql_argument(call, 0, &bytes));
-  if (bytes.type != TK_BLOB) {
-    if (values_is_missing(bytes))
-      return TK_OK;
-    return TK_FAIL(call->cx, "expected a BLOB, not %s", tk_quote(bytes).text);
-  }
-  TK_TRY(tsql_argument(call, 1, &type));
-  TK_TRY(tsql_argument(call, 2, &shape));
-  return tk_tensor_from_raw(call->cx, bytes.text, type, shape, &call->out);
-}
-
-static tk_status values_raw(tsql_call *call) {
-  tk_value value, type;
-  tk_dtype dtype = TK_ANY_DTYPE;
-  tk_input *x = &call->inputs[0];
-  TK_TRY(tsql_argument(call, 0, &value));
-  TK_TRY(tsql_argument(call, 1, &type));
-  TK_TRY(tk_option_numeric_dtype(call->cx, type, &dtype));
-  TK_TRY(tk_input_read_as(call->cx, value, dtype, x));
-  return x->missing ? TK_OK : tk_tensor_to_raw(call->cx, &x->tensor, dtype, &call->out);
-}
-
-static tk_status values_npy(tsql_call *call) {
-  return tk_tensor_to_npy(call->cx, tsql_tensor(call, 0), &call->out);
-}
-
 static tk_status values_bars(tsql_call *call) {
   return tk_tensor_to_bars(call->cx, tsql_tensor(call, 0), &call->out);
 }
@@ -80,9 +45,6 @@ static const tsql_function values_functions[] = {
     {"tensor_dtype", 1, 1, 1, TSQL_NOTHING, .scalar = values_dtype},
     {"tensor_layout", 1, 1, 1, TSQL_NOTHING, .scalar = values_layout},
     {"tensor_version", 0, 0, 0, TSQL_NOTHING, .scalar = values_version},
-    {"tensor_from_raw", 2, 3, 0, TSQL_TENSOR, .scalar = values_from_raw},
-    {"tensor_raw", 2, 2, 0, TSQL_BLOB, .scalar = values_raw},
-    {"tensor_npy", 1, 1, 1, TSQL_BLOB, .scalar = values_npy},
     {"tensor_bars", 1, 1, 1, TSQL_TEXT, .scalar = values_bars},
 };
 
