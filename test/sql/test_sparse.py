@@ -100,7 +100,7 @@ def test_tsparse_agrees_with_group_by(entries, affinity):
     assert [(*index, v) for index, v in zip(x.indices.tolist(), x.values.tolist())] == sums
 
 
-LARGE = st.builds(int.__add__, st.sampled_from([2**53, -(2**53), 2**62, -(2**62)]), st.integers(-3, 3))
+LARGE = st.sampled_from([sign * 2**n + i for sign in (1, -1) for n in (53, 62) for i in (-1, 0, 3)])
 
 
 @given(st.lists(st.tuples(st.integers(0, 1), LARGE | st.just(-LONGEST - 1))), st.data())

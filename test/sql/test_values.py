@@ -137,7 +137,7 @@ def is_int64(fraction):
     return fraction.denominator == 1 and -(2**63) <= fraction < 2**63
 
 
-NEAR_EDGES = st.builds(int.__add__, st.sampled_from([0, 2**53, 2**63, -(2**63)]), st.integers(-2, 2))
+NEAR_EDGES = st.sampled_from([n + i for n in (0, 2**53, 2**63, -(2**63)) for i in range(-2, 3)])
 SPELLINGS = st.builds(
     "{}{}".format,
     NEAR_EDGES | st.integers(-(2**63), 2**63),
@@ -174,7 +174,8 @@ def test_json_is_rounded_once(db):
     x = Decoded(db.call("tensor", f"[{above_a_tie}, 0.5]", "float32"))
     assert x.values.tolist() == [2**60 + 2**37, 0.5]
     odd = 2**53 + 1
-    x = Decoded(db.call("tensor", f'{{"shape":[{odd + 2},2.0],"indices":[[{odd},1.0]],"values":[1]}}'))
+    sparse = json.dumps({"shape": [odd + 2, 2.0], "indices": [[odd, 1.0]], "values": [1]})
+    x = Decoded(db.call("tensor", sparse))
     assert (x.shape, x.indices.tolist()) == ((odd + 2, 2), [[odd, 1]])
     x = db.call("tensor", "[1.50, 18446744073709551617, null, true, -Infinity]", "text")
     assert x == encode(["1.50", "18446744073709551617", "nan", "1", "-inf"])

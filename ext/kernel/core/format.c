@@ -152,11 +152,13 @@ static tk_status decode_values(tk_context *cx, tk_text *rest, tk_tensor *x) {
 }
 
 static tk_status foreign_blob(tk_context *cx, tk_text bytes) {
-  bool zip = bytes.size >= 4 && memcmp(bytes.bytes, "PK\3\4", 4) == 0;
+  if (bytes.size >= 4 && memcmp(bytes.bytes, "PK\3\4", 4) == 0)
+    return TK_FAIL(cx, "expected a tensor, not a ZIP archive such as an .npz file; read each .npy "
+                       "file in it with tensor, or headerless elements with tensor_from_raw");
   return TK_FAIL(cx,
-                 "a BLOB of %zu bytes is not a tensor%s; read headerless elements with "
+                 "a BLOB of %zu bytes is not a tensor; read headerless elements with "
                  "tensor_from_raw, or a .npy file with tensor",
-                 bytes.size, zip ? " but a ZIP archive, such as an .npz file of .npy files" : "");
+                 bytes.size);
 }
 
 static tk_status decode_header(tk_context *cx, tk_text *rest, tk_tensor *x) {
