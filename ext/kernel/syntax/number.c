@@ -25,6 +25,11 @@ static uint64_t decimal_significand(const decimal *number) {
   return significand;
 }
 
+static void drop_last_zeros(decimal *number) {
+  for (; number->count > 1 && number->digits[number->count - 1] == '0'; number->count--)
+    number->exponent++;
+}
+
 /* Of the digits alone. False if they do not fit int64. */
 TK_INLINE bool decimal_to_integer(const decimal *number, bool negative, tk_value *integer) {
   if (number->count > INT64_DIGITS)
@@ -144,8 +149,7 @@ static bool parse_whole_number(tk_text text, tk_value *number, bool *fraction) {
       *number = tk_integer(0);
     return number->type == TK_INTEGER;
   }
-  for (; read.digits[read.count - 1] == '0'; read.count--)
-    read.exponent++;
+  drop_last_zeros(&read);
   for (; read.exponent > 0 && read.count <= INT64_DIGITS; read.exponent--)
     read.digits[read.count++] = '0';
   *fraction = read.exponent < 0;
@@ -232,8 +236,7 @@ static void shortest_decimal(double magnitude, bool single, decimal *number) {
     if (power_of_two && (*last)++ < '9' && reads_back(number, magnitude, single))
       break;
   }
-  for (; number->count > 1 && number->digits[number->count - 1] == '0'; number->count--)
-    number->exponent++;
+  drop_last_zeros(number);
 }
 
 /* Writes the digits with the point after `whole` of them, padded with zeros on both sides. */
