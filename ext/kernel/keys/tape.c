@@ -51,8 +51,8 @@ void tk_tape_free(tk_context *cx, tk_tape *tape) {
   tk_array_free(cx, &tape->tail);
 }
 
-tk_status tk_tape_fill_window(tk_context *cx, const tk_tape *tape, tk_tape_reader *reader,
-                              size_t size) {
+tk_status tk_tape_read_block(tk_context *cx, const tk_tape *tape, tk_tape_reader *reader,
+                             size_t size, const char **bytes) {
   size = tk_min_size(tk_max_size(size, reader->block), tape->written - reader->at);
   reader->window.size = 0;
   if (size > reader->window.capacity)
@@ -65,5 +65,6 @@ tk_status tk_tape_fill_window(tk_context *cx, const tk_tape *tape, tk_tape_reade
   }
   reader->window_at = reader->at;
   reader->window.size = size;
+  *bytes = reader->window.data;
   return TK_OK;
 }

@@ -33,8 +33,8 @@ void tk_tape_clear(tk_context *cx, tk_tape *tape);
 void tk_tape_free(tk_context *cx, tk_tape *tape);
 /* The slow paths of tk_tape_extend and tk_tape_read. */
 tk_status tk_tape_grow(tk_context *cx, tk_tape *tape, size_t size);
-tk_status tk_tape_fill_window(tk_context *cx, const tk_tape *tape, tk_tape_reader *reader,
-                              size_t size);
+tk_status tk_tape_read_block(tk_context *cx, const tk_tape *tape, tk_tape_reader *reader,
+                             size_t size, const char **bytes);
 
 static inline uint64_t tk_tape_size(const tk_tape *tape) {
   return tape->written + tape->tail.size;
@@ -54,11 +54,11 @@ static inline tk_status tk_tape_read(tk_context *cx, const tk_tape *tape, tk_tap
                                      size_t size, const char **bytes) {
   if (reader->at >= tape->written) {
     *bytes = (const char *)tape->tail.data + (reader->at - tape->written);
-  } else {
-    if (!reader->window.data || reader->at < reader->window_at ||
-        reader->at + size > reader->window_at + reader->window.size)
-      TK_TRY(tk_tape_fill_window(cx, tape, reader, size));
+  } else if (reader->window.data && reader->at >= reader->window_at &&
+             reader->at + size <= reader->window_at + reader->window.size) {
     *bytes = (const char *)reader->window.data + (reader->at - reader->window_at);
+  } else {
+    TK_TRY(tk_tape_read_block(cx, tape, reader, size, bytes));
   }
   reader->at += size;
   return TK_OK;
