@@ -127,3 +127,16 @@ def test_errors_at_creation(db, options, message):
     db.fill("t(i, v)", [])
     assert message in db.error(f"CREATE VIRTUAL TABLE r USING treduce(t, {options})")
     assert db.one("SELECT count(*) FROM sqlite_master") == 1
+
+
+@pytest.mark.parametrize("source", ["t", "v", "SELECT * FROM t"])
+@pytest.mark.parametrize("axes", ["0", "2", "0,2", None])
+@pytest.mark.parametrize("column", NAMES)
+def test_a_null_coordinate_is_refused_on_any_axis(db, source, axes, column):
+    blank = (None, None, None, "")
+    db.fill("t(a, b, c, x)", [(1, 2, 3, 4), blank, ("p", 2, b"q", 5), (1, 2, 3, 6)])
+    db.execute("CREATE VIEW v AS SELECT * FROM t")
+    query = "SELECT sum(value) FROM treduce(?, ?)"
+    assert db.one(query, source, axes) == 15
+    db.execute(f"UPDATE t SET {column} = NULL WHERE x = 6")
+    assert f"row 4, column '{column}': a coordinate must not" in db.error(query, source, axes)
