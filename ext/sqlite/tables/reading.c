@@ -49,21 +49,21 @@ static inline tk_status deliver_row(tsql_source *source) {
   return status == TK_INVALID ? blame_column(source) : status;
 }
 
-static inline tk_status deliver_arguments(tsql_source *source, int argc, sqlite3_value **argv) {
+static inline tk_status deliver_arguments(tsql_source *source, sqlite3_value **argv) {
   tk_value *row = source->row;
-  const int *order = source->order;
-  for (int i = argc; i < source->width; i++)
-    row[order[i]].type = TK_INTEGER;
-  for (int i = 0; i < argc; i++)
-    TK_TRY(tsql_read_value(argv[i], &row[order[i]]));
+  tk_value *end = row + source->width;
+  tk_value *lead = row + source->lead;
+  for (tk_value *value = lead; value < end; value++)
+    TK_TRY(tsql_read_value(*argv++, value));
+  for (tk_value *value = row; value < lead; value++)
+    TK_TRY(tsql_read_value(*argv++, value));
   return deliver_row(source);
 }
 
 static void push_row(sqlite3_context *sql, int argc, sqlite3_value **argv) {
   tsql_connection *connection = sqlite3_user_data(sql);
   tsql_source *source = connection->reading ? connection->reading->source : NULL;
-  if (!source || !source->pushes || source->receipt.ready ||
-      (argc != source->needed && argc != source->width)) {
+  if (!source || !source->pushes || source->receipt.ready || argc != source->width) {
     if (argc == 0)
       connection->probed = true;
     else
@@ -72,7 +72,7 @@ static void push_row(sqlite3_context *sql, int argc, sqlite3_value **argv) {
           -1);
     return;
   }
-  source->push_status = deliver_arguments(source, argc, argv);
+  source->push_status = deliver_arguments(source, argv);
   if (source->push_status != TK_OK)
     sqlite3_result_error(sql, "", 0); /* the table reports it */
   else if (source->receipt.ready)
@@ -83,63 +83,27 @@ static void end_pushing(sqlite3_context *sql) {
   sqlite3_result_null(sql);
 }
 
-static bool is_only_tested(const tsql_source *source, int position) {
-  return position < 32 && source->only_tested >> position & 1;
-}
-
 /* SQLite parses a record's header up to each column that it reads, and is quickest when that is
- * done once. So the needed values start with the column that is furthest in. */
-static void order_values(tsql_source *source) {
-  int *order = source->order;
-  int tested = source->width;
-  source->needed = 0;
-  for (int position = 0; position < source->width; position++) {
-    int at = is_only_tested(source, position) ? --tested : source->needed++;
-    order[at] = position;
-    if (at < tested && source->picked[position] > source->picked[order[0]]) {
-      order[at] = order[0];
-      order[0] = position;
-    }
-  }
+ * done once. So pushed arguments start with the column that is furthest in. */
+static int furthest_picked(const tsql_source *source) {
+  int furthest = 0;
+  for (int i = 1; i < source->width; i++)
+    furthest = source->picked[i] > source->picked[furthest] ? i : furthest;
+  return furthest;
 }
 
-/* Appends the columns of values `first` to `end` in the order. */
-static tk_status append_values(const tsql_source *source, sqlite3_str *sql, int first, int end,
-                               const char *between) {
-  for (int i = first; i < end; i++) {
-    int column = source->picked[source->order[i]];
+static tk_status append_picked_columns(const tsql_source *source, sqlite3_str *sql) {
+  for (int i = 0; i < source->width; i++) {
+    int column = source->picked[(source->lead + i) % source->width];
     const char *name = tsql_source_column_name(source, column);
     if (!name)
       return TK_NO_MEMORY;
-    sqlite3_str_appendall(sql, i > first ? between : "");
     /* Qualified, or SQLite would take the name of a column that has gone for a string. */
     if (source->table)
-      sqlite3_str_appendf(sql, "s.\"%w\"", name);
+      sqlite3_str_appendf(sql, "%ss.\"%w\"", i ? "," : "", name);
     else
-      sqlite3_str_appendf(sql, "c%d", column);
+      sqlite3_str_appendf(sql, "%sc%d", i ? "," : "", column);
   }
-  return TK_OK;
-}
-
-static tk_status append_push(const tsql_source *source, sqlite3_str *sql, const char *function,
-                             int count) {
-  sqlite3_str_appendf(sql, "%s(", function);
-  TK_TRY(append_values(source, sql, 0, count, ","));
-  sqlite3_str_appendall(sql, ")");
-  return TK_OK;
-}
-
-/* SQLite tests for NULL without decoding a value. A row that has one goes to the sink whole, by a
- * call that is false, and so keeps it from the aggregate. */
-static tk_status append_aggregate(const tsql_source *source, sqlite3_str *sql) {
-  TK_TRY(append_push(source, sql, "tensor_internal_rows", source->needed));
-  if (source->needed == source->width)
-    return TK_OK;
-  sqlite3_str_appendall(sql, " FILTER (WHERE ");
-  TK_TRY(append_values(source, sql, source->needed, source->width, " NOT NULL AND "));
-  sqlite3_str_appendall(sql, " NOT NULL OR ");
-  TK_TRY(append_push(source, sql, "tensor_internal_row", source->width));
-  sqlite3_str_appendall(sql, ")");
   return TK_OK;
 }
 
@@ -155,24 +119,23 @@ static void append_query_as_cte(const tsql_source *source, sqlite3_str *sql) {
 
 /* SQLite may move a WHERE term or a result column ahead of a view's or a query's own WHERE, ORDER
  * BY or LIMIT. An aggregate's arguments stay after them, but an aggregate cannot pause. */
-static tk_status append_statement(const tsql_source *source, sqlite3_str *sql, bool pauses) {
+static tk_status prepare_rows(tk_context *cx, tsql_source *source, bool pauses) {
+  source->lead = source->pushes ? furthest_picked(source) : 0;
   const char *from = source->table ? source->table : "\"tensor source\"";
+  sqlite3_str *sql = sqlite3_str_new(NULL);
   if (!source->table)
     append_query_as_cte(source, sql);
-  if (source->pushes && pauses) {
-    sqlite3_str_appendf(sql, "SELECT 1 FROM %s WHERE ", from);
-    return append_push(source, sql, "tensor_internal_row", source->width);
-  }
-  sqlite3_str_appendall(sql, "SELECT ");
-  TK_TRY(source->pushes ? append_aggregate(source, sql)
-                        : append_values(source, sql, 0, source->width, ","));
-  sqlite3_str_appendf(sql, " FROM %s", from);
-  return TK_OK;
-}
-
-static tk_status prepare_rows(tk_context *cx, tsql_source *source, bool pauses) {
-  sqlite3_str *sql = sqlite3_str_new(NULL);
-  tk_status status = append_statement(source, sql, pauses);
+  if (!source->pushes)
+    sqlite3_str_appendall(sql, "SELECT ");
+  else if (pauses)
+    sqlite3_str_appendf(sql, "SELECT 1 FROM %s WHERE tensor_internal_row(", from);
+  else
+    sqlite3_str_appendall(sql, "SELECT tensor_internal_rows(");
+  tk_status status = append_picked_columns(source, sql);
+  if (source->pushes && pauses)
+    sqlite3_str_appendall(sql, ")");
+  else
+    sqlite3_str_appendf(sql, "%s FROM %s", source->pushes ? ")" : "", from);
   char *text;
   TK_TRY(tsql_finish_text(cx, sql, &text));
   if (status == TK_OK)
@@ -183,10 +146,11 @@ static tk_status prepare_rows(tk_context *cx, tsql_source *source, bool pauses) 
 
 /* Would the rows reach us? An authorizer can turn a call into NULL, which would look like an empty
  * source, and loading the extension again gives the function to another tsql_connection. */
-static tk_status probe_pushing(tk_context *cx, const char *call, bool *works) {
+static tk_status probe_pushing(tk_context *cx, bool pauses, bool *works) {
   tsql_connection *connection = tsql_connection_of(cx);
   connection->probed = false;
-  TK_TRY(tsql_query_integer(cx, call, &(int){0}));
+  TK_TRY(tsql_query_integer(
+      cx, pauses ? "SELECT tensor_internal_row()" : "SELECT tensor_internal_rows()", &(int){0}));
   *works = connection->probed;
   return TK_OK;
 }
@@ -196,16 +160,11 @@ tk_status tsql_source_start(tk_context *cx, tsql_source *source, bool pauses, ts
   source->cx = cx;
   source->add = add;
   source->sink = sink;
-  source->row = sqlite3_malloc64((size_t)source->width * sizeof *source->row);
-  source->order = sqlite3_malloc64((size_t)source->width * sizeof *source->order);
-  if (!source->row || !source->order)
+  source->row = sqlite3_malloc64((size_t)source->width * sizeof(tk_value));
+  if (!source->row)
     return TK_NO_MEMORY;
-  order_values(source);
-  source->pushes = !pauses || (source->table && !source->is_view);
-  if (source->pushes && !pauses)
-    TK_TRY(probe_pushing(cx, "SELECT tensor_internal_rows()", &source->pushes));
-  if (source->pushes && (pauses || source->only_tested))
-    TK_TRY(probe_pushing(cx, "SELECT tensor_internal_row()", &source->pushes));
+  if (!pauses || (source->table && !source->is_view))
+    TK_TRY(probe_pushing(cx, pauses, &source->pushes));
   if (source->pushes) {
     /* The host may refuse this statement: for its number of arguments, or through an authorizer. */
     tk_status status = prepare_rows(cx, source, pauses);
@@ -222,9 +181,8 @@ tk_status tsql_source_start(tk_context *cx, tsql_source *source, bool pauses, ts
 static tk_status deliver_columns(tsql_source *source) {
   bool as_written = source->rows == source->columns;
   for (int i = 0; i < source->width; i++) {
-    int position = source->order[i];
-    int column = as_written ? source->picked[position] : i;
-    TK_TRY(tsql_read_value(sqlite3_column_value(source->rows, column), &source->row[position]));
+    sqlite3_value *value = sqlite3_column_value(source->rows, as_written ? source->picked[i] : i);
+    TK_TRY(tsql_read_value(value, &source->row[i]));
   }
   return deliver_row(source);
 }

@@ -213,7 +213,6 @@ void tsql_source_close(tsql_source *source) {
   sqlite3_finalize(source->columns);
   sqlite3_free(source->table);
   sqlite3_free(source->picked);
-  sqlite3_free(source->order);
   sqlite3_free(source->row);
   *source = (tsql_source){0};
 }

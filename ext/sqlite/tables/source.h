@@ -40,9 +40,6 @@ typedef struct tsql_source {
   sqlite3_stmt *columns; /* the query, or SELECT * of the table */
   int *picked;           /* the columns that make a row */
   int width;
-  /* Bit i: of position i in a row, the sink asks only whether it is NULL, and any other value may
-   * reach it as an INTEGER. */
-  unsigned only_tested;
 
   /* reading.c */
   tk_context *cx;
@@ -50,8 +47,7 @@ typedef struct tsql_source {
   void *sink;
   sqlite3_stmt *rows;
   bool pushes;
-  int *order; /* the position in a row of each value that the statement gives */
-  int needed; /* how many of those come with every row; the rest only if one of them is NULL */
+  int lead; /* the position in a row of the first value that is pushed */
   tsql_receipt receipt;
   tk_status push_status;
   tk_value *row;

@@ -52,10 +52,7 @@ static tk_status reduce_open(tsql_stream *stream) {
                                     .op = stream->options[REDUCE_OP],
                                     .shape = stream->options[REDUCE_SHAPE]};
   TK_TRY(tk_row_reducer_new(stream->cx, &options, &state->reducer));
-  const tk_plan *plan = tk_row_reducer_plan(state->reducer);
-  for (int i = 0; options.shape.type == TK_NULL && i < plan->reduced.count; i++)
-    stream->source.only_tested |= 1U << plan->reduced.axis[i];
-  state->rank = plan->result.rank;
+  state->rank = tk_row_reducer_plan(state->reducer)->result.rank;
   stream->width = REDUCE_COORDINATES_AT + state->rank;
   return TK_OK;
 }
