@@ -184,10 +184,14 @@ def test_json_is_rounded_once(db):
 @pytest.mark.parametrize("affinity", ["TEXT", "REAL", ""])
 def test_a_vector_from_imported_columns(db, affinity):
     db.fill(f"t(a {affinity}, b {affinity}, c, d)", [(" 3", "", None, 0.5)])
-    x = db.one("SELECT tensor(json_array(a, b, c, d), 'float64') FROM t")
+    cells = ", ".join(f"tensor({column})" for column in "abcd")
+    x = db.one(f"SELECT tensor(json_array({cells}), 'float64') FROM t")
     assert x == encode([3, np.nan, np.nan, 0.5])
-    assert "not '?'" in db.error("SELECT tensor(json_array(a, '?'), 'float64') FROM t")
-    assert "missing" in db.error("SELECT tensor(json_array(a, b), 'int64') FROM t")
+    assert db.one("SELECT tensor(json_array(b, c, ' 3'), 'float64') FROM t") == encode(
+        [np.nan, np.nan, 3])
+    assert "not '?'" in db.error("SELECT tensor(json_array(b, '?'), 'float64') FROM t")
+    assert "missing" in db.error("SELECT tensor(json_array(b, '3'), 'int64') FROM t")
+    assert "beside" in db.error("SELECT tensor(json_array('3', d), 'float64') FROM t")
     assert "beside" in db.error("SELECT tensor(json_array(b, d), 'text') FROM t")
 
 

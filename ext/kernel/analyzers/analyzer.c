@@ -158,10 +158,7 @@ static tk_status check_row_weight(tk_context *cx, const tk_analyzer *analyzer,
                                   const tk_value *weight) {
   if (analyzer->statistic != TK_STATISTIC_MEAN)
     return TK_FAIL(cx, "only a mean takes a weight");
-  bool number = weight->type == TK_INTEGER || weight->type == TK_REAL;
-  if (!number || !isfinite(tk_number_real(*weight)) || tk_number_real(*weight) < 0)
-    return TK_FAIL(cx, "weight must be finite and not negative, not %s", tk_quote(*weight).text);
-  return TK_OK;
+  return tk_check_weight(cx, *weight);
 }
 
 static tk_status change_analyzer(tk_context *cx, tk_analyzer *analyzer, const tk_tensor *row,
@@ -250,7 +247,7 @@ static tk_status pooled_moment(tk_context *cx, tk_analyzer *analyzer, tk_value *
   } else {
     *result = tk_integer(0);
     if (!tk_leading_integer(tk_exact_leading(sums), &result->integer))
-      return TK_FAIL(cx, "integer overflow");
+      return TK_FAIL_SUM_OVERFLOW(cx, tk_leading_real(tk_exact_leading(sums)));
   }
   return TK_OK;
 }

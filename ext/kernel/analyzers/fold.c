@@ -206,7 +206,7 @@ static tk_status cell_sum_value(tk_context *cx, const tk_fold *fold, tk_cells ce
   }
   tk_int128 sum = cell_integer_sum(cells);
   if (sum < INT64_MIN || sum > INT64_MAX)
-    return TK_FAIL(cx, "integer overflow");
+    return TK_FAIL_SUM_OVERFLOW(cx, (double)sum);
   *value = tk_integer((int64_t)sum);
   return TK_OK;
 }

@@ -1,18 +1,8 @@
-/* How every analyzer takes a row: its form is checked, and its elements are read a slab at a time,
- * widened to 64 bits. */
+/* How every analyzer takes a row: a slab of elements at a time, widened to 64 bits. */
 #ifndef TK_INSTANCE_H
 #define TK_INSTANCE_H
 
 #include "../core/core.h"
-
-/* The shape, layout and axes that a group's rows share. Start it as {0}. */
-typedef struct tk_row_form {
-  tk_tensor form; /* the dtype is the rows' promoted one, and TK_ANY_DTYPE before the first */
-  tk_array text;  /* of the axes */
-} tk_row_form;
-
-/* Keeps the first row's form, and fails if a later row has another. The row is numeric. */
-tk_status tk_row_form_check(tk_context *cx, tk_row_form *shared, const tk_tensor *row);
 
 enum { TK_SLAB = 256 };
 

@@ -57,6 +57,10 @@ static inline bool tk_is_nan_value(tk_value element) {
   return element.type == TK_REAL && isnan(element.real);
 }
 
+#define TK_FAIL_SUM_OVERFLOW(cx, sum)                                                              \
+  TK_FAIL(cx, "integer overflow: a sum of about %s does not fit int64",                            \
+          tk_format_real(sum, false).text)
+
 /* Is `value` an INTEGER, a whole REAL, or text that spells either? Then *integer is that number. */
 bool tk_value_is_integer(tk_value value, int64_t *integer);
 /* tk_read_number, for a number that is to be stored as `dtype`. For int32 and int64 text is never
@@ -211,6 +215,17 @@ tk_status tk_assemble_sparse(tk_context *cx, const tk_tensor *entries, tk_buffer
 tk_status tk_assemble_sparse_parts(tk_context *cx, const tk_tensor *indices,
                                    const tk_tensor *values, const tk_tensor *form, bool skip_nan,
                                    tk_buffer *out);
+
+/* row_form.c */
+
+/* The shape, layout and axes that a group's rows share. Start it as {0}. */
+typedef struct tk_row_form {
+  tk_tensor form; /* the dtype is the rows' promoted one, and TK_ANY_DTYPE before the first */
+  tk_array text;  /* of the axes */
+} tk_row_form;
+
+/* Keeps the first row's form, and fails if a later row has another. The row is numeric. */
+tk_status tk_row_form_check(tk_context *cx, tk_row_form *shared, const tk_tensor *row);
 
 /* sort.c */
 

@@ -79,8 +79,7 @@ tk_status tk_total_value(tk_context *cx, const tk_total *total, tk_value *sum) {
   }
   tk_int128 exact = exact_total(total);
   if (exact < INT64_MIN || exact > INT64_MAX)
-    return TK_FAIL(cx, "integer overflow: int64 cannot hold a sum of about %s",
-                   tk_format_real((double)exact, false).text);
+    return TK_FAIL_SUM_OVERFLOW(cx, (double)exact);
   *sum = tk_integer((int64_t)exact);
   return TK_OK;
 }

@@ -310,8 +310,7 @@ static tk_status fold_wide_result(tk_context *cx, const tk_reducer *reducer, tk_
   if (reducer->op == TK_TENSOR_PROD)
     return TK_FAIL(cx, "integer overflow: a product of %s elements does not fit int64",
                    tk_dtype_name(reducer->dtype));
-  return TK_FAIL(cx, "integer overflow: a sum of about %s does not fit int64",
-                 tk_format_real((double)wide, false).text);
+  return TK_FAIL_SUM_OVERFLOW(cx, (double)wide);
 }
 
 tk_status tk_reducer_finish(tk_context *cx, const tk_reducer *reducer, const void *cells,

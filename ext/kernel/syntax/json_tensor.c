@@ -10,8 +10,8 @@ bool tk_looks_like_json(tk_text text) {
 typedef struct nested_arrays {
   tk_builder elements; /* its rank grows as the first arrays open; a size is -1 until one closes */
   bool rank_known;
-  tk_dtype wanted; /* TK_ANY_DTYPE leaves it to the elements */
-  bool strings;    /* the first element was one */
+  tk_dtype wanted;              /* TK_ANY_DTYPE leaves it to the elements */
+  bool strings, numbers, nulls; /* which kinds of element have been seen */
   tk_text text;
 } nested_arrays;
 
@@ -36,10 +36,11 @@ static tk_status read_json_element(tk_context *cx, tk_json *json, nested_arrays 
   size_t start = json->at;
   tk_value element;
   TK_TRY(tk_json_scalar(cx, json, &element));
-  if (elements->form.count == 0)
-    arrays->strings = first == '"';
+  arrays->strings |= element.type == TK_STRING;
+  arrays->nulls |= element.type == TK_NULL;
+  arrays->numbers |= element.type == TK_INTEGER || element.type == TK_REAL;
   bool casts_strings = arrays->wanted != TK_ANY_DTYPE && arrays->wanted != TK_TEXT;
-  if (arrays->strings != (first == '"') && !casts_strings)
+  if (arrays->strings && (arrays->numbers || (arrays->nulls && !casts_strings)))
     return TK_FAIL(cx, "strings are beside numbers or null in %s", tk_quote_text(json->text).text);
   if (arrays->wanted != TK_ANY_DTYPE) {
     tk_text token = {json->text.bytes + start, json->at - start};

@@ -2,7 +2,6 @@
  * comes before any other waits to learn its shape. */
 #include <stdio.h>
 
-#include "../analyzers/instance.h"
 #include "values.h"
 
 struct tk_stack {
