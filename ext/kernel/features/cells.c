@@ -15,16 +15,19 @@ static bool number_is_marker(tk_text markers, tk_value number, bool single) {
   return false;
 }
 
-TK_INLINE tk_value unless_missing(tk_text markers, tk_value number, bool single) {
-  bool missing = number.type == TK_NULL || (number.type == TK_REAL && isnan(number.real)) ||
-                 (markers.size && number_is_marker(markers, number, single));
-  return missing ? tk_null() : number;
+TK_INLINE bool is_missing_number(tk_text markers, const tk_value *number, bool single) {
+  return number->type == TK_NULL || (number->type == TK_REAL && isnan(number->real)) ||
+         (markers.size && number_is_marker(markers, *number, single));
 }
 
-static tk_status set_one_number(tk_value number, tk_numbers *numbers) {
-  numbers->number = number;
-  numbers->count = number.type != TK_NULL;
-  numbers->real = numbers->count ? tk_number_real(number) : NAN;
+/* Member by member: copying a whole value that was just written in parts stalls the processor. */
+TK_INLINE tk_status set_one_number(tk_text markers, const tk_value *number, bool single,
+                                   tk_numbers *numbers) {
+  bool missing = is_missing_number(markers, number, single);
+  numbers->number.type = missing ? TK_NULL : number->type;
+  numbers->number.integer = missing ? 0 : number->integer; /* the bits of either kind */
+  numbers->count = !missing;
+  numbers->real = missing ? NAN : number->type == TK_REAL ? number->real : (double)number->integer;
   numbers->reals = &numbers->real;
   return TK_OK;
 }
@@ -37,7 +40,8 @@ static tk_status read_tensor_numbers(tk_context *cx, tk_text markers, const tk_t
     return TK_FAIL(cx, "expected a number or a vector of numbers, not shape %s",
                    tk_quote_shape(x).text);
   bool single = x->dtype == TK_FLOAT32;
-  set_one_number(unless_missing(markers, tk_tensor_element(x, 0), single), numbers);
+  tk_value element = tk_tensor_element(x, 0);
+  set_one_number(markers, &element, single, numbers);
   if (x->rank == 0)
     return TK_OK;
   TK_TRY(tk_array_resize(cx, &numbers->vector, x->count, sizeof(double)));
@@ -45,7 +49,8 @@ static tk_status read_tensor_numbers(tk_context *cx, tk_text markers, const tk_t
   numbers->reals = numbers->vector.data;
   TK_TRY(tk_convert(cx, x, 0, x->count, TK_FLOAT64, numbers->reals));
   for (size_t i = 0; markers.size && i < x->count; i++) {
-    if (unless_missing(markers, tk_tensor_element(x, i), single).type == TK_NULL)
+    element = tk_tensor_element(x, i);
+    if (is_missing_number(markers, &element, single))
       numbers->reals[i] = NAN;
     TK_TRY(tk_tick(cx, markers.size));
   }
@@ -55,12 +60,12 @@ static tk_status read_tensor_numbers(tk_context *cx, tk_text markers, const tk_t
 tk_status tk_read_numbers(tk_context *cx, tk_text markers, const tk_value *value,
                           tk_numbers *numbers) {
   if (value->type != TK_STRING && value->type != TK_BLOB)
-    return set_one_number(unless_missing(markers, *value, false), numbers);
+    return set_one_number(markers, value, false, numbers);
   if (value->type == TK_STRING) {
     tk_value number = tk_null();
     if ((markers.size && tk_is_marker(markers, tk_text_trim(value->text))) ||
         tk_parse_number(value->text, &number))
-      return set_one_number(unless_missing(markers, number, false), numbers);
+      return set_one_number(markers, &number, false, numbers);
   }
   tk_input input;
   input.storage = (tk_buffer){0};

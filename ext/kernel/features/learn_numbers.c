@@ -27,7 +27,8 @@ static tk_status learn_quantiles(tk_context *cx, tk_number_learner *learner) {
 
 static tk_status learn_scale(tk_context *cx, tk_number_learner *learner) {
   if (learner->width == 1) {
-    tk_value number = tk_real(learner->numbers.reals[0]); /* as it will be when it is applied */
+    /* A REAL, as it will be when it is applied. */
+    tk_value number = {.type = TK_REAL, .real = learner->numbers.reals[0]};
     TK_TRY(tk_analyzer_add_number(cx, learner->origin, &number));
     return tk_analyzer_add_number(cx, learner->extent, &number);
   }
