@@ -52,6 +52,12 @@ static inline tk_stored_key *tk_keys_entry(const tk_keys *keys, size_t position)
   return (tk_stored_key *)((char *)keys->entries.data + position * entry_size);
 }
 
+/* Both ends, since an entry often spans two cache lines. */
+TK_INLINE void tk_keys_prefetch(const tk_keys *keys, size_t position) {
+  __builtin_prefetch(tk_keys_entry(keys, position));
+  __builtin_prefetch((const char *)tk_keys_entry(keys, position + 1) - 1);
+}
+
 static inline tk_text tk_keys_key(const tk_keys *keys, size_t position) {
   const tk_stored_key *key = tk_keys_entry(keys, position);
   if (key->bytes[TK_INLINE_KEY] <= TK_INLINE_KEY)

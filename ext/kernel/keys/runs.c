@@ -43,11 +43,8 @@ static void next_in_memory(tk_keys_reader *reader) {
     reader->key = (tk_text){0};
     return;
   }
-  if (order && position + PREFETCH_AHEAD < keys->count) {
-    __builtin_prefetch(tk_keys_entry(keys, order[position + PREFETCH_AHEAD].position));
-    __builtin_prefetch((char *)tk_keys_entry(keys, order[position + PREFETCH_AHEAD].position + 1) -
-                       1);
-  }
+  if (order && position + PREFETCH_AHEAD < keys->count)
+    tk_keys_prefetch(keys, order[position + PREFETCH_AHEAD].position);
   if (order)
     position = order[position].position;
   reader->next++;

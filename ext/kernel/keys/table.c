@@ -199,7 +199,7 @@ TK_INLINE void probe_batch(tk_keys *keys, const tk_key_batch *batch, uint64_t se
   uint32_t likely[TK_BATCH_KEYS];
   for (size_t i = 0; i < count; i++) {
     likely[i] = likely_entry(index, mask, hashes[i]);
-    __builtin_prefetch(tk_keys_entry(keys, likely[i] - (likely[i] != 0)));
+    tk_keys_prefetch(keys, likely[i] - (likely[i] != 0));
   }
   for (size_t i = 0; i < count; i++) {
     tk_stored_key *entry = tk_keys_entry(keys, likely[i] - (likely[i] != 0));
