@@ -13,9 +13,9 @@ from typing import Any
 from datasets import Unavailable
 from model import OURS, Column, Contender, Result, Setting, Workload, disagreement
 
-ROUNDS = 5
+ROUNDS = 9
 # A contender that has run for this long sits out the remaining rounds.
-LONG_ALLOWANCE_SECONDS, SHORT_ALLOWANCE_SECONDS = 4, 1
+LONG_ALLOWANCE_SECONDS, SHORT_ALLOWANCE_SECONDS = 15, 3
 SAMPLE_SECONDS = 0.001
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "NUMBA")}
 
