@@ -1,5 +1,6 @@
 import json
 import math
+import random
 from fractions import Fraction
 
 import pytest
@@ -38,6 +39,42 @@ def test_both_forms_are_group_by(db, rows, axes, keep_dims, op):
         f" treduce(t, dims='a,b,c', value=v, axes={axes}, keep_dims={keep_dims}, op={op})"
     )
     assert typed(db.rows("SELECT * FROM r")) == expected
+
+
+# Of row n of 12,000. Coordinates that fill a box go to a grid, which grows or is given up.
+PATTERNS = {
+    "boxed": lambda n, draw: draw(-20, 20),
+    "rising": lambda n, draw: n // 3,
+    "falling": lambda n, draw: 10**12 - n // 3,
+    "spreading": lambda n, draw: draw(-n // 50, n // 50),
+    "thinning": lambda n, draw: n if n < 5000 else n * n,
+    "whole reals": lambda n, draw: draw(0, 9) * draw(0, 1) * 1.0 or 1,
+    "at the top": lambda n, draw: 2**63 - 1 - draw(0, 9),
+    "at the bottom": lambda n, draw: -(2**63) + draw(0, 9),
+    **{
+        f"stray {stray!r}": lambda n, draw, stray=stray: stray if n in (2500, 7000) else draw(0, 99)
+        for stray in ["7", b"", 0.5, 1e300, 2**63 - 1, -(2**63), 10**6]
+    },
+}
+
+
+@pytest.mark.parametrize("limit", [None, 60_000])
+@pytest.mark.parametrize("pattern", PATTERNS)
+def test_many_rows_of_integer_coordinates(db, pattern, limit):
+    draw = random.Random(pattern).randint
+    rows = [(PATTERNS[pattern](n, draw), draw(0, 2), draw(-1, 1)) for n in range(12000)]
+    db.fill("t(a, b, v)", rows)
+    db.call("tensor_memory_limit", limit)
+    for op, axes, by in [
+        *((op, "[]", "a, b") for op in SQL_OPS), ("sum", "b", "a"), ("min", "a", "b")
+    ]:
+        expected = db.rows(f"SELECT {by}, {SQL_OPS[op]}(v) FROM t GROUP BY {by} ORDER BY {by}")
+        expected = [(*map(reported, row[:-1]), row[-1]) for row in expected]
+        columns = "i0, i1" if "," in by else "i0"
+        query = f"SELECT {columns}, value FROM treduce('t', '{axes}', 0, '{op}')"
+        assert typed(db.rows(query)) == typed(expected)
+        again = f"SELECT r.* FROM (VALUES (1), (2)) CROSS JOIN ({query}) AS r"
+        assert db.rows(again) == 2 * expected
 
 
 @given(st.lists(st.floats(-1e15, 1e15) | st.integers(-(2**62), 2**62), max_size=40))

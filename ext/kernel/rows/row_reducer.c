@@ -1,7 +1,10 @@
-/* Reduces entries that arrive as rows: a key table from a group's coordinates to its accumulator.
+/* Reduces entries that arrive as rows: a key table from a group's coordinates to its accumulator,
+ * or a grid while the coordinates suit one. Either way a group's values are added in their order.
  */
 #include "../core/total.h"
-#include "../keys/keys.h"
+#include "grid.h"
+
+enum { ROWS_BEFORE_GRID = 1024 };
 
 typedef enum { ROW_SUM, ROW_MEAN, ROW_MIN, ROW_MAX, ROW_COUNT } row_op;
 static const char *const row_op_names[] = {"sum", "mean", "min", "max", "count", NULL};
@@ -24,7 +27,14 @@ struct tk_row_reducer {
   tk_keys groups;
   tk_keys_reader reader;
   tk_array unescaped; /* the text coordinates of the group being read */
+  tk_grid grid;       /* if it is in use, it has all the groups */
+  tk_grid_reader grid_reader;
+  uint64_t keyed_rows, keyed_rows_at_last_try; /* of a grid, which is tried whenever they double */
+
+  /* Rows wait, so that their cache misses overlap: with their keys, or with cells of the grid. */
+  size_t waiting;
   tk_key_batch batch;
+  void *payloads[TK_BATCH_KEYS];
   tk_value values[TK_BATCH_KEYS];
 };
 
@@ -105,10 +115,10 @@ const tk_plan *tk_row_reducer_plan(const tk_row_reducer *reducer) {
   return &reducer->plan;
 }
 
-__attribute__((noinline)) static tk_status reduce_batch(tk_context *cx, tk_row_reducer *reducer) {
-  void *payloads[TK_BATCH_KEYS];
-  size_t count = reducer->batch.count;
-  TK_TRY(tk_keys_lookup(cx, &reducer->groups, &reducer->batch, payloads));
+static void accumulate_waiting_rows(tk_row_reducer *reducer) {
+  void **payloads = reducer->payloads;
+  size_t count = reducer->waiting;
+  reducer->waiting = 0;
   if (reducer->op == ROW_SUM || reducer->op == ROW_MEAN) {
     for (size_t i = 0; i < count; i++)
       tk_total_add(payloads[i], reducer->values[i]);
@@ -119,12 +129,42 @@ __attribute__((noinline)) static tk_status reduce_batch(tk_context *cx, tk_row_r
     for (size_t i = 0; i < count; i++)
       add_to_extreme(payloads[i], reducer->values[i], reducer->op == ROW_MIN ? -1 : 1);
   }
+}
+
+__attribute__((noinline)) static tk_status reduce_batch(tk_context *cx, tk_row_reducer *reducer) {
+  TK_TRY(tk_keys_lookup(cx, &reducer->groups, &reducer->batch, reducer->payloads));
+  reducer->keyed_rows += reducer->batch.count;
   tk_key_batch_clear(&reducer->batch);
-  return TK_OK;
+  accumulate_waiting_rows(reducer);
+  if (reducer->keyed_rows < 2 * reducer->keyed_rows_at_last_try + ROWS_BEFORE_GRID)
+    return TK_OK;
+  reducer->keyed_rows_at_last_try = reducer->keyed_rows;
+  return tk_grid_take_keys(cx, &reducer->grid, &reducer->groups, reducer->plan.group.count);
+}
+
+/* The row's value is in place already, after those that wait. It moves to the front. */
+__attribute__((noinline)) static tk_status admit_row_key(tk_context *cx, tk_row_reducer *reducer,
+                                                         const tk_value *row) {
+  tk_value value = reducer->values[reducer->waiting];
+  accumulate_waiting_rows(reducer);
+  reducer->values[0] = value;
+  return tk_grid_admit(cx, &reducer->grid, row, reducer->plan.group.axis, &reducer->groups,
+                       &reducer->batch);
 }
 
 TK_INLINE tk_status add_row_key(tk_context *cx, tk_row_reducer *reducer, const tk_value *row) {
   const tk_axes *group = &reducer->plan.group;
+  while (tk_grid_in_use(&reducer->grid)) {
+    char *payload = tk_grid_find(&reducer->grid, row, group->axis);
+    if (payload) {
+      __builtin_prefetch(payload);
+      __builtin_prefetch(payload + reducer->grid.payload_size - 1);
+      reducer->payloads[reducer->waiting++] = payload;
+      return reducer->waiting == TK_BATCH_KEYS ? reduce_batch(cx, reducer) : TK_OK;
+    }
+    TK_TRY(admit_row_key(cx, reducer, row));
+  }
+  reducer->waiting++;
   TK_TRY(tk_key_add_columns(cx, &reducer->batch, row, group->axis, group->count));
   return tk_key_end(&reducer->batch) ? reduce_batch(cx, reducer) : TK_OK;
 }
@@ -133,7 +173,7 @@ TK_INLINE tk_status add_row_key(tk_context *cx, tk_row_reducer *reducer, const t
 __attribute__((noinline)) static tk_status add_any_row(tk_context *cx, tk_row_reducer *reducer,
                                                        const tk_value *row, int *culprit) {
   const tk_tensor *form = &reducer->form;
-  tk_value *value = &reducer->values[reducer->batch.count];
+  tk_value *value = &reducer->values[reducer->waiting];
   tk_value coordinates[TK_MAX_RANK];
   *culprit = form->rank;
   TK_TRY(tk_read_number(cx, row[form->rank], value));
@@ -170,7 +210,7 @@ tk_status tk_row_reducer_add(tk_context *cx, tk_row_reducer *reducer, const tk_v
                              int *culprit) {
   if (!is_plain_row(reducer, row))
     return add_any_row(cx, reducer, row, culprit);
-  tk_value *value = &reducer->values[reducer->batch.count];
+  tk_value *value = &reducer->values[reducer->waiting];
   value->type = row[reducer->form.rank].type;
   value->integer = row[reducer->form.rank].integer; /* the bits of either kind */
   return add_row_key(cx, reducer, row);
@@ -178,6 +218,7 @@ tk_status tk_row_reducer_add(tk_context *cx, tk_row_reducer *reducer, const tk_v
 
 tk_status tk_row_reducer_rewind(tk_context *cx, tk_row_reducer *reducer) {
   TK_TRY(reduce_batch(cx, reducer));
+  reducer->grid_reader = (tk_grid_reader){0};
   tk_keys_close(cx, &reducer->reader);
   return tk_keys_read(cx, &reducer->groups, true, &reducer->reader);
 }
@@ -200,22 +241,44 @@ static tk_status group_value(tk_context *cx, row_op op, const void *payload, tk_
   return TK_OK;
 }
 
-tk_status tk_row_reducer_next(tk_context *cx, tk_row_reducer *reducer, tk_value *coordinates,
-                              tk_value *value, bool *found) {
+/* Both set the next group's coordinates, and *payload, which is NULL after the last one. */
+
+static tk_status next_keyed_group(tk_context *cx, tk_row_reducer *reducer, tk_value *coordinates,
+                                  const void **payload) {
   const tk_plan *plan = &reducer->plan;
   TK_TRY(tk_keys_next(cx, &reducer->reader));
   tk_text key = reducer->reader.key;
-  *found = key.bytes != NULL;
-  if (!*found)
-    return TK_OK;
+  *payload = key.bytes ? reducer->reader.payload : NULL;
   TK_TRY(tk_array_grow(cx, &reducer->unescaped, key.size));
   char *scratch = reducer->unescaped.data;
-  for (int i = 0; plan->keep_dims && i < plan->reduced.count; i++)
-    coordinates[plan->reduced.axis[i]] = tk_integer(0);
-  for (int i = 0; i < plan->group.count; i++)
+  for (int i = 0; key.bytes && i < plan->group.count; i++)
     coordinates[plan->result_axis[plan->group.axis[i]]] =
         tk_key_take_value(&key, i == plan->group.count - 1, &scratch);
-  tk_status status = group_value(cx, reducer->op, reducer->reader.payload, value);
+  return TK_OK;
+}
+
+static tk_status next_grid_group(tk_context *cx, tk_row_reducer *reducer, tk_value *coordinates,
+                                 const void **payload) {
+  const tk_plan *plan = &reducer->plan;
+  TK_TRY(tk_grid_next(cx, &reducer->grid, &reducer->grid_reader));
+  *payload = reducer->grid_reader.payload;
+  for (int i = 0; i < plan->group.count; i++)
+    coordinates[plan->result_axis[plan->group.axis[i]]] = tk_integer(reducer->grid_reader.key[i]);
+  return TK_OK;
+}
+
+tk_status tk_row_reducer_next(tk_context *cx, tk_row_reducer *reducer, tk_value *coordinates,
+                              tk_value *value, bool *found) {
+  const tk_plan *plan = &reducer->plan;
+  const void *payload;
+  TK_TRY(tk_grid_in_use(&reducer->grid) ? next_grid_group(cx, reducer, coordinates, &payload)
+                                        : next_keyed_group(cx, reducer, coordinates, &payload));
+  *found = payload != NULL;
+  if (!*found)
+    return TK_OK;
+  for (int i = 0; plan->keep_dims && i < plan->reduced.count; i++)
+    coordinates[plan->reduced.axis[i]] = tk_integer(0);
+  tk_status status = group_value(cx, reducer->op, payload, value);
   for (int axis = plan->result.rank - 1; status != TK_OK && axis >= 0; axis--)
     tk_prefix_message(cx, "%s = %s", tk_quote_axis(&plan->result, axis).text,
                       tk_quote(coordinates[axis]).text);
@@ -227,6 +290,7 @@ void tk_row_reducer_free(tk_context *cx, tk_row_reducer *reducer) {
     return;
   tk_keys_close(cx, &reducer->reader);
   tk_keys_free(cx, &reducer->groups);
+  tk_array_free(cx, &reducer->grid.cells);
   tk_key_batch_free(cx, &reducer->batch);
   tk_array_free(cx, &reducer->unescaped);
   tk_delete(cx, reducer);
