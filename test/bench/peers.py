@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 import queries
 from adbc import Exporter
-from datasets import VECTOR_WIDTH, Unavailable
+from datasets import VECTOR_WIDTH
 from model import Column, Contender, Setting, Trial, require
 
 Blocks = Iterator[NDArray[np.float32]]
@@ -23,35 +23,40 @@ def _rehearsed(job: Callable[[str], Any], columns: str, setting: Setting) -> Cal
     return lambda: job(sql)
 
 
-def _frame_reader(setting: Setting) -> tuple[Callable[[str], Any], dict[str, str]]:
-    """The faster way to a DataFrame that is installed, and the versions that it uses."""
+def _frame_reader(setting: Setting, adbc: bool) -> tuple[Callable[[str], Any], dict[str, str]]:
+    """A way from a query to a DataFrame, and the versions that it uses."""
     library = require("pandas")
     versions = {"pandas": library.__version__}
-    try:
-        exporter = Exporter(setting.database, setting.table)
-    except Unavailable:
+    if not adbc:
         db = queries.connect(setting)
         return lambda sql: library.read_sql_query(sql, db), versions
+    exporter = Exporter(setting.database, setting.table)
     versions["pyarrow"] = require("pyarrow").__version__
     return lambda sql: exporter.batches(sql).read_pandas(use_threads=False), versions
 
 
-def pandas(columns: str, compute: Callable[[Any], Any]) -> Contender:
+def _by_both_readers(name: str, start: Callable[[Setting, bool], Trial]) -> list[Contender]:
+    """Python's own sqlite3 module is the usual way to read, and the ADBC driver the fastest."""
+    return [Contender(name, Column.PYTHON, lambda setting: start(setting, False)),
+            Contender(f"{name} by ADBC", Column.PYTHON, lambda setting: start(setting, True))]
+
+
+def pandas(columns: str, compute: Callable[[Any], Any]) -> list[Contender]:
     """Reads `columns` into a DataFrame for `compute`."""
-    def start(setting: Setting) -> Trial:
-        read, versions = _frame_reader(setting)
+    def start(setting: Setting, adbc: bool) -> Trial:
+        read, versions = _frame_reader(setting, adbc)
         run = _rehearsed(lambda sql: compute(read(sql)), columns, setting)
         return Trial(run, versions=versions)
 
-    return Contender("pandas", Column.PYTHON, start)
+    return _by_both_readers("pandas", start)
 
 
-def column_transformer(numbers: list[str], categories: list[str]) -> Contender:
+def column_transformer(numbers: list[str], categories: list[str]) -> list[Contender]:
     """Answers with the sorted sums of each feature's magnitude, since the order differs."""
-    def start(setting: Setting) -> Trial:
+    def start(setting: Setting, adbc: bool) -> Trial:
         compose, steps = require("sklearn.compose"), require("sklearn.preprocessing")
         columns = ", ".join(numbers + categories)
-        read, versions = _frame_reader(setting)
+        read, versions = _frame_reader(setting, adbc)
         transformer = compose.ColumnTransformer([
             ("numbers", steps.StandardScaler(), numbers),
             ("categories", steps.OneHotEncoder(), categories),
@@ -60,7 +65,7 @@ def column_transformer(numbers: list[str], categories: list[str]) -> Contender:
                      lambda matrix: np.sort(np.ravel(abs(matrix).sum(0))),
                      {**versions, "scikit-learn": require("sklearn").__version__})
 
-    return Contender("scikit-learn", Column.PYTHON, start)
+    return _by_both_readers("scikit-learn", start)
 
 
 def numpy_blocks(compute: Callable[[Blocks], Any]) -> Contender:

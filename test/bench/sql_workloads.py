@@ -30,7 +30,7 @@ def _top_words(name: str, title: str, dataset: Dataset, *goals: Goal) -> Workloa
     sql = f"SELECT tok FROM {table} GROUP BY tok ORDER BY count(*) DESC, tok DESC LIMIT 100"
     return Workload(name, title, dataset, [
         ours(f"SELECT tuniques(tok, 100) FROM {table}"), stock(sql),
-        scan(f"SELECT count(tok) FROM {table}"), pandas("tok", top), *duckdb(sql, "tok"),
+        scan(f"SELECT count(tok) FROM {table}"), *pandas("tok", top), *duckdb(sql, "tok"),
     ], goals)
 
 
@@ -44,7 +44,7 @@ def _dedup() -> Workload:
         ours(f"{checksum} firsts",
              setup="CREATE VIRTUAL TABLE temp.firsts USING tdedup(events, key=id);"),
         stock(f"{checksum} (SELECT min(rowid), x FROM events GROUP BY id)"),
-        scan("SELECT count(id), count(x) FROM events"), pandas("id, x", firsts),
+        scan("SELECT count(id), count(x) FROM events"), *pandas("id, x", firsts),
         *duckdb(f"{checksum} (SELECT arg_min(x, rowid) AS x FROM events GROUP BY id)",
                 "rowid AS rowid, id, x"),
     ], [Faster(3), Faster(4.5)])
@@ -64,7 +64,7 @@ def _reduce(name: str, over: str, axes: str, kept: list[str], *goals: Goal) -> W
     return Workload(name, title, datasets.ENTRIES, [
         ours(f"{checksum} treduce('entries', '{axes}')"), stock(sql),
         scan("SELECT count(i), count(j), count(k), count(x) FROM entries"),
-        pandas(f"{keys}, x", sums), *duckdb(sql, f"{keys}, x"),
+        *pandas(f"{keys}, x", sums), *duckdb(sql, f"{keys}, x"),
     ], goals)
 
 
@@ -72,7 +72,7 @@ def _sum() -> Workload:
     sql = "SELECT sum(x) FROM reals"
     return Workload("tsum", "`tsum` of 2,000,000 REALs", datasets.REALS, [
         ours("SELECT tsum(x) FROM reals"), stock(sql), scan("SELECT count(x) FROM reals"),
-        pandas("x", lambda frame: frame.x.sum()), *duckdb(sql, "x"),
+        *pandas("x", lambda frame: frame.x.sum()), *duckdb(sql, "x"),
     ], [Within(1.25, STOCK), Within(1.1, STOCK)])
 
 
@@ -111,7 +111,7 @@ def _quantiles() -> Workload:
         stock("SELECT sum(x) FROM (SELECT x FROM reals ORDER BY x)",
               check="""SELECT x FROM (SELECT x, row_number() OVER (ORDER BY x) - 1 AS i FROM reals)
                        WHERE i > 0 AND i % (SELECT count(*) / 100 FROM reals) = 0"""),
-        scan("SELECT count(x) FROM reals"), pandas("x", boundaries),
+        scan("SELECT count(x) FROM reals"), *pandas("x", boundaries),
         *duckdb(f"SELECT quantile_disc(x, {fractions}::DOUBLE[]) FROM reals", "x"),
     ], [Faster(4), BytesPerRow(10)])
 
@@ -151,8 +151,8 @@ def _census() -> Workload:
              check=f"""SELECT value FROM tensor_each(
                          (SELECT tsum(tensor_abs({features}), 0) FROM census)) ORDER BY value"""),
         scan(f"SELECT {', '.join(f'count({name})' for name in columns)} FROM census"),
-        column_transformer(CENSUS_NUMBERS, CENSUS_CATEGORIES),
-    ], [Faster(3, "scikit-learn")], 1e-5)
+        *column_transformer(CENSUS_NUMBERS, CENSUS_CATEGORIES),
+    ], [Faster(3, "scikit-learn"), Faster(3, "scikit-learn by ADBC")], 1e-5)
 
 
 def _batches() -> Workload:
