@@ -13,8 +13,7 @@ typedef enum tk_kind {
   TK_KIND_VOCAB,
   TK_KIND_ONEHOT,
   TK_KIND_HASH,
-  TK_KIND_TFIDF,
-  TK_KIND_COUNT
+  TK_KIND_TFIDF
 } tk_kind;
 
 /* Ends with NULL. */
