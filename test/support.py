@@ -1,6 +1,7 @@
 """What the tests share: a connection, and tensors written and read from docs/formats.md alone."""
 
 import os
+import re
 import sqlite3
 import struct
 from pathlib import Path
@@ -46,6 +47,18 @@ def connect(path=":memory:"):
     connection.enable_load_extension(True)
     connection.load_extension(str(EXTENSION))
     return connection
+
+
+def shell_command(*arguments, load=(EXTENSION,)):
+    """The sqlite3 shell without the user's settings, after it has loaded each of `load`."""
+    loads = [word for extension in load for word in ("-cmd", f".load '{extension}'")]
+    return ["sqlite3", "-batch", "-init", os.devnull, *loads, *map(str, arguments)]
+
+
+def code_of(page, language):
+    """The blocks in one language of a page under docs/."""
+    text = (ROOT / "docs" / page).read_text("utf-8")
+    return "".join(re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S))
 
 
 def _strings(items):

@@ -6,7 +6,7 @@ import textwrap
 
 import pytest
 
-from support import EXTENSION, ROOT
+from support import ROOT, shell_command
 
 PAGES = [
     str(page.relative_to(ROOT))
@@ -30,7 +30,7 @@ SHELL_ERROR = re.compile(
 
 def run_shell(script, directory, *options):
     return subprocess.run(
-        ["sqlite3", "-batch", "-init", "/dev/null", *options, "-cmd", f".load '{EXTENSION}'"],
+        shell_command(*options),
         input=script, cwd=directory, encoding="utf-8", errors="backslashreplace",
         stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=600,
     )

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 
-from support import EXTENSION, ROOT, Decoded, connect
+from support import EXTENSION, ROOT, Decoded, connect, shell_command
 
 DATA = os.environ.get("TENSOR_DATA")
 pytestmark = pytest.mark.skipif(not DATA, reason="TENSOR_DATA is not set")
@@ -57,7 +57,7 @@ def test_train_on_batches_and_serve_one_row(tmp_path):
     xgboost = pytest.importorskip("xgboost")
     database, model = tmp_path / "census.db", tmp_path / "model.json"
     shell = subprocess.run(
-        ["sqlite3", "-bail", "-init", os.devnull, "-cmd", f".load '{EXTENSION}'", database],
+        shell_command("-bail", database),
         input=(ROOT / "sql" / "census.sql").read_text(),
         cwd=DATA, capture_output=True, text=True,
     )

@@ -3,7 +3,7 @@
 import io
 import re
 import sqlite3
-import subprocess
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
-from support import EXTENSION, NUMERIC_DTYPES, ROOT, connect, encode
+from support import NUMERIC_DTYPES, code_of, connect, encode
 
 SHAPES = hnp.array_shapes(min_dims=1, max_dims=3, min_side=0, max_side=3)
 OTHER_DTYPES = ["int8", "uint8", "int16", "uint16", "uint32", "float16", ">f8", ">i4"]
@@ -32,8 +32,37 @@ def test_load_leaves_loading_off(package):
 
 
 def test_a_python_that_cannot_load_extensions_is_told_so(package):
+    class WithoutLoading(sqlite3.Connection):
+        enable_load_extension = property()
+
     with pytest.raises(sqlite3.NotSupportedError, match="cannot load SQLite extensions"):
-        package.load(object())
+        package.load(WithoutLoading(":memory:"))
+
+
+def test_an_argument_of_the_wrong_type_is_named(package, arrays, db):
+    for function, argument, found in [
+        (package.load, db.cursor(), "Cursor"),
+        (arrays.to_scipy, None, "NULL"),
+        (arrays.to_scipy, 3, "int"),
+        (arrays.to_numpy, (encode([1]),), "tuple"),
+        (arrays.from_scipy, np.eye(2), "ndarray"),
+    ]:
+        with pytest.raises(TypeError, match=f"^expected .*, not {found}$"):
+            function(argument)
+
+
+@pytest.mark.parametrize(
+    "result, expected",
+    [("thistogram(column1, '[2]')", [1, 2]), ("tquantiles(column1, 3)", [2, 3])],
+)
+def test_json_results_need_tensor(arrays, db, result, expected):
+    ((text, blob),) = db.rows(f"SELECT {result}, tensor({result}) FROM (VALUES (1), (2), (3))")
+    assert arrays.to_numpy(blob).tolist() == expected
+    for function in arrays.to_numpy, arrays.to_scipy:
+        for json in text, ' {"shape":[1],"indices":[],"values":[]}':
+            with pytest.raises(ValueError, match=r"wrap it in tensor\(\)"):
+                function(json)
+    assert arrays.to_numpy("a[0]").tolist() == "a[0]"
 
 
 @given(hnp.arrays(st.sampled_from(NUMERIC_DTYPES + OTHER_DTYPES), SHAPES))
@@ -65,7 +94,17 @@ def test_to_numpy_passes_over_labels_and_takes_plain_values(arrays):
     [
         ([1j], TypeError),
         (["a", None], TypeError),
+        (["a", np.nan], TypeError),
+        ([np.array(["a"]), np.array([1])], TypeError),
+        ([b"\xff"], ValueError),
         (np.ma.masked_equal([1, 2], 2), TypeError),
+        ([(np.ma.masked_equal([1, 2], 2),)], TypeError),
+        ([1.0, np.ma.masked], TypeError),
+        ([2**63, -1], OverflowError),
+        ([2**64], OverflowError),
+        ([2**53 + 1, 0.5], ValueError),
+        ([np.int64(2**53 + 1), 0.5], ValueError),
+        ([np.array([2**53 + 1]), np.array([0.5])], ValueError),
         (np.array([2**63], np.uint64), OverflowError),
         (np.zeros([1] * 9), ValueError),
     ],
@@ -73,6 +112,26 @@ def test_to_numpy_passes_over_labels_and_takes_plain_values(arrays):
 def test_from_numpy_refuses_what_it_would_change(arrays, array, error):
     with pytest.raises(error):
         arrays.from_numpy(array)
+
+
+@pytest.mark.parametrize(
+    "items, json",
+    [
+        ([[1, 2.5], [np.nan, 2**53]], "[[1,2.5],[null,9007199254740992]]"),
+        ([np.uint64(2**63 - 1), -1], "[9223372036854775807,-1]"),
+        (["a\0", "b"], r'["a\u0000","b"]'),
+    ],
+)
+def test_from_numpy_keeps_the_items_of_a_list(arrays, db, items, json):
+    assert arrays.from_numpy(items) == db.call("tensor", json)
+
+
+@pytest.mark.parametrize("at, byte", [(5, 0), (5, 7), (6, 4), (15, 0x80)])
+def test_a_damaged_dtype_flag_or_size_is_refused(arrays, at, byte):
+    blob = bytearray(encode([1, 2]))
+    blob[at] = byte
+    with pytest.raises(ValueError, match="header is damaged"):
+        arrays.to_numpy(bytes(blob))
 
 
 def test_damaged_bytes_are_refused(arrays):
@@ -91,6 +150,33 @@ def test_scipy_sums_repeats_and_keeps_zeros(arrays, db):
     assert matrix.nnz == 4
     back = arrays.to_scipy(blob)
     assert (back.nnz, back.toarray().tolist()) == (3, matrix.toarray().tolist())
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"])
+@given(st.data())
+def test_repeated_integers_never_wrap(arrays, dtype, data):
+    low, high = int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
+    entry = st.tuples(st.integers(0, 2), st.sampled_from([low, 1, high // 2, high]))
+    entries = data.draw(st.lists(entry, max_size=6))
+    sums = Counter()
+    for column, value in entries:
+        sums[column] += value
+    columns, values = [c for c, _ in entries], np.array([v for _, v in entries], dtype)
+    matrix = scipy.sparse.csr_matrix((values, columns, [0, len(entries)]), (1, 3))
+    bound = 2**63 if dtype in ("u4", "i8", "u8") else 2**31
+    if all(-bound <= total < bound for total in sums.values()):
+        back = arrays.to_scipy(arrays.from_scipy(matrix))
+        assert dict(zip(back.indices.tolist(), back.data.tolist())) == dict(sums)
+    else:
+        with pytest.raises(OverflowError, match="overflow"):
+            arrays.from_scipy(matrix)
+
+
+def test_to_scipy_refuses_what_a_matrix_cannot_hold(arrays):
+    with pytest.raises(ValueError, match="expected rank 1 or 2, not 3"):
+        arrays.to_scipy(encode([[[1]]], stored=np.array([[[True]]])))
+    with pytest.raises(TypeError, match="cannot hold text"):
+        arrays.to_scipy(encode(["a"], stored=np.array([True])))
 
 
 def test_a_sparse_vector_is_one_row(arrays):
@@ -120,32 +206,17 @@ def test_batches(arrays, db):
         next(arrays.batches(db, "t"))
 
 
-def code_of(guide, language):
-    page = (ROOT / "docs" / "guides" / guide).read_text("utf-8")
-    return "".join(re.findall(rf"^```{language}\n(.*?)^```", page, re.M | re.S))
-
-
-def test_the_csv_guide_serves_the_rows_that_it_trained_on(package, tmp_path, monkeypatch):
-    xgboost = pytest.importorskip("xgboost")
-    monkeypatch.chdir(tmp_path)
-    with_a_blank_line = code_of("csv-to-model.md", "sql").replace("yes\n')", "yes\n\n')")
-    subprocess.run(
-        ["sqlite3", "-bail", "-init", "/dev/null", "-cmd", f".load '{EXTENSION}'", "people.db"],
-        input=with_a_blank_line, text=True, capture_output=True, check=True,
-    )
-    guide = {}
-    exec(code_of("csv-to-model.md", "python"), guide)
-    assert guide["db"].execute("SELECT count(*) FROM people").fetchall() == [(5,)]
-    typed = [(30, "Sales", 0), (50, "Tech", 5000), (None, None, 0), (40.0, "Sales", 0)]
-    expected = [{0: 0, 1: 1, 3: 0}, {0: 1, 2: 1, 3: 5000}, {3: 0}, {0: 0.5, 1: 1, 3: 0}]
-    trained = xgboost.DMatrix(guide["x"]).get_data()
-    served = scipy.sparse.vstack([guide["features"](*row).get_data() for row in typed], "csr")
-    guide["db"].close()
-    for matrix in trained, served:
-        assert [dict(zip(row.indices, row.data)) for row in matrix] == expected
+def test_batches_by_schema_whatever_the_row_factory(arrays, db):
+    db.fill("t(x, y)", [(1, 2)])
+    db.execute("CREATE VIRTUAL TABLE b USING tbatch(t, size=2, dense_float=x)")
+    db.execute("CREATE VIRTUAL TABLE temp.b USING tbatch(t, size=2, dense_float=y)")
+    db.execute('CREATE VIRTUAL TABLE "a.b" USING tbatch(t, size=2, dense_float=x)')
+    db.row_factory = lambda cursor, row: dict(enumerate(row))
+    for table, column in [("main.b", "x"), ("TEMP.b", "y"), ("a.b", "x"), ("main.a.b", "x")]:
+        assert [list(batch) for batch in arrays.batches(db, table)] == [[column]]
 
 
 def test_the_guide_prints_what_it_says(package, capsys):
-    code = code_of("python.md", "python")
+    code = code_of("guides/python.md", "python")
     exec(code, {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*  # (.*)", code)

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from created import KINDS
-from support import EXTENSION, connect
+from support import EXTENSION, connect, shell_command
 
 ROWS = [(1, 10), (2, 20), (1, 10), (3, 5)]
 
@@ -71,7 +71,7 @@ def test_vacuum_into_a_copy_that_is_opened_read_only(subject, tmp_path):
 
 @pytest.mark.parametrize("loaded", [False, True])
 def test_dump_and_restore(loaded, subject, tmp_path):
-    shell = ["sqlite3", "-bail", "-init", "/dev/null", *["-cmd", f".load '{EXTENSION}'"] * loaded]
+    shell = shell_command("-bail", load=[EXTENSION] * loaded)
     dump = subprocess.check_output([*shell, subject.path, ".dump"])
     subprocess.run([*shell, tmp_path / "restored.db"], input=dump, check=True)
     subject.reopen(tmp_path / "restored.db")

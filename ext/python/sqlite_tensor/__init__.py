@@ -19,6 +19,8 @@ def loadable_path() -> str:
 def load(connection: sqlite3.Connection) -> None:
     """Adds the functions and tables to `connection`, and leaves extension loading turned off."""
     if not hasattr(connection, "enable_load_extension"):
+        if not isinstance(connection, sqlite3.Connection):
+            raise TypeError(f"expected a sqlite3.Connection, not {type(connection).__name__}")
         raise sqlite3.NotSupportedError(
             f"this Python ({sys.executable}) cannot load SQLite extensions; use one built with "
             "--enable-loadable-sqlite-extensions, such as Debian's, Homebrew's or conda-forge's"

@@ -8,7 +8,7 @@ import math
 import sqlite3
 import struct
 from contextlib import closing
-from typing import TYPE_CHECKING, Any, Iterator, NamedTuple, Optional, Union
+from typing import TYPE_CHECKING, Any, Iterator, NamedTuple, Optional, Sequence, Union
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -39,7 +39,7 @@ class _Tensor(NamedTuple):
 
 
 class _Reader:
-    def __init__(self, blob: bytes) -> None:
+    def __init__(self, blob: Union[bytes, bytearray, memoryview]) -> None:
         self.blob, self.at = blob, 0
 
     def take(self, dtype: str, count: int) -> NDArray[Any]:
@@ -58,7 +58,16 @@ class _Reader:
         self.take("uint8", name_size + (0 if labels_size == _NO_LABELS else labels_size))
 
 
-def _decode(blob: bytes) -> _Tensor:
+def _starts_like_json(value: object) -> bool:
+    return isinstance(value, str) and value.lstrip().startswith(("[", "{"))
+
+
+def _decode(blob: object) -> _Tensor:
+    if _starts_like_json(blob):
+        raise ValueError("the value is JSON text; wrap it in tensor() in the query")
+    if not isinstance(blob, (bytes, bytearray, memoryview)):
+        found = "NULL" if blob is None else type(blob).__name__
+        raise TypeError(f"expected a tensor's bytes, not {found}")
     if blob[:4] != _SIGNATURE:
         raise ValueError("the bytes are not a tensor; numpy.frombuffer reads headerless ones")
     reader = _Reader(blob)
@@ -87,9 +96,17 @@ def _encode_texts(items: list[object]) -> bytes:
     for item in items:
         if not isinstance(item, (str, bytes)):
             raise TypeError(f"expected an array of strings, not one that holds {item!r}")
-        texts.append(item.encode() if isinstance(item, str) else item)
+        texts.append((item if isinstance(item, str) else item.decode()).encode())
     ends = np.cumsum([len(text) for text in texts], dtype=np.int64)
     return struct.pack(f"<{len(ends)}I", *ends.tolist()) + b"".join(texts)
+
+
+def _narrow(integers: NDArray[Any], dtype: str) -> NDArray[Any]:
+    limits = np.iinfo(dtype)
+    for extreme in integers.min(initial=0), integers.max(initial=0):
+        if not limits.min <= int(extreme) <= limits.max:
+            raise OverflowError(f"integer overflow: {extreme} does not fit {dtype}")
+    return integers.astype(dtype)
 
 
 def _encode_values(values: NDArray[Any]) -> tuple[str, bytes]:
@@ -98,8 +115,8 @@ def _encode_values(values: NDArray[Any]) -> tuple[str, bytes]:
     dtype = _WIDER.get(values.dtype.name, values.dtype.name)
     if dtype not in _CODES:
         raise TypeError(f"a tensor cannot hold {values.dtype}")
-    if values.dtype.name == "uint64" and int(values.max(initial=0)) >> 63:
-        raise OverflowError(f"{values.max()} overflows int64")
+    if values.dtype.name == "uint64":
+        values = _narrow(values, dtype)
     if values.dtype.kind == "f":
         # One NaN, so that the same tensor has the same bytes.
         values = np.where(np.isnan(values), np.nan, values)
@@ -134,11 +151,49 @@ def _matrix(tensor: _Tensor) -> "csr_matrix":
     return csr_matrix((tensor.values, (tensor.indices[:, 0], columns)), tensor.shape)
 
 
-def from_numpy(array: ArrayLike) -> bytes:
-    """A dense tensor, to bind as a parameter."""
-    if isinstance(array, np.ma.MaskedArray):
+def _refuse_masks(given: object) -> None:
+    if isinstance(given, np.ma.MaskedArray):
         raise TypeError("a tensor has no mask; use the array's filled(numpy.nan)")
-    dense = np.asarray(array)
+    if isinstance(given, Sequence) and not isinstance(given, (str, bytes, memoryview)):
+        for item in given:
+            if not isinstance(item, (int, float)):
+                _refuse_masks(item)
+
+
+def _exact_array(given: ArrayLike) -> NDArray[Any]:
+    """Like numpy.asarray, which would change a list's items to give them one dtype."""
+    _refuse_masks(given)
+    array = np.asarray(given)
+    if isinstance(given, np.ndarray) or array.dtype.kind not in "fOSU" or not array.size:
+        return array
+    items = [
+        item.item() if isinstance(item, (np.generic, np.ndarray)) else item
+        for item in np.array(given, object).flat
+    ]
+    originals = np.array(items, object).reshape(array.shape)
+    if all(isinstance(item, int) for item in items):
+        return _narrow(originals, "int64")
+    if array.dtype.kind != "f":
+        return originals
+    for item, made in zip(items, array.ravel().tolist()):
+        if isinstance(item, int) and item != made:
+            raise ValueError(f"{item} would be rounded to {array.dtype}, as it is among floats")
+    return array
+
+
+def _sum_runs(values: NDArray[Any], starts: NDArray[Any]) -> NDArray[Any]:
+    if len(starts) == len(values):
+        return values
+    if values.dtype.kind not in "iu":
+        return np.add.reduceat(values, starts, dtype=values.dtype.type)
+    # As Python's integers, because NumPy's wrap.
+    sums = np.add.reduceat(values.astype(object), starts)
+    return _narrow(sums, _WIDER.get(values.dtype.name, values.dtype.name))
+
+
+def from_numpy(array: ArrayLike) -> bytes:
+    """A dense tensor, to bind as a parameter. It is an error if any value would change."""
+    dense = _exact_array(array)
     return _encode(_Tensor(dense.shape, None, dense.ravel()))
 
 
@@ -146,8 +201,9 @@ def to_numpy(value: Union[bytes, int, float, str, None]) -> NDArray[Any]:
     """A dense tensor as an array; for numbers, a read-only view of `value`.
 
     A plain SQL value is how a rank-0 tensor comes back, so it gives a rank-0 array. NULL is NaN.
+    Text that starts with [ or { is JSON, as it is to the extension, and is an error.
     """
-    if value is None or isinstance(value, (int, float, str)):
+    if value is None or (isinstance(value, (int, float, str)) and not _starts_like_json(value)):
         return np.asarray(np.nan if value is None else value)
     tensor = _decode(value)
     if tensor.indices is not None:
@@ -157,11 +213,14 @@ def to_numpy(value: Union[bytes, int, float, str, None]) -> NDArray[Any]:
 
 def from_scipy(matrix: "spmatrix") -> bytes:
     """A sparse tensor, to bind as a parameter. Repeated entries are summed and zeros kept."""
-    entries = matrix.tocoo(copy=True)
-    entries.sum_duplicates()
+    if not hasattr(matrix, "tocoo"):
+        raise TypeError(f"expected a SciPy sparse matrix, not {type(matrix).__name__}")
+    entries = matrix.tocoo()
     coordinates = getattr(entries, "coords", None) or (entries.row, entries.col)
     order = np.lexsort(coordinates[::-1])
-    return _encode(_Tensor(entries.shape, np.column_stack(coordinates)[order], entries.data[order]))
+    indices = np.column_stack(coordinates)[order]
+    starts = np.flatnonzero(np.diff(indices, axis=0, prepend=-1).any(axis=1))
+    return _encode(_Tensor(entries.shape, indices[starts], _sum_runs(entries.data[order], starts)))
 
 
 def to_scipy(value: bytes) -> "csr_matrix":
@@ -169,13 +228,24 @@ def to_scipy(value: bytes) -> "csr_matrix":
     return _matrix(_decode(value))
 
 
+def _quote_table(cursor: sqlite3.Cursor, table: str) -> str:
+    schema, dot, name = table.partition(".")
+    is_schema = "SELECT 1 FROM pragma_database_list WHERE name = ? COLLATE NOCASE"
+    if dot and cursor.execute(is_schema, [schema]).fetchall():
+        return f"{_quote_name(schema)}.{_quote_name(name)}"
+    return _quote_name(table)
+
+
 def batches(
     connection: sqlite3.Connection, table: str
 ) -> Iterator[dict[str, Union[NDArray[Any], "csr_matrix"]]]:
-    """Each batch of a tbatch table, as it is read: an array or a matrix under each column name."""
+    """Each batch of a tbatch table, as it is read: an array or a matrix under each column name.
+
+    `table` is a name without quotes, and may start with its database's, as in temp.batches.
+    """
     with closing(connection.cursor()) as cursor:
         cursor.row_factory = None
-        cursor.execute(f"SELECT * FROM {_quote_name(table)}")
+        cursor.execute(f"SELECT * FROM {_quote_table(cursor, table)}")
         names = [column[0] for column in cursor.description]
         if names[:2] != ["batch_index", "batch_size"]:
             raise ValueError(f"{table!r} is not a tbatch table")

@@ -41,6 +41,9 @@ def query_files(
     `merge` runs here, on a table `parts` that has the columns of `query` and the rows of all the
     files, in the order of `paths`. Each worker needs this package, and the files at the same paths.
     """
+    for name, given in ("paths", paths), ("parameters", parameters):
+        if isinstance(given, (str, bytes, os.PathLike)):
+            raise TypeError(f"expected a list of {name}, not the single {given!r}")
     files = [os.path.abspath(path) for path in paths]
     if not files:
         raise ValueError("there are no files to query")
