@@ -1,16 +1,20 @@
-"""Many files on a local Dask cluster give what one file with all of their rows gives."""
+"""Many files on a local Dask cluster give what Python computes from all of their rows."""
 
+import json
 import logging
+import re
 import sqlite3
+import statistics
+from collections import Counter
 from contextlib import closing
 
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 
-from support import connect
+from support import code_of, connect, encode
 
-TABLE = "sales(item, day, price, embedding)"
+TABLE = "sales(item, day, price, v)"
 
 
 @pytest.fixture(scope="module")
@@ -27,62 +31,112 @@ def client(package, tmp_path_factory):
 def rows():
     random = np.random.default_rng(1)
     return [
-        (f"item{random.zipf(1.5) % 40}", int(random.integers(7)), 1e6 + random.normal(),
-         str(random.integers(9, size=3).tolist()))
+        (f"item{random.zipf(1.5) % 40}", int(random.integers(7)), 7 + 3 * random.normal(),
+         json.dumps([x or None for x in random.integers(4, size=3).tolist()]))
         for _ in range(600)
     ]
 
 
-@pytest.fixture
-def files(rows, tmp_path):
-    """Of uneven sizes, one empty, with names that a URI must escape."""
-    paths = [tmp_path / f"tenant #{i}?.db" for i in range(4)]
-    for path, part in zip(paths, [rows[:1], [], rows[1:200], rows[200:]]):
+def write(directory, parts):
+    """A file for each part, under a name that a URI must escape."""
+    paths = [directory / f"tenant #{i}?.db" for i in range(len(parts))]
+    for path, part in zip(paths, parts):
         with closing(connect(path)) as db:
             db.execute("PRAGMA synchronous = OFF")
             db.fill(TABLE, part)
     return paths
 
 
-MERGES = {
-    "moments": (
-        "SELECT tsum(price), tmean(price), tvar(price) FROM sales",
-        "SELECT tsum(price) AS total, tsize(price) AS n, tmean(price) AS mean, tvar(price) AS var"
-        " FROM sales",
-        "SELECT tsum(total), grand, tmean(var + (mean - grand) * (mean - grand), 1, n)"
-        " FROM parts, (SELECT tmean(mean, 1, n) AS grand FROM parts)",
-    ),
-    "tensors": (
-        "SELECT tsum(embedding, 0) FROM sales",
-        "SELECT tsum(embedding, 0) AS total FROM sales",
-        "SELECT tsum(total, 0) FROM parts",
-    ),
-    "vocabulary": (
-        "SELECT id, value, count FROM tvocab('SELECT item FROM sales', 10)",
-        "SELECT value, count FROM tvocab('SELECT item FROM sales')",
-        "SELECT id, value, count FROM tvocab('parts', 10)",
-    ),
-    "reduction": (
-        "SELECT i0, value FROM treduce('SELECT item, day, price FROM sales', 'day')",
-        "SELECT i0, value FROM treduce('SELECT item, day, price FROM sales', 'day')",
-        "SELECT i0, value FROM treduce('parts', '[]')",
-    ),
-}
+def uneven(rows):
+    return [rows[:1], [], rows[1:200], rows[200:]]
 
 
-@pytest.mark.parametrize("name", MERGES)
-def test_merged_parts_equal_one_file(package, client, files, rows, db, name):
-    whole, query, merge = MERGES[name]
-    db.fill(TABLE, rows)
-    expected = [pytest.approx(row, rel=1e-9) for row in db.rows(whole)]
-    assert package.many.query_files(client, files, query, merge) == expected
+@pytest.fixture
+def files(rows, tmp_path):
+    return write(tmp_path, uneven(rows))
+
+
+@pytest.fixture
+def merged(package, client, tmp_path):
+    """Runs the guide's recipe for `table` on any parts: its first file's query, then its merge."""
+    def run(table, parts, price="price"):
+        recipe = rf"CREATE TABLE {table} AS(.*?)UNION ALL.*?;(.*?);"
+        query, merge = re.search(recipe, code_of("guides/many-databases.md", "sql"), re.S).groups()
+        query = query.replace("north.", "").replace("price", price)
+        merge = re.sub(rf"\b{table}\b", "parts", merge)
+        return package.many.query_files(client, write(tmp_path, parts), query, merge)
+
+    return run
+
+
+def sales(values):
+    return [("tea", 1, value, value) for value in values]
+
+
+def test_moments(merged, rows):
+    prices = [row[2] for row in rows]
+    expected = sum(prices), statistics.mean(prices), statistics.pvariance(prices), 0
+    assert merged("moments", uneven(rows)) == [pytest.approx(expected, rel=1e-12)]
+
+
+def test_an_offset_rescues_the_variance_of_timestamps(merged):
+    offset = 1700000000000000000
+    times = range(offset, offset + 200)
+    parts = [sales(times[:100]), [], sales(times[100:])]
+    ((_, mean, variance, _),) = merged("moments", parts, f"price - {offset}")
+    assert (mean, variance) == (99.5, statistics.pvariance(times))
+
+
+def test_undefined_parts_are_counted(merged):
+    for values in [np.inf, -np.inf], [np.inf, 1]:
+        assert merged("moments", [sales(values), [], sales([1, 2])])[0][-1] == 1
+    both = [encode([np.inf, 1]), encode([-np.inf, 1])]
+    assert merged("vectors", [sales(both), [], sales(["[1,2]"])])[0][-1] == 1
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_means_of_vectors_with_gaps(merged, rows, sparse):
+    vectors = np.array([json.loads(row[3]) for row in rows], float)
+    blobs = [encode(v, stored=~np.isnan(v) if sparse else None) for v in vectors]
+    ((means, undefined),) = merged("vectors", [*uneven(sales(blobs)), sales([None])])
+    assert (json.loads(means), undefined) == (pytest.approx(np.nanmean(vectors, 0).tolist()), 0)
+
+
+def test_extremes_and_histograms(merged, rows):
+    prices = [row[2] for row in rows]
+    ((low, high, counts),) = merged("ranges", uneven(rows))
+    assert (low, high) == (min(prices), max(prices))
+    assert json.loads(counts) == np.histogram(prices, [-np.inf, 5, 9, np.inf])[0].tolist()
+
+
+def test_vocabularies(merged, rows):
+    found = merged("counts", uneven(rows))
+    expected = Counter(row[0] for row in rows)
+    assert {value: count for _, value, count in found} == expected
+    assert [count for *_, count in found] == sorted(expected.values(), reverse=True)
+
+
+def test_reductions(merged, rows):
+    items = sorted({row[0] for row in rows})
+    totals = [pytest.approx(sum(row[2] for row in rows if row[0] == item)) for item in items]
+    assert merged("totals", uneven(rows)) == list(zip(items, totals))
+
+
+def test_one_value_is_not_taken_for_a_list(package, client, files):
+    for paths, parameters in (str(files[0]), ()), (files[0], ()), (files, "tea"):
+        with pytest.raises(TypeError, match="expected a list of"):
+            package.many.query_files(client, paths, "SELECT 1", "SELECT 1", parameters)
 
 
 def test_order_parameters_and_fresh_reads(package, client, files):
+    query = "SELECT count(*) + ? FROM sales"
+
     def counts():
-        query = "SELECT count(*) + ? FROM sales"
         return package.many.query_files(client, files, query, "SELECT * FROM parts", [1000])
 
+    # Dask reuses the result of a pure task for as long as anyone holds it.
+    held = client.map(package.many._read_part, [str(files[0])], query=query, parameters=[1000])
+    client.gather(held)
     assert counts() == [(1001,), (1000,), (1199,), (1400,)]
     with closing(connect(files[0])) as db:
         db.execute("DELETE FROM sales")
