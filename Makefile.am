@@ -49,7 +49,10 @@ CLEANFILES = tensor.so run-tests
 
 include_HEADERS = include/sqlite_tensor.h include/tkernel.h
 tkernelincludedir = $(includedir)/tkernel
-tkernelinclude_HEADERS = $(srcdir)/include/tkernel/*.h
+tkernelinclude_HEADERS = include/tkernel/analyzers.h include/tkernel/arrange.h include/tkernel/base.h \
+	include/tkernel/batch.h include/tkernel/elementwise.h include/tkernel/exchange.h \
+	include/tkernel/fit.h include/tkernel/reduce.h include/tkernel/rows.h \
+	include/tkernel/sparse.h include/tkernel/tensor.h include/tkernel/text.h
 pkgconfig_DATA = sqlite-tensor.pc tkernel.pc
 
 # One program for each file of unit tests.
@@ -83,7 +86,7 @@ wheel-source/tensor.so: amalgamation/sqlite_tensor.c
 	  $(LDFLAGS) -s -o $@ amalgamation/sqlite_tensor.c -lm
 
 wheel: wheel-source/tensor.so
-	$(AM_V_GEN)cd wheel-source && rm -rf python && cp -R "$(abs_srcdir)/ext/python" python && \
+	$(AM_V_GEN)cd wheel-source && rm -rf python ../dist && cp -R "$(abs_srcdir)/ext/python" python && \
 	chmod -R u+w python && cd python && cp ../tensor.so sqlite_tensor/ && \
 	sed -n '/^ \* xxHash - Extremely/,/^ \*\//{s/^ \*[ /]\{0,1\}//p;}' \
 	  ../../amalgamation/sqlite_tensor.c >sqlite_tensor/xxhash-notice.txt && \
@@ -97,12 +100,11 @@ wheel: wheel-source/tensor.so
 clean-local:
 	rm -rf amalgamation wheel-source dist
 
-# These directories are distributed whole, less what a build or a test run leaves in them.
+# Of these directories, what git tracks is distributed. A tarball has no git, so it keeps the list.
 EXTRA_DIST = dev setup.cfg .clang-format .clang-tidy
 dist-hook:
-	(cd $(srcdir) && find docs examples ext scripts sql test \
-	  \( -name '.*' -o -name __pycache__ -o -name node_modules -o -name '*.o' -o -name '*.lo' \) \
-	  -prune -o -type f -print) | while read -r file; do \
+	(cd $(srcdir) && if test -f MANIFEST; then cat MANIFEST; \
+	  else git ls-files --error-unmatch docs examples ext scripts sql test; fi) >$(distdir)/MANIFEST
+	while read -r file; do \
 	  $(MKDIR_P) "$(distdir)/$${file%/*}" && cp -pf "$(srcdir)/$$file" "$(distdir)/$$file" || exit; \
-	done
-	cd $(distdir) && rm -f $(check_PROGRAMS)
+	done <$(distdir)/MANIFEST

@@ -5,19 +5,20 @@ Each is made afresh in a temporary directory. `./dev ship` runs these; `make che
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-from support import EXTENSION, ROOT
+from support import EXTENSION, ROOT, code_of, shell_command
 
 BUILD = EXTENSION.parent
 EXAMPLES = ROOT / "examples"
 VERSION = re.search(r'TK_VERSION "(.*)"', (ROOT / "include/tkernel/base.h").read_text())[1]
 MAKE = f"make -s -j{os.cpu_count()}"
+QUICK_BUILD = {"BUILD": "build", "CONFIGURE_FLAGS": "CFLAGS=-O0"}
 WARNINGS = "-Wall -Wextra -Wshadow -Werror"
 MAIN_JOB = """
 CREATE TABLE ratings(user, movie, stars);
@@ -38,8 +39,8 @@ def sh(command, directory, given="", **environment):
     return done.stdout
 
 
-def main_job(extension):
-    return sh(f"sqlite3 -bail -init /dev/null -cmd '.load {extension}'", "/", MAIN_JOB)
+def main_job(*extensions, then=""):
+    return sh(shlex.join(shell_command("-bail", load=extensions)), "/", MAIN_JOB + then)
 
 
 def symbols(file, which="--dynamic"):
@@ -80,6 +81,13 @@ def amalgamation(unpacked, tmp_path_factory):
     return shutil.copytree(unpacked / "amalgamation", copy, dirs_exist_ok=True)
 
 
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("clone")
+    sh(f"git clone -q file://{ROOT} .", directory)
+    return directory
+
+
 def test_distcheck():
     sh(f"{MAKE} distcheck DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-O1", BUILD, TENSOR_DATA="")
 
@@ -88,12 +96,31 @@ def test_the_main_job_from_the_tarball(prefix):
     assert main_job(prefix / "lib/sqlite-tensor/tensor") == MAIN_JOB_OUTPUT
 
 
-def test_the_main_job_from_a_clone(tmp_path):
-    sh(f"git clone -q file://{ROOT} .", tmp_path)
-    demo = sh("./dev demo", tmp_path, BUILD="build", CONFIGURE_FLAGS="CFLAGS=-O0")
+def test_the_main_job_from_a_clone(clone, tmp_path):
+    elsewhere = {"BUILD": str(tmp_path / "any" / "where"), "CONFIGURE_FLAGS": "CFLAGS=-O0"}
+    demo = sh("./dev demo", clone, **elsewhere)
     assert demo == (ROOT / "test/examples/quickstart.out").read_text("utf-8")
-    assert sh("./dev shell", tmp_path, MAIN_JOB, BUILD="build") == MAIN_JOB_OUTPUT
-    assert sh("git status --porcelain", tmp_path) == ""
+    assert sh("./dev shell", clone, MAIN_JOB, **elsewhere) == MAIN_JOB_OUTPUT
+    assert sh("git status --porcelain", clone) == ""
+
+
+def test_the_tarball_leaves_out_untracked_files(clone):
+    strays = {"sql/my.db", "examples/node/package-lock.json", "include/tkernel/mine.h"}
+    sh(f"touch {' '.join(strays)} && ./dev build dist; s=$?; rm {' '.join(strays)}; exit $s",
+       clone, **QUICK_BUILD)
+    listing = sh(f"tar tf build/sqlite-tensor-{VERSION}.tar.gz", clone)
+    packed = {line.partition("/")[2] for line in listing.splitlines()}
+    assert not packed & strays
+    assert set(sh("git ls-files", clone).split()) - packed == {".ci/run", ".gitignore"}
+
+
+def test_beside_another_extension(prefix):
+    ours = prefix / "lib/sqlite-tensor/tensor"
+    listing = sh("dpkg -L libsqlite3-mod-impexp", "/")
+    theirs = re.search(r".*/libsqlite3_mod_impexp.*\.so$", listing, re.M)[0]
+    both = "SELECT quote_csv(tuniques(user)) FROM ratings;"
+    for order in (ours, theirs), (theirs, ours):
+        assert main_job(*order, then=both) == MAIN_JOB_OUTPUT + '"[""ann"",""bob""]"\n'
 
 
 def test_the_extension_exports_its_header_alone(prefix):
@@ -146,6 +173,12 @@ def test_a_program_on_the_amalgamation(amalgamation):
     assert output == "id=0 value=to count=2\nid=1 value=be count=1\n"
 
 
+def test_the_amalgamation_as_a_loadable_extension(amalgamation):
+    (command,) = re.findall(r"^cc .* -o tensor\.so$", code_of("install.md", "sh"), re.M)
+    sh(f"{command} -O0", amalgamation)
+    assert main_job(amalgamation / "tensor") == MAIN_JOB_OUTPUT
+
+
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="it reads x86-64 assembly")
 @pytest.mark.parametrize("compiler", ["gcc -ffp-contract=fast", "clang -ffp-contract=on"])
 def test_the_amalgamation_never_fuses(amalgamation, compiler):
@@ -166,17 +199,18 @@ def test_the_amalgamation_cross_compiles_for_windows(amalgamation, tmp_path):
     assert "sqlite3_tensor_init" in sh("x86_64-w64-mingw32-objdump -p tensor.dll", tmp_path)
 
 
-def test_the_wheel_in_a_clean_environment(unpacked, tmp_path):
-    sh(f"{MAKE} wheel", unpacked)
-    (wheel,) = unpacked.glob(f"dist/sqlite_tensor-{VERSION}-py3-none-linux_*.whl")
-    sh(f"{sys.executable} -m venv . && bin/pip install --no-index {wheel}", tmp_path)
+def test_the_wheel_as_the_guide_installs_it(clone):
+    # Without the extras' packages, which also shows that loading needs none of them.
+    install = "set -e\n" + code_of("guides/python.md", "sh")
+    sh(install, clone, PIP_NO_INDEX="1", PIP_NO_DEPS="1", **QUICK_BUILD)
+    assert list(clone.glob(f"build/dist/sqlite_tensor-{VERSION}-py3-none-linux_*.whl"))
     program = """if True:
         import sqlite3, sqlite_tensor
         connection = sqlite3.connect(":memory:")
         sqlite_tensor.load(connection)
         print(*connection.execute("SELECT tensor_version(), tensor_exp(0)").fetchone())
         print(sqlite_tensor.loadable_path())"""
-    answer, extension = sh("bin/python -I", tmp_path, program).splitlines()
+    answer, extension = sh(".venv/bin/python -I", clone, program).splitlines()
     assert answer == f"{VERSION} 1.0"
     assert main_job(extension) == MAIN_JOB_OUTPUT
     assert libraries_needed(extension) <= {"c", "m"}
