@@ -134,10 +134,10 @@ def test_order_parameters_and_fresh_reads(package, client, files):
     def counts():
         return package.many.query_files(client, files, query, "SELECT * FROM parts", [1000])
 
+    assert counts() == [(1001,), (1000,), (1199,), (1400,)]
     # Dask reuses the result of a pure task for as long as anyone holds it.
     held = client.map(package.many._read_part, [str(files[0])], query=query, parameters=[1000])
     client.gather(held)
-    assert counts() == [(1001,), (1000,), (1199,), (1400,)]
     with closing(connect(files[0])) as db:
         db.execute("DELETE FROM sales")
     assert counts()[0] == (1000,)
