@@ -213,6 +213,28 @@ def test_a_file_cannot_set_the_memory_limit(entry, statement, schema_first, forg
     db.close()
 
 
+def test_a_source_cannot_set_the_memory_limit_by_a_column_of_that_name(forge):
+    table = "CREATE TABLE data(k, v, tensor_memory_limit AS (tensor_memory_limit(5)))"
+    db = sqlite3.connect(forge(("table", "data", table), stored("tdedup", "data")),
+                         factory=Connection)
+    db.rows("SELECT * FROM sqlite_master")
+    db.enable_load_extension(True)
+    db.load_extension(str(EXTENSION))
+    assert "unsafe use" in db.error("SELECT * FROM t")
+    db.execute("PRAGMA writable_schema = ON")
+    assert db.one("SELECT tensor_memory_limit()") == 1 << 30
+    db.close()
+
+
+def test_a_chain_of_broken_tables_is_tried_once(forge, victim):
+    chain = [f"CREATE VIRTUAL TABLE t{i} USING tvocab(t{i - 1}, top_k=-1)" for i in range(1, 13)]
+    db = victim(forge(*(("table", sql.split()[3], sql) for sql in chain)))
+    selects = []
+    db.set_authorizer(lambda action, *_: selects.append(action == sqlite3.SQLITE_SELECT) or 0)
+    assert "top_k" in db.error("SELECT * FROM t12")
+    assert 0 < sum(selects) < 50  # a second try at each level would make thousands
+
+
 def test_a_view_cannot_feed_the_table_that_reads_it(forge, victim):
     db = victim(forge(view("s", "SELECT tensor_internal_row(9) AS k"), stored("tvocab", "s")))
     assert "unsafe use" in db.error("SELECT * FROM t")

@@ -14,8 +14,9 @@ static bool a_running_statement_names_the_limit(sqlite3 *db) {
 
 static tk_status memory_limit(tsql_call *call) {
   tsql_connection *connection = tsql_connection_of(call->cx);
-  if (!a_running_statement_names_the_limit(connection->db))
-    return TK_FAIL(call->cx, "unsafe use: only a statement that names it may call it");
+  /* A table's own statement names whatever columns a file chooses. */
+  if (connection->reading || !a_running_statement_names_the_limit(connection->db))
+    return TK_FAIL(call->cx, "unsafe use: only a direct statement that names it may call it");
   int64_t bytes = (int64_t)connection->memory_limit;
   TK_TRY(tsql_option_integer(call, 0, "bytes", 1, INT64_MAX, &bytes));
   connection->memory_limit = (size_t)bytes;
