@@ -185,13 +185,14 @@ static tk_status open_source_text(tk_context *cx, tsql_source *source) {
   if (like_query && !source->stored_schema)
     return open_query_or_table(cx, source);
   tk_status status = open_table(cx, source, source->stored_schema, source->text);
-  if (!was_rejected(cx, source, status))
+  /* To try again after any other error would double the work at each of a chain of tables. */
+  if (!was_rejected(cx, source, status) || strncmp(cx->message, "no such table", 13) != 0)
     return status;
-  if (like_query && strncmp(cx->message, "no such table", 13) == 0)
+  if (like_query)
     return TK_FAIL(cx, "a query can be the source only of a table in the temp schema; create the "
                        "table as temp.NAME, or give it a view");
   const char *word = tsql_skip_space(source->text);
-  if (*tsql_skip_space(tsql_skip_token(word)) && strncmp(cx->message, "no such table", 13) == 0)
+  if (*tsql_skip_space(tsql_skip_token(word)))
     status =
         TK_FAIL(cx, "no such table or view, and a query must start with SELECT, WITH or VALUES");
   return open_spelled_table(cx, source, status);
