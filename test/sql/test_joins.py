@@ -8,6 +8,7 @@ from keys import numbers
 AFFINITIES = ["", "TEXT", "INTEGER", "REAL"]
 VALUES = [None, 1, 1.0, "1", " 1", "1.0", "01", "1e0", b"1", "a", "A", "", 0.1 + 0.2, 0.3, "0.3"]
 VALUES += [2**53 + 1, str(2**53 + 1), 2.0**53, 1e300, "1.0e+300", "Inf", float("inf"), 1 - 2**-53]
+VALUES += [1e20, "1" + "0" * 20, "1" + "0" * 19 + "1", "1e20", -(2**63), str(-(2**63) - 1)]
 CONDITIONS = [
     "d.k = p.k",
     "d.k IS p.k",
@@ -63,6 +64,14 @@ def test_a_join_is_one_read_and_then_lookups(db, reads, table, condition, limit)
     assert db.one(f"SELECT count(d.rowid) FROM t LEFT JOIN {table} d ON {condition}") == 2000
     assert len(reads) == 2000
     assert len(steps) < 1000  # a scan for each row would take over ten times as many
+
+
+def test_identifiers_of_twenty_digits_are_looked_up(db):
+    db.fill("t(k TEXT)", [(f"8901260000000{i:07}",) for i in range(2000)])
+    steps = []
+    db.set_progress_handler(lambda: steps.append(1), 1000)
+    assert db.one("SELECT count(id) FROM t LEFT JOIN tvocab('t') ON value = k") == 2000
+    assert len(steps) < 1000
 
 
 @pytest.mark.parametrize("table", ["once", "tvocab('counted')"])

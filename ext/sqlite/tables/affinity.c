@@ -2,15 +2,22 @@
  *
  * A comparison may read text as a number, or write a number as text with 15 digits. So text that
  * spells a number hashes as that number, and a fraction as its 15 digits. SQLite does both
- * conversions, since its rounding is its own. */
+ * conversions, since its rounding is its own.
+ *
+ * Text that spells a number far beyond int64 is an identifier, whose neighbours share those 15
+ * digits. It hashes as text, and only a scan can find a REAL that equals it. */
 #include <math.h>
 
 #include "table.h"
 
 #define LEAST_REAL_WITH_LOST_DIGITS 1e15
+#define WELL_BEYOND_INT64 9.3e18
 
-bool tsql_can_look_up(tk_value value) {
-  return value.type != TK_REAL || fabs(value.real) < LEAST_REAL_WITH_LOST_DIGITS;
+enum { KEY_TEXT = 1, KEY_LONG_DIGITS = 2, KEY_LARGE_REAL = 4 };
+
+bool tsql_can_look_up(unsigned sought, unsigned indexed) {
+  return !(sought & KEY_LARGE_REAL && indexed & KEY_TEXT) &&
+         !(sought & KEY_LONG_DIGITS && indexed & KEY_LARGE_REAL);
 }
 
 static bool is_whole_number(tk_value number) {
@@ -30,11 +37,18 @@ static tk_status convert_as_sqlite_does(tk_context *cx, sqlite3_stmt *converter,
 }
 
 tk_status tsql_hash_loosely(tk_context *cx, sqlite3_stmt **converter, tk_value value,
-                            uint64_t *hash) {
+                            uint64_t *hash, unsigned *kinds) {
   tk_value number = value;
   if (value.type == TK_STRING && !tk_parse_number(value.text, &number))
     number = tk_null();
-  if (number.type == TK_INTEGER) {
+  double size = number.type == TK_REAL ? fabs(number.real) : 0;
+  if (value.type == TK_STRING)
+    *kinds |= KEY_TEXT;
+  else if (size >= LEAST_REAL_WITH_LOST_DIGITS)
+    *kinds |= KEY_LARGE_REAL;
+  if (value.type == TK_STRING && size >= WELL_BEYOND_INT64) {
+    *kinds |= KEY_LONG_DIGITS;
+  } else if (number.type == TK_INTEGER) {
     value = number;
   } else if (number.type == TK_REAL && (value.type == TK_STRING || !is_whole_number(number))) {
     if (!*converter)

@@ -22,8 +22,8 @@ typedef struct table_cursor {
   row_keeping keeping;
   tk_row_store *store;
   bool replaying;
-  tsql_plan indexed; /* the keys that the store's index is on */
-  bool indexed_text; /* whether any of their values is text */
+  tsql_plan indexed;      /* the keys that the store's index is on */
+  unsigned indexed_kinds; /* of their values */
   sqlite3_stmt *converter;
 
   tk_buffer json;
@@ -187,7 +187,7 @@ static tk_status index_rows(table_cursor *cursor, const tsql_plan *plan) {
     return TK_OK;
   tk_row_store_clear_index(cx, cursor->store);
   tk_row_store_rewind(cursor->store);
-  cursor->indexed_text = false;
+  cursor->indexed_kinds = 0;
   for (;;) {
     uint64_t hash = cx->seed;
     TK_TRY(next_stored(cursor));
@@ -196,8 +196,7 @@ static tk_status index_rows(table_cursor *cursor, const tsql_plan *plan) {
     for (int i = 0; i < plan->key_count; i++) {
       tk_value key;
       TK_TRY(column_value(cursor, plan->keys[i], &key));
-      cursor->indexed_text |= key.type == TK_STRING;
-      TK_TRY(tsql_hash_loosely(cx, &cursor->converter, key, &hash));
+      TK_TRY(tsql_hash_loosely(cx, &cursor->converter, key, &hash, &cursor->indexed_kinds));
     }
     TK_TRY(tk_row_store_file(cx, cursor->store, hash));
   }
@@ -208,9 +207,9 @@ static tk_status index_rows(table_cursor *cursor, const tsql_plan *plan) {
 static tk_status replay_rows(table_cursor *cursor, const tsql_plan *plan, sqlite3_value **keys) {
   tk_context *cx = &cursor->context.kernel;
   uint64_t hash = cx->seed;
-  bool looks_up = plan->key_count > 0;
+  unsigned kinds = 0;
   TK_TRY(store_all_rows(cursor));
-  if (looks_up)
+  if (plan->key_count > 0)
     TK_TRY(index_rows(cursor, plan));
   for (int i = 0; i < plan->key_count; i++) {
     tk_value key;
@@ -219,10 +218,9 @@ static tk_status replay_rows(table_cursor *cursor, const tsql_plan *plan, sqlite
       cursor->number = 0;
       return TK_OK;
     }
-    looks_up &= !cursor->indexed_text || tsql_can_look_up(key);
-    TK_TRY(tsql_hash_loosely(cx, &cursor->converter, key, &hash));
+    TK_TRY(tsql_hash_loosely(cx, &cursor->converter, key, &hash, &kinds));
   }
-  if (looks_up)
+  if (plan->key_count > 0 && tsql_can_look_up(kinds, cursor->indexed_kinds))
     TK_TRY(tk_row_store_find(cx, cursor->store, hash));
   else
     tk_row_store_rewind(cursor->store);

@@ -116,11 +116,12 @@ void tsql_read_plan(int number, const char *keys, tsql_plan *plan);
 /* affinity.c */
 
 /* Adds `value` to a key's hash such that values hash alike if they can be equal under any affinity.
- * *converter starts as NULL, and is the caller's to finalize. */
+ * *converter starts as NULL, and is the caller's to finalize. *kinds starts as 0, and gathers what
+ * kinds of value have been hashed. */
 tk_status tsql_hash_loosely(tk_context *cx, sqlite3_stmt **converter, tk_value value,
-                            uint64_t *hash);
-/* False for the few values that can equal text with which they share no hash. */
-bool tsql_can_look_up(tk_value value);
+                            uint64_t *hash, unsigned *kinds);
+/* False for the few kinds of value that can be equal without sharing a hash. */
+bool tsql_can_look_up(unsigned sought, unsigned indexed);
 
 /* cursor.c */
 
