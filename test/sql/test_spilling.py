@@ -36,3 +36,12 @@ def test_without_temporary_files_it_is_an_error(db):
     db.call("tensor_memory_limit", 100_000)
     for query in QUERIES + ["SELECT count(*) FROM tdedup('SELECT k FROM t')"]:
         assert "tensor_memory_limit" in db.error(query)
+
+
+@pytest.mark.parametrize("table", ["tvocab('long')", "tdedup('long')"])
+def test_long_keys_are_merged_a_few_at_a_time(table):
+    """In the shell, since a heap limit is the whole process's. The keys take 60 MB."""
+    script = f"""PRAGMA hard_heap_limit = 12000000; SELECT tensor_memory_limit(1000000);
+        CREATE VIEW long AS SELECT printf('%d%.*c', i, 200000, 'x') FROM ({numbers(300)});
+        SELECT count(*) FROM {table};"""
+    assert shell(script).split()[-1] == "300"

@@ -123,3 +123,11 @@ def test_errors(db, options, message):
 
 def test_the_called_form_takes_one_column(db):
     assert "1 column, not 2" in db.error("SELECT * FROM tdedup('SELECT 1, 2')")
+
+
+def test_keep_last_drops_large_replaced_rows_early(db):
+    db.execute(f"CREATE VIEW wide AS SELECT 1 AS k, i, zeroblob(6000) FROM ({numbers(5000)})")
+    db.execute("CREATE VIRTUAL TABLE latest USING tdedup(wide, key=k, keep=last)")
+    db.execute("PRAGMA temp_store = MEMORY")
+    db.call("tensor_memory_limit", 2_000_000)
+    assert db.rows("SELECT i FROM latest") == db.rows("SELECT max(i) FROM wide")

@@ -26,6 +26,7 @@ typedef struct tk_keys {
   tk_array entries, arena, index;
   tk_tape tape;
   tk_array run_ends; /* uint64_t offsets on the tape */
+  size_t longest_spilled_key;
 } tk_keys;
 
 /* Finds or adds each key of the batch, and points payloads[i] at its payload, which is zero if the

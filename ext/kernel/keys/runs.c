@@ -73,6 +73,8 @@ static tk_status write_run(tk_context *cx, tk_keys_reader *reader, tk_tape *tape
 }
 
 tk_status tk_keys_spill(tk_context *cx, tk_keys *keys) {
+  for (size_t i = 0; keys->arena.size > SMALLEST_RUN_BLOCK && i < keys->count; i++)
+    keys->longest_spilled_key = tk_max_size(keys->longest_spilled_key, tk_keys_key(keys, i).size);
   tk_keys_reader reader = {.keys = keys};
   tk_status status = sort_in_memory(cx, keys, &reader);
   if (status == TK_OK)
@@ -205,7 +207,9 @@ tk_status tk_keys_read(tk_context *cx, tk_keys *keys, bool sorted, tk_keys_reade
   if (keys->count > 0)
     TK_TRY(tk_keys_spill(cx, keys));
   tk_keys_free_entries(cx, keys);
-  size_t width = merge_memory(cx) / SMALLEST_RUN_BLOCK;
+  /* Each run in a merge holds a whole record. */
+  size_t block = tk_max_size(SMALLEST_RUN_BLOCK, keys->longest_spilled_key);
+  size_t width = tk_max_size(2, merge_memory(cx) / block);
   while (run_count(keys) > width)
     TK_TRY(merge_pass(cx, keys, width));
   return open_runs(cx, reader, 0, run_count(keys));

@@ -11,14 +11,15 @@
 enum {
   ROWS_BEFORE_BATCHING = 1024, /* a short LIMIT reads no row that it does not need */
   LARGEST_WAITING_BATCH = 16 * 1024,
-  DEAD_ROWS_ALLOWED = 4096
+  DEAD_BYTES_ALLOWED = 128 * 1024
 };
 
 struct tk_dedup {
   tk_dedup_options options;
-  int64_t position; /* of the last row added */
-  int64_t decided;  /* no row up to here is waiting */
-  int64_t waiting;  /* rows on the tape */
+  int64_t position;    /* of the last row added */
+  int64_t decided;     /* no row up to here is waiting */
+  int64_t waiting;     /* rows on the tape */
+  uint64_t live_bytes; /* on the tape when replaced rows were last dropped */
   bool giving;
   tk_keys keys;
   tk_key_batch batch;
@@ -195,6 +196,7 @@ static tk_status drop_replaced_rows(tk_context *cx, tk_dedup *dedup) {
   clear_waiting_rows(cx, dedup);
   tk_tape_free(cx, &dedup->rows);
   dedup->rows = live;
+  dedup->live_bytes = tk_tape_size(&live);
   dedup->waiting = (int64_t)dedup->keys.count;
   return status;
 }
@@ -210,7 +212,8 @@ __attribute__((noinline)) static tk_status finish_batch(tk_context *cx, tk_dedup
   TK_TRY(file_batch(cx, dedup));
   bool spilled = tk_keys_spilled(&dedup->keys);
   if (dedup->options.keep_last) {
-    bool mostly_dead = dedup->waiting > 3 * (int64_t)dedup->keys.count + DEAD_ROWS_ALLOWED;
+    bool mostly_dead = dedup->waiting > 3 * (int64_t)dedup->keys.count &&
+                       tk_tape_size(&dedup->rows) > 2 * dedup->live_bytes + DEAD_BYTES_ALLOWED;
     return mostly_dead && !spilled ? drop_replaced_rows(cx, dedup) : TK_OK;
   }
   if (spilled && dedup->waiting < 3 * dedup->decided)
