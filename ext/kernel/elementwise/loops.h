@@ -61,18 +61,28 @@ TK_INLINE void tk_prefetch_ahead(const void *at, size_t size) {
     __builtin_prefetch((const void *)((uintptr_t)at + 1024 + line));
 }
 
+/* A loop that does little but move bytes gains by that on Intel's processors, and loses on AMD's.
+ */
+#ifdef __x86_64__
+#define TK_PREFETCH_PAYS (!__builtin_cpu_is("amd"))
+#else
+#define TK_PREFETCH_PAYS true
+#endif
+
 #define TK_LOOP(name, first, other, result, expression)                                            \
   TK_RUN_OF(name, first, other, result, expression)                                                \
   TK_INLINE void name##_loop(tk_block *block) {                                                    \
     const tk_##first *as = block->in[0];                                                           \
     const tk_##other *bs = block->in[1], *cs = block->in[2];                                       \
     tk_##result *results = block->out;                                                             \
-    const size_t count = block->count, run = 64;                                                   \
+    const size_t count = block->count, run = TK_PREFETCH_PAYS ? 64 : count;                        \
     unsigned faults = 0;                                                                           \
     for (size_t i = 0; i < count; i += run) {                                                      \
-      tk_prefetch_ahead(as + i, run * sizeof *as);                                                 \
-      tk_prefetch_ahead(bs + i, run * sizeof *bs);                                                 \
-      tk_prefetch_ahead(results + i, run * sizeof *results);                                       \
+      if (run < count) {                                                                           \
+        tk_prefetch_ahead(as + i, 64 * sizeof *as);                                                \
+        tk_prefetch_ahead(bs + i, 64 * sizeof *bs);                                                \
+        tk_prefetch_ahead(results + i, 64 * sizeof *results);                                      \
+      }                                                                                            \
       faults |= name##_run(as + i, bs + i, cs + i, results + i, tk_min_size(count - i, run));      \
     }                                                                                              \
     block->faults = faults;                                                                        \
