@@ -70,16 +70,17 @@ static tk_status host_poll(tk_context *cx) {
 /* The VFS knows nothing of temp_store, so this applies SQLite's own rule for it. */
 static tk_status check_temporary_files_allowed(tk_context *cx) {
   enum { STORE_FILE = 1, STORE_MEMORY = 2 };
-  int store = 0;
+  int store = -1;
   TK_TRY(tsql_query_integer(cx, "PRAGMA temp_store", &store));
   bool in_memory =
       sqlite3_compileoption_used("TEMP_STORE=2") ? store != STORE_FILE : store == STORE_MEMORY;
-  if (!in_memory && !sqlite3_compileoption_used("TEMP_STORE=3"))
+  if (store >= 0 && !in_memory && !sqlite3_compileoption_used("TEMP_STORE=3"))
     return TK_OK;
-  tk_set_message(cx,
-                 "needs more working memory than the %zu bytes of tensor_memory_limit, and "
-                 "temp_store=MEMORY rules out a temporary file",
-                 cx->memory_limit);
+  tk_set_message(cx, "needs more working memory than the %zu bytes of tensor_memory_limit, and %s",
+                 cx->memory_limit,
+                 store < 0
+                     ? "may not read PRAGMA temp_store to learn if a temporary file is allowed"
+                     : "temp_store=MEMORY rules out a temporary file");
   return TK_MEMORY_LIMIT;
 }
 

@@ -1,7 +1,11 @@
 """Past tensor_memory_limit the results are those that memory gives."""
 
+import sqlite3
+import subprocess
+
 import pytest
 from keys import numbers
+from support import shell_command
 
 KEYS = ["i * 7919 % 30011", "'a long shared prefix ' || (i * i % 30011)", "(i % 9001) << 32"]
 QUERIES = [
@@ -44,4 +48,12 @@ def test_long_keys_are_merged_a_few_at_a_time(table):
     script = f"""PRAGMA hard_heap_limit = 12000000; SELECT tensor_memory_limit(1000000);
         CREATE VIEW long AS SELECT printf('%d%.*c', i, 200000, 'x') FROM ({numbers(300)});
         SELECT count(*) FROM {table};"""
-    assert shell(script).split()[-1] == "300"
+    done = subprocess.run(shell_command(":memory:", script), capture_output=True, text=True)
+    assert (done.stderr, done.stdout.split()[-1]) == ("", "300")
+
+
+@pytest.mark.parametrize("verdict", [sqlite3.SQLITE_DENY, sqlite3.SQLITE_IGNORE])
+def test_nothing_spills_if_temp_store_cannot_be_read(db, verdict):
+    db.call("tensor_memory_limit", 100_000)
+    db.set_authorizer(lambda action, *_: verdict if action == sqlite3.SQLITE_PRAGMA else 0)
+    assert "may not read PRAGMA temp_store" in db.error("SELECT tuniques(k) FROM t")
