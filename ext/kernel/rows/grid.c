@@ -1,7 +1,8 @@
 /* Decides when keys suit a grid, and moves them between it and the key table. */
 #include "grid.h"
 
-enum { GRID_CELLS_PER_KEY = 8, GRID_SHARE_OF_LIMIT = 4 };
+/* The gap between the two lets a new grid grow, or keys would move to and fro. */
+enum { CELLS_PER_KEY_TO_START = 3, CELLS_PER_KEY_TO_STAY = 4, GRID_SHARE_OF_LIMIT = 4 };
 
 /* So far from the ends of int64 that no arithmetic on a box overflows. */
 static bool suits_a_box(const tk_value *value, int64_t *coordinate) {
@@ -30,11 +31,10 @@ static size_t box_cells(const tk_box *box) {
   return cells;
 }
 
-static size_t most_grid_cells(const tk_context *cx, size_t keys, size_t payload_size) {
+static size_t most_grid_cells(const tk_context *cx, size_t for_keys, size_t payload_size) {
   size_t left = cx->memory_limit - tk_min_size(cx->memory_used, cx->memory_limit);
   size_t bytes = tk_min_size(left, cx->memory_limit / GRID_SHARE_OF_LIMIT);
-  return tk_min_size(keys * GRID_CELLS_PER_KEY,
-                     tk_min_size(bytes, TK_MAX_ALLOCATION) / payload_size);
+  return tk_min_size(for_keys, tk_min_size(bytes, TK_MAX_ALLOCATION) / payload_size);
 }
 
 static tk_status allocate_grid(tk_context *cx, tk_grid *grid) {
@@ -60,7 +60,7 @@ static bool take_integer_key(tk_text bytes, int rank, int64_t *key) {
 
 tk_status tk_grid_take_keys(tk_context *cx, tk_grid *grid, tk_keys *keys, int rank) {
   int64_t key[TK_MAX_RANK] = {0};
-  size_t most = most_grid_cells(cx, keys->count, keys->payload_size);
+  size_t most = most_grid_cells(cx, keys->count * CELLS_PER_KEY_TO_START, keys->payload_size);
   if (most == 0 || tk_keys_spilled(keys))
     return TK_OK;
   *grid = (tk_grid){.box.rank = rank, .payload_size = keys->payload_size};
@@ -153,15 +153,27 @@ static bool widen_grid_box(const tk_context *cx, const tk_grid *grid, const tk_v
   widen_box(box, key, true);
   for (size_t at = 0; at < grid->cells.size; at += grid->payload_size)
     keys += grid_cell_in_use(grid, at);
-  return box_cells(box) <= most_grid_cells(cx, keys, grid->payload_size);
+  return box_cells(box) <= most_grid_cells(cx, keys * CELLS_PER_KEY_TO_STAY, grid->payload_size);
+}
+
+/* Are the cells of `box` the first ones of `wider`? So it is for sorted rows. */
+static bool box_starts(const tk_box *box, const tk_box *wider) {
+  bool starts = true;
+  for (int axis = 0; axis < box->rank; axis++)
+    starts &= box->least[axis] == wider->least[axis] &&
+              (axis == 0 || box->extent[axis] == wider->extent[axis]);
+  return starts;
 }
 
 tk_status tk_grid_admit(tk_context *cx, tk_grid *grid, const tk_value *row, const int *columns,
                         tk_keys *keys, tk_key_batch *batch) {
   tk_grid wider = {.box = grid->box, .payload_size = grid->payload_size};
-  tk_status status = widen_grid_box(cx, grid, row, columns, &wider.box)
-                         ? copy_grid(cx, grid, &wider)
-                         : return_grid_keys(cx, grid, keys, batch);
+  bool stays = widen_grid_box(cx, grid, row, columns, &wider.box);
+  if (stays && box_starts(&grid->box, &wider.box)) {
+    grid->box = wider.box;
+    return allocate_grid(cx, grid);
+  }
+  tk_status status = stays ? copy_grid(cx, grid, &wider) : return_grid_keys(cx, grid, keys, batch);
   tk_array_free(cx, &grid->cells);
   *grid = wider;
   return status;
