@@ -77,6 +77,14 @@ def test_many_rows_of_integer_coordinates(db, pattern, limit):
         assert db.rows(again) == 2 * expected
 
 
+def test_a_grid_needs_no_higher_limit_than_the_key_table(db):
+    db.fill("t(k, v)", [(k, 1) for k in range(50000)])
+    db.execute("PRAGMA temp_store = MEMORY")
+    for limit in range(3_500_000, 5_000_000, 125_000):
+        db.call("tensor_memory_limit", limit)
+        assert db.one("SELECT count(*) FROM treduce('t', '[]')") == 50000
+
+
 @given(st.lists(st.floats(-1e15, 1e15) | st.integers(-(2**62), 2**62), max_size=40))
 def test_a_float_sum_is_compensated(db, values):
     values.append(0.1)

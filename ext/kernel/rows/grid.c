@@ -131,6 +131,15 @@ static tk_status return_grid_keys(tk_context *cx, const tk_grid *grid, tk_keys *
   return TK_OK;
 }
 
+/* The grid is about to go, so the table may have the memory that it would have had alone. */
+static tk_status give_up_grid(tk_context *cx, const tk_grid *grid, tk_keys *keys,
+                              tk_key_batch *batch) {
+  cx->memory_used -= grid->cells.capacity;
+  tk_status status = return_grid_keys(cx, grid, keys, batch);
+  cx->memory_used += grid->cells.capacity;
+  return status;
+}
+
 static tk_status copy_grid(tk_context *cx, const tk_grid *grid, tk_grid *wider) {
   tk_grid_reader reader = {0};
   TK_TRY(allocate_grid(cx, wider));
@@ -173,7 +182,7 @@ tk_status tk_grid_admit(tk_context *cx, tk_grid *grid, const tk_value *row, cons
     grid->box = wider.box;
     return allocate_grid(cx, grid);
   }
-  tk_status status = stays ? copy_grid(cx, grid, &wider) : return_grid_keys(cx, grid, keys, batch);
+  tk_status status = stays ? copy_grid(cx, grid, &wider) : give_up_grid(cx, grid, keys, batch);
   tk_array_free(cx, &grid->cells);
   *grid = wider;
   return status;
