@@ -164,7 +164,10 @@ def pydata_total(axes: tuple[int, ...], operands: Operands) -> Contender:
 
 
 def scipy_total(axes: tuple[int, ...], operands: Operands) -> Contender:
-    """SciPy gets the tensor already folded into a matrix of kept by reduced axes."""
+    """SciPy gets the tensor already folded into a matrix of kept by reduced axes.
+
+    That is in its faster format: CSR where rows are long, and otherwise COO.
+    """
     def bind(x: Sparse) -> Callable[[], Any]:
         kept = [axis for axis in range(len(x.shape)) if axis not in axes]
         sizes = [[x.shape[axis] for axis in side] for side in (kept, axes)]
@@ -172,6 +175,8 @@ def scipy_total(axes: tuple[int, ...], operands: Operands) -> Contender:
                   for side, size in zip((kept, axes), sizes)]
         matrix = require("scipy.sparse").coo_array(
             (x.values, tuple(places)), tuple(int(np.prod(size)) for size in sizes))
+        if matrix.nnz > 10 * matrix.shape[0]:
+            matrix = matrix.tocsr()
         return lambda: matrix.sum(1)
 
     return _peer("SciPy", "scipy", operands, bind)

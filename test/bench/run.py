@@ -55,6 +55,8 @@ def _describe(workload: Workload, setting: Setting) -> str:
     lines = [f"-- {workload.name}: {workload.title.replace('`', '')}"]
     if workload.dataset:
         lines += [f".open --readonly '{setting.database}'", f".load '{EXTENSION}'", f"{MMAP};"]
+    else:
+        lines += ["-- It calls the kernel, and has no SQL."]
     lines += [f"-- {each.name}\n{each.sql}" for each in workload.contenders if each.sql]
     return "\n".join(lines)
 
@@ -70,6 +72,8 @@ def main() -> int:
     results: Results = {}
     if timed:
         print("Each line: median time, that as a multiple of ours, peak memory, runs.\n")
+    if timed and options.quick:
+        print("The data has a thousandth of the rows that the titles state.\n")
     for workload in workloads:
         setting = Setting(workload.dataset, options.cache.resolve(), QUICK if options.quick else 1)
         if options.list:

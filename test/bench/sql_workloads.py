@@ -40,7 +40,8 @@ def _dedup() -> Workload:
         return len(x), x.sum()
 
     checksum = "SELECT count(*), sum(x) FROM"
-    return Workload("tdedup", "`tdedup` of 2,000,000 rows by 1,000,000 ids", datasets.EVENTS, [
+    title = "`tdedup` of 2,000,000 rows, ids drawn from 1,000,000"
+    return Workload("tdedup", title, datasets.EVENTS, [
         ours(f"{checksum} firsts",
              setup="CREATE VIRTUAL TABLE temp.firsts USING tdedup(events, key=id);"),
         stock(f"{checksum} (SELECT min(rowid), x FROM events GROUP BY id)"),
@@ -63,9 +64,19 @@ def _reduce(name: str, over: str, axes: str, kept: list[str], *goals: Goal) -> W
     title = f"`treduce` over {over}, 2,000,000 entries of 40,000 × 20,000 × 12"
     return Workload(name, title, datasets.ENTRIES, [
         ours(f"{checksum} treduce('entries', '{axes}')"), stock(sql),
-        scan("SELECT count(i), count(j), count(k), count(x) FROM entries"),
+        scan("SELECT count(x) FROM entries WHERE k NOTNULL AND j NOTNULL AND i NOTNULL"),
         *pandas(f"{keys}, x", sums), *duckdb(sql, f"{keys}, x"),
     ], goals)
+
+
+def _scattered_reduce() -> Workload:
+    rows = "SELECT i * 7 AS i, j * 7 AS j, k, x FROM entries"
+    checksum = "SELECT count(*), sum(value * i0) FROM"
+    title = "`treduce` over axes 0 and 2, with coordinates that are multiples of 7"
+    return Workload("treduce-scattered", title, datasets.ENTRIES, [
+        ours(f"{checksum} treduce('{rows}', '0,2')"),
+        stock(f"{checksum} (SELECT j AS i0, sum(x) AS value FROM ({rows}) GROUP BY j)"),
+    ])
 
 
 def _sum() -> Workload:
@@ -104,15 +115,16 @@ def _quantiles() -> Workload:
     def boundaries(frame: Any) -> Any:
         return np.sort(frame.x.to_numpy())[np.arange(1, 100) * len(frame) // 100]
 
-    # The shift makes DuckDB's rank, ceil(q n) - 1, the same as ours, floor(q n).
-    fractions = [i / 100 + 1e-9 for i in range(1, 100)]
+    # In DuckDB this is several times faster than quantile_disc of 99 fractions.
+    ranked = """SELECT x FROM (SELECT x, row_number() OVER (ORDER BY x) - 1 AS i FROM reals)
+                WHERE i > 0 AND i % (SELECT CAST(count(*) / 100 AS INTEGER) FROM reals) = 0
+                ORDER BY i"""
     return Workload("tquantiles", "`tquantiles(x, 100)` of 2,000,000 REALs", datasets.REALS, [
         ours("SELECT tquantiles(x, 100) FROM reals"),
         stock("SELECT sum(x) FROM (SELECT x FROM reals ORDER BY x)",
-              check="""SELECT x FROM (SELECT x, row_number() OVER (ORDER BY x) - 1 AS i FROM reals)
-                       WHERE i > 0 AND i % (SELECT count(*) / 100 FROM reals) = 0"""),
+              check=ranked),
         scan("SELECT count(x) FROM reals"), *pandas("x", boundaries),
-        *duckdb(f"SELECT quantile_disc(x, {fractions}::DOUBLE[]) FROM reals", "x"),
+        *duckdb(ranked, "x"),
     ], [Faster(4), BytesPerRow(10)])
 
 
@@ -217,6 +229,7 @@ WORKLOADS = [
     _TDEDUP,
     _TREDUCE,
     _reduce("treduce-axes02", "axes 0 and 2", "0,2", ["j"], Faster(4.5), Faster(6)),
+    _scattered_reduce(),
     _sum(),
     _per_position("tsum", _block_sum, 1.6, 1.25),
     _per_position("tmean", _block_mean, 1.6),
