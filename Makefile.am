@@ -12,11 +12,16 @@ extension_sources =
 check_PROGRAMS =
 include mk/core.am
 include mk/rows.am
+include mk/tables.am
 include mk/values.am
 include mk/analyzers.am
 include mk/elementwise.am
 include mk/arrange.am
 include mk/features.am
+include mk/profiles.am
+include mk/models.am
+include mk/training.am
+include mk/similarity.am
 include mk/safety.am
 
 # The kernel is compiled once, position-independent, and goes into all three products.

@@ -17,6 +17,7 @@ PKG_INSTALLDIR
 
 AC_CHECK_HEADERS([sqlite3ext.h xxhash.h], [],
   [AC_MSG_ERROR([the headers of SQLite and xxHash are needed])])
+AC_SEARCH_LIBS([pthread_create], [pthread])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_NOTICE([make check needs cmocka])])
 
 AC_ARG_WITH([sleef], [AS_HELP_STRING([--without-sleef], [take exp, log, sin, ... from libm])])

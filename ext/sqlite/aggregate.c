@@ -18,13 +18,13 @@ static tsql_group *open_group(sqlite3_context *sql) {
 
 static tsql_call group_call(tsql_group *group, sqlite3_context *sql, int argc,
                             sqlite3_value **argv) {
-  return (tsql_call){&group->context.kernel, group->function, sql, argc, argv, {0}, group->inputs};
+  return (tsql_call){&group->context, group->function, sql, argc, argv, {0}, group->inputs};
 }
 
 void tsql_group_fail(sqlite3_context *sql, tsql_group *group, tk_status status) {
   group->running = false;
   group->failed = true;
-  tsql_result_error(sql, group->function->name, &group->context.kernel, status);
+  tsql_result_error(sql, group->function->name, &group->context, status);
 }
 
 /* Is it one option written in two ways, such as 3 and '3'? */
@@ -108,7 +108,7 @@ void tsql_aggregate_final(sqlite3_context *sql) {
   tsql_group *group = set_group_result(sql);
   if (!group)
     return;
-  tk_context *cx = &group->context.kernel;
+  tk_context *cx = &group->context;
   if (group->function->aggregate->release)
     group->function->aggregate->release(cx, group->state);
   for (int i = 0; i < TSQL_MAX_OPTIONS; i++)

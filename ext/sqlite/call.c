@@ -69,11 +69,11 @@ static tk_status run_scalar(tsql_call *call) {
 
 static void call_scalar(sqlite3_context *sql, int argc, sqlite3_value **argv) {
   const tsql_binding *binding = sqlite3_user_data(sql);
-  tsql_context context;
+  tk_context context;
   tk_input inputs[TSQL_CALL_INPUTS];
-  tsql_call call = {&context.kernel, &binding->function, sql, argc, argv, {0}, inputs};
+  tsql_call call = {&context, &binding->function, sql, argc, argv, {0}, inputs};
   tsql_context_init(&context, binding->connection);
-  context.kernel.memory_limit = SIZE_MAX; /* the length limit bounds the work on one value */
+  context.memory_limit = SIZE_MAX; /* the length limit bounds the work on one value */
   for (int i = 0; i < TSQL_CALL_INPUTS; i++)
     inputs[i].storage = (tk_buffer){0};
   if (binding->function.result == TSQL_TENSOR) {

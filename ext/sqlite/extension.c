@@ -8,11 +8,13 @@ SQLITE_EXTENSION_INIT1
 enum { OLDEST_HOST = 3035000 };
 
 static int (*const registrars[])(tsql_connection *) = {
-    tsql_register_values,   tsql_register_sparse,      tsql_register_analyzers,
-    tsql_register_arrange,  tsql_register_elementwise, tsql_register_reductions,
-    tsql_register_fits,     tsql_register_text,        tsql_register_stack,
-    tsql_register_exchange, tsql_register_uniques,     tsql_register_settings,
-    tsql_register_each,     tsql_register_reading,     tsql_register_tables,
+    tsql_register_values,     tsql_register_sparse,      tsql_register_analyzers,
+    tsql_register_arrange,    tsql_register_elementwise, tsql_register_reductions,
+    tsql_register_fits,       tsql_register_text,        tsql_register_stack,
+    tsql_register_exchange,   tsql_register_uniques,     tsql_register_settings,
+    tsql_register_each,       tsql_register_reading,     tsql_register_tables,
+    tsql_register_profiles,   tsql_register_models,      tsql_register_training,
+    tsql_register_similarity,
 };
 
 int sqlite3_tensor_init(sqlite3 *db, char **error, const sqlite3_api_routines *api) {

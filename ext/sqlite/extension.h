@@ -9,15 +9,21 @@
 #include <sqlite3ext.h>
 SQLITE_EXTENSION_INIT3
 
+#include <assert.h>
+
 #include "tkernel.h"
 
 /* host.c */
 
-/* One for each database connection, freed with the last function or module that holds it. */
+/* One for each database connection, freed with the last function or module that holds it. It is
+ * the kernel's host, and extends tk_host as a VFS extends sqlite3_vfs. */
 typedef struct tsql_connection {
+  tk_host host;
+  int host_code; /* the SQLite code behind the last TK_HOST */
   sqlite3 *db;
   int holders;
   size_t memory_limit;
+  bool reads_pages;
   uint64_t seed;
   tk_buffer spare_result;             /* empty; it saves allocating a small tensor for each row */
   fts5_api *fts5;                     /* NULL until a tokenizer is first needed */
@@ -30,19 +36,10 @@ typedef struct tsql_connection {
 tsql_connection *tsql_connection_new(sqlite3 *db);
 void tsql_connection_release(void *held);
 
-/* A kernel context on SQLite's memory, temporary files and interrupts. Every tk_context in the
- * extension is the first member of one. */
-typedef struct tsql_context {
-  tk_context kernel;
-  tsql_connection *connection;
-  int host_code; /* the SQLite code behind TK_HOST */
-} tsql_context;
-
-void tsql_context_init(tsql_context *context, tsql_connection *connection);
-
-static inline tsql_connection *tsql_connection_of(const tk_context *cx) {
-  return ((const tsql_context *)cx)->connection;
-}
+/* Makes a kernel context on SQLite's memory, temporary files and interrupts. */
+void tsql_context_init(tk_context *cx, tsql_connection *connection);
+/* `cx` must be from tsql_context_init. */
+tsql_connection *tsql_connection_of(const tk_context *cx);
 
 static inline sqlite3 *tsql_db(const tk_context *cx) {
   return tsql_connection_of(cx)->db;
@@ -92,6 +89,8 @@ typedef enum { TSQL_NOTHING, TSQL_TENSOR, TSQL_JSON, TSQL_TEXT, TSQL_BLOB } tsql
 
 /* Up to here SQLite's copy, into memory that it reuses, is cheaper than a new block each row. */
 enum { TSQL_LARGEST_COPIED_RESULT = 8192 };
+
+enum { TSQL_JSON_SUBTYPE = 'J' };
 
 /* Copies the value. */
 void tsql_result_value(sqlite3_context *sql, const tk_value *value);
@@ -197,7 +196,7 @@ typedef struct tsql_group {
   bool failed;
   tsql_kept_value options[TSQL_MAX_OPTIONS];
   tk_input inputs[TSQL_CALL_INPUTS];
-  tsql_context context;
+  tk_context context;
   uint64_t state[];
 } tsql_group;
 
@@ -243,5 +242,9 @@ int tsql_register_settings(tsql_connection *connection);
 int tsql_register_each(tsql_connection *connection);
 int tsql_register_reading(tsql_connection *connection);
 int tsql_register_tables(tsql_connection *connection);
+int tsql_register_profiles(tsql_connection *connection);
+int tsql_register_models(tsql_connection *connection);
+int tsql_register_training(tsql_connection *connection);
+int tsql_register_similarity(tsql_connection *connection);
 
 #endif

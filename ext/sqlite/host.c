@@ -4,15 +4,6 @@
 
 #include "extension.h"
 
-tsql_connection *tsql_connection_new(sqlite3 *db) {
-  tsql_connection *connection = sqlite3_malloc(sizeof *connection);
-  if (!connection)
-    return NULL;
-  *connection = (tsql_connection){.db = db, .holders = 1, .memory_limit = TK_DEFAULT_MEMORY_LIMIT};
-  sqlite3_randomness(sizeof connection->seed, &connection->seed);
-  return connection;
-}
-
 void tsql_connection_release(void *held) {
   tsql_connection *connection = held;
   if (--connection->holders > 0)
@@ -24,7 +15,7 @@ void tsql_connection_release(void *held) {
 tk_status tsql_fail(tk_context *cx, int code, const char *message) {
   if ((code & 0xff) == SQLITE_NOMEM || code == SQLITE_IOERR_NOMEM)
     return TK_NO_MEMORY;
-  ((tsql_context *)cx)->host_code = code;
+  tsql_connection_of(cx)->host_code = code;
   tk_set_message(cx, "%s", message);
   return TK_HOST;
 }
@@ -44,7 +35,7 @@ int tsql_error_code(const tk_context *cx, tk_status status) {
   case TK_TOO_BIG:
     return SQLITE_TOOBIG;
   case TK_HOST:
-    return ((const tsql_context *)cx)->host_code;
+    return tsql_connection_of(cx)->host_code;
   default:
     return SQLITE_ERROR;
   }
@@ -137,13 +128,29 @@ static void host_release(void *memory) {
   sqlite3_free(memory);
 }
 
-void tsql_context_init(tsql_context *context, tsql_connection *connection) {
+tsql_connection *tsql_connection_new(sqlite3 *db) {
   static const tk_host host = {host_reallocate, host_release,   host_poll,      host_open_file,
                                host_write_file, host_read_file, host_close_file};
-  tk_context_init(&context->kernel, &host);
-  context->kernel.value_limit = (size_t)sqlite3_limit(connection->db, SQLITE_LIMIT_LENGTH, -1);
-  context->kernel.memory_limit = connection->memory_limit;
-  context->kernel.seed = connection->seed;
-  context->connection = connection;
-  context->host_code = SQLITE_ERROR;
+  tsql_connection *connection = sqlite3_malloc(sizeof *connection);
+  if (!connection)
+    return NULL;
+  *connection = (tsql_connection){.host = host,
+                                  .db = db,
+                                  .reads_pages = true,
+                                  .holders = 1,
+                                  .memory_limit = TK_DEFAULT_MEMORY_LIMIT};
+  sqlite3_randomness(sizeof connection->seed, &connection->seed);
+  return connection;
+}
+
+tsql_connection *tsql_connection_of(const tk_context *cx) {
+  assert(cx->host->poll == host_poll);
+  return (tsql_connection *)cx->host;
+}
+
+void tsql_context_init(tk_context *cx, tsql_connection *connection) {
+  tk_context_init(cx, &connection->host);
+  cx->value_limit = (size_t)sqlite3_limit(connection->db, SQLITE_LIMIT_LENGTH, -1);
+  cx->memory_limit = connection->memory_limit;
+  cx->seed = connection->seed;
 }

@@ -3,8 +3,6 @@
 
 #include "extension.h"
 
-enum { JSON_SUBTYPE = 'J' };
-
 tk_status tsql_read_bytes(sqlite3_value *sql, int type, tk_value *value) {
   bool text = type == SQLITE_TEXT;
   const void *bytes = text ? sqlite3_value_text(sql) : sqlite3_value_blob(sql);
@@ -72,7 +70,7 @@ void tsql_result_buffer(sqlite3_context *sql, tsql_result kind, tk_buffer *buffe
   else
     sqlite3_result_text64(sql, bytes.bytes, bytes.size, destructor, SQLITE_UTF8);
   if (kind == TSQL_JSON)
-    sqlite3_result_subtype(sql, JSON_SUBTYPE);
+    sqlite3_result_subtype(sql, TSQL_JSON_SUBTYPE);
 }
 
 void tsql_result_error(sqlite3_context *sql, const char *name, const tk_context *cx,

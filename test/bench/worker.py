@@ -4,18 +4,21 @@ usage: worker.py WORKLOAD CONTENDER CACHE SHRINK
 """
 
 import ctypes
+import importlib
 import json
 import sys
 import time
 from pathlib import Path
 from typing import Any
 
-import array_workloads
-import sql_workloads
 from datasets import Unavailable
 from model import Setting, Trial, flatten
 
-WORKLOADS = {each.name: each for each in sql_workloads.WORKLOADS + array_workloads.WORKLOADS}
+WORKLOADS = {
+    workload.name: workload
+    for file in sorted(Path(__file__).parent.glob("*_workloads.py"))
+    for workload in importlib.import_module(file.stem).WORKLOADS
+}
 TURN_SECONDS = 0.1
 
 

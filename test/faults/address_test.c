@@ -13,12 +13,12 @@ static void any_address_will_do(void **state) {
   script_list scripts;
   size_t seen = 0;
   (void)state;
-  read_scripts("faults/functions.sql", &scripts);
-  fixture_make(&aligned, "faults/fixture.sql", "UTF-8", 0);
+  read_scripts("faults/functions", &scripts);
+  fixture_make(&aligned, "faults/fixture", "UTF-8", 0);
   sqlite3 *db = fixture_open(&aligned);
   sqlite3_create_function(db, "note_offset", 1, SQLITE_UTF8, &seen, note_offset, NULL, NULL);
   for (size_t offset = 1; offset < 8; offset++) {
-    fixture_make(&moved, "faults/fixture.sql", "UTF-8", offset);
+    fixture_make(&moved, "faults/fixture", "UTF-8", offset);
     expected_digest(&moved, db, "SELECT note_offset(:matrix)");
     assert_int_equal(seen, offset); /* SQLite made no aligned copy */
     for (const char *const *script = scripts.lines; *script; script++)

@@ -89,7 +89,7 @@ static void sweep_file(void **state) {
   const sweep *plan = *state;
   fixture made;
   script_list scripts;
-  fixture_make(&made, "faults/fixture.sql", plan->encoding, 0);
+  fixture_make(&made, "faults/fixture", plan->encoding, 0);
   read_scripts(plan->file, &scripts);
   for (const char *const *script = scripts.lines; *script; script++) {
     sweep_script(plan, &made, *script, false);
@@ -162,7 +162,7 @@ static int check_name_is_used(void *used, int count, char **values, char **colum
   (void)count, (void)columns;
   snprintf(name, sizeof name, " %s ", values[0]);
   if (!strstr(used, name))
-    fail_msg("%s needs a statement in test/faults/functions.sql or tables.sql", values[0]);
+    fail_msg("%s needs a statement in test/faults/functions or tables", values[0]);
   return SQLITE_OK;
 }
 
@@ -185,10 +185,10 @@ static void every_name_is_swept(void **state) {
   fixture made;
   sqlite3_str *used = sqlite3_str_new(NULL);
   (void)state;
-  fixture_make(&made, "faults/fixture.sql", "UTF-8", 0);
-  note_names_of_file(&made, "faults/functions.sql", used);
-  note_names_of_file(&made, "faults/tables.sql", used);
-  note_names_of_file(&made, "faults/schemas.sql", used);
+  fixture_make(&made, "faults/fixture", "UTF-8", 0);
+  note_names_of_file(&made, "faults/functions", used);
+  note_names_of_file(&made, "faults/tables", used);
+  note_names_of_file(&made, "faults/schemas", used);
   assert_int_equal(sqlite3_open(":memory:", &db), SQLITE_OK);
   assert_int_equal(sqlite3_exec(db, names, note_names, used, NULL), SQLITE_OK); /* SQLite's own */
   assert_int_equal(sqlite3_tensor_init(db, NULL, NULL), SQLITE_OK);
@@ -210,13 +210,13 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_name_is_swept),
       cmocka_unit_test(loading),
-      SWEEP("functions.sql", "UTF-8", "", SQLITE_OK, false),
-      SWEEP("functions.sql", "UTF-16", "", SQLITE_OK, false),
-      SWEEP("errors.sql", "UTF-8", "", SQLITE_ERROR, false),
-      SWEEP("tables.sql", "UTF-8", "", SQLITE_OK, false),
-      SWEEP("tables.sql", "UTF-16", "", SQLITE_OK, false),
-      SWEEP("schemas.sql", "UTF-8", "", SQLITE_OK, true),
-      SWEEP("spills.sql", "UTF-8", "SELECT tensor_memory_limit(20000)", SQLITE_OK, false),
+      SWEEP("functions", "UTF-8", "", SQLITE_OK, false),
+      SWEEP("functions", "UTF-16", "", SQLITE_OK, false),
+      SWEEP("errors", "UTF-8", "", SQLITE_ERROR, false),
+      SWEEP("tables", "UTF-8", "", SQLITE_OK, false),
+      SWEEP("tables", "UTF-16", "", SQLITE_OK, false),
+      SWEEP("schemas", "UTF-8", "", SQLITE_OK, true),
+      SWEEP("spills", "UTF-8", "SELECT tensor_memory_limit(20000)", SQLITE_OK, false),
   };
   return cmocka_run_group_tests(tests, install_failing_heap, NULL);
 }

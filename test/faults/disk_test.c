@@ -95,8 +95,8 @@ static bool run_with_fault(const fixture *made, const char *script, uint64_t exp
 static void sweep_disk(file_call call, int code, bool persists) {
   fixture made;
   script_list scripts;
-  fixture_make(&made, "faults/fixture.sql", "UTF-8", 0);
-  read_scripts("faults/spills.sql", &scripts);
+  fixture_make(&made, "faults/fixture", "UTF-8", 0);
+  read_scripts("faults/spills", &scripts);
   disk.call = call;
   disk.code = code;
   for (const char *const *script = scripts.lines; *script; script++) {

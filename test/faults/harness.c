@@ -5,37 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#ifndef TEST_DIRECTORY
-#define TEST_DIRECTORY "test"
-#endif
-
 static void *allocate(size_t size) {
   void *memory = calloc(1, size);
   if (!memory)
     abort();
   return memory;
-}
-
-char *read_test_file(const char *name) {
-  enum { LONGEST_FILE = 1 << 16 };
-  char path[4096], *text = allocate(LONGEST_FILE);
-  snprintf(path, sizeof path, "%s/%s", TEST_DIRECTORY, name);
-  FILE *file = fopen(path, "rb");
-  assert_non_null(file);
-  assert_in_range(fread(text, 1, LONGEST_FILE, file), 1, LONGEST_FILE - 1);
-  fclose(file);
-  return text;
-}
-
-void read_scripts(const char *name, script_list *list) {
-  int count = 0;
-  list->text = read_test_file(name);
-  for (char *line = strtok(list->text, "\n"); line; line = strtok(NULL, "\n")) {
-    assert_true(count < MOST_SCRIPTS - 1);
-    if (strncmp(line, "--", 2) != 0)
-      list->lines[count++] = line;
-  }
-  list->lines[count] = NULL;
 }
 
 static void execute(sqlite3 *db, const char *sql) {

@@ -11,9 +11,12 @@
 
 #include <cmocka.h>
 
+#include "files.h"
 #include "sqlite_tensor.h"
 
-enum { MOST_OPERANDS = 32, MOST_SCRIPTS = 256 };
+enum {
+  MOST_OPERANDS = 128,
+};
 
 typedef struct operand {
   char name[32];
@@ -28,21 +31,11 @@ typedef struct fixture {
   operand operands[MOST_OPERANDS];
 } fixture;
 
-typedef struct script_list {
-  char *text;
-  const char *lines[MOST_SCRIPTS]; /* ends with NULL */
-} script_list;
-
 typedef struct outcome {
   int code;
   uint64_t digest; /* of every value of every row */
   char message[256];
 } outcome;
-
-/* `name` is relative to test/. Free the text. */
-char *read_test_file(const char *name);
-/* Leaves out comments and empty lines. Free list->text. */
-void read_scripts(const char *name, script_list *list);
 
 /* Runs the SQL file `name`, which must leave a table operand(name, value). */
 void fixture_make(fixture *made, const char *name, const char *encoding, size_t offset);

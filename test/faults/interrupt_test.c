@@ -44,8 +44,8 @@ static void long_operations_stop(void **state) {
   script_list calls;
   int unstopped = 0;
   (void)state;
-  fixture_make(&made, "faults/large.sql", "UTF-8", 0);
-  read_scripts("faults/interrupts.sql", &calls);
+  fixture_make(&made, "faults/large", "UTF-8", 0);
+  read_scripts("faults/interrupts", &calls);
   for (const char *const *call = calls.lines; *call; call++) {
     const char *start = strncmp(*call, "tensor", 6) == 0 ? "SELECT interrupt()," /* runs first */
                         : strstr(*call, "'SELECT")       ? "SELECT count(*) FROM"

@@ -32,7 +32,7 @@ static void threads_agree(void **state) {
   static worker workers[THREADS];
   fixture made;
   script_list scripts;
-  fixture_make(&made, "faults/fixture.sql", "UTF-8", 0);
+  fixture_make(&made, "faults/fixture", "UTF-8", 0);
   read_scripts(*state, &scripts);
   for (worker *next = workers; next < workers + THREADS; next++) {
     *next = (worker){.made = &made, .scripts = &scripts};
@@ -53,11 +53,10 @@ static void threads_agree(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {
-      {"functions", threads_agree, NULL, NULL, "faults/functions.sql"},
-      {"tables", threads_agree, NULL, NULL, "faults/tables.sql"},
-      {"schemas", threads_agree, NULL, NULL, "faults/schemas.sql"},
-      {"spills", threads_agree, NULL, NULL, "faults/spills.sql"}};
+  const struct CMUnitTest tests[] = {{"functions", threads_agree, NULL, NULL, "faults/functions"},
+                                     {"tables", threads_agree, NULL, NULL, "faults/tables"},
+                                     {"schemas", threads_agree, NULL, NULL, "faults/schemas"},
+                                     {"spills", threads_agree, NULL, NULL, "faults/spills"}};
   /* SQLite's statistics take a lock at each allocation, which would order the threads and so hide
    * their races. */
   sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);

@@ -1,122 +1,22 @@
-/* Each target is a list of statements, with the input as ?1. The first one parses it, and the
- * others use what was accepted. Every BLOB that they give must be a valid tensor, and must(x) stops
- * the program if x is false. */
+/* A target is a file in targets/ with one statement to a line, in which the input is :blob or
+ * :text. The first statement parses it, and the others use what was accepted. Every BLOB that they
+ * give must be a valid tensor, and must(x) stops the program if x is false. */
 #include "targets.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "../faults/files.h"
 #include "sqlite_tensor.h"
 #include "tkernel.h"
 
-enum { MOST_STATEMENTS = 80, LENGTH_LIMIT = 20000, PROGRESS_LIMIT = 100000 };
-
-static const char *const tensor_statements[] = {
-    "SELECT tensor_shape(?1), tensor_dtype(?1), tensor_layout(?1)",
-    "SELECT must(tensor(tensor(?1)) = tensor(?1)) WHERE tensor_shape(?1) <> '[]'",
-    "SELECT must(json_valid(tensor_axes(?1))) WHERE tensor_axes(?1) NOT NULL",
-    "SELECT must(json_valid(tensor_json(?1)))",
-    ("SELECT must(tensor(tensor_transpose(tensor_transpose(?1))) = tensor(?1))"
-     " WHERE tensor_shape(?1) <> '[]'"),
-    "SELECT coords, value, i0, i7, coord_labels FROM tensor_each(?1) LIMIT 20",
-    "SELECT tensor(?1, 'float32'), tensor(?1, 'int32')",
-    "SELECT tensor(?1, 'text'), tensor(?1, 'bool')",
-    "SELECT tensor(tensor_npy(?1)), length(tensor_raw(?1, 'float64'))",
-    "SELECT tensor_sparse(?1)",
-    "SELECT tensor_dense(?1), tensor_dense(?1, 'nan')",
-    "SELECT tensor_sparse(tensor_indices(?1), tensor_values(?1), tensor_shape(?1))",
-    "SELECT tensor_csr(?1, 'indices'), tensor_csr(?1, 'data'), tensor_csr(?1, 'indptr')",
-    "SELECT tensor_libsvm(?1, 1, 1), tensor_bars(?1)",
-    "SELECT tensor_batch_size(?1, ?1), tensor_at(?1, -1), tensor_at(?1, 0, 1)",
-    "SELECT tensor_slice(?1, -1, 1), tensor_slice(?1, 0, -2, -1)",
-    "SELECT tensor_take(?1, -1, '[1,0]'), tensor_select(?1, 0, 0)",
-    "SELECT tensor_select(?1, 'b', 'x'), tensor_rename(?1, 'a', 'c')",
-    "SELECT tensor_label(?1, '[]'), tensor_label(?1, tensor_axes(?1))",
-    "SELECT tensor_reshape(?1, '[-1]'), tensor_reshape(?1, '[2,-1]')",
-    "SELECT tensor_concat(0, ?1, ?1), tensor_concat(-1, ?1, '[[1],[2]]')",
-    "SELECT tensor_matmul(?1, tensor_transpose(?1))",
-    "SELECT tensor_matmul(?1, '[[1],[2],[3]]')",
-    "SELECT tensor_unique(?1), tensor_ngrams(?1, 1, 3)",
-    "SELECT tensor_abs(?1), tensor_sqrt(?1), tensor_square(?1), tensor_digamma(?1)",
-    "SELECT tensor_add(?1, ?1), tensor_mul(?1, 2), tensor_div(?1, '[1,2,3]')",
-    "SELECT tensor_sub(?1, tensor_transpose(?1))",
-    "SELECT tensor_mod(?1, ?1), tensor_pow(?1, ?1)",
-    "SELECT tensor_where(tensor_less(?1, ?1), ?1, ?1)",
-    "SELECT tensor_sum(?1), tensor_sum(?1, 0), tensor_sum(?1, -1, 1)",
-    "SELECT tensor_mean(?1, 0), tensor_min(?1, -1), tensor_max(?1)",
-    "SELECT tensor_logsumexp(?1, 0), tensor_any(?1, -1), tensor_prod(?1, 0)",
-    "SELECT tensor_sum('[[1,2],[3,4]]', ?1)",
-    "SELECT tensor_take('[1,2,3]', 0, ?1), tensor_reshape('[1,2,3,4]', ?1)",
-    "SELECT tmean(?1), tvar(?1), tmin(?1), tsize(?1), tsum(?1) FROM two",
-    "SELECT tmean(?1, 0), tvar(?1, 0), tmax(?1, 0), tsize(?1, 0), tsum(?1, 0) FROM two",
-    "SELECT tuniques(?1), tquantiles(?1, 3), thistogram(?1, '[0,2]') FROM two",
-    "SELECT thistogram(1, ?1)",
-    "SELECT tcovariance(?1) FROM two",
-    "SELECT tstack(?1) FROM two",
-    "SELECT tensor_apply(tfit('a zscore', ?1), ?1) FROM two",
-    "SELECT tensor_apply(tfit('a onehot, b tfidf, c hash(n=4)', ?1, ?1, ?1), ?1, ?1, ?1) FROM two",
-    NULL};
-
-static const char *const fit_statements[] = {
-    "SELECT 1",
-    "SELECT must(json_valid(tensor_fit_json(?1)))",
-    "SELECT must(json_valid(tensor_feature_names(?1)))",
-    "SELECT tensor_apply(?1, n) FROM source",
-    "SELECT tensor_apply(?1, word) FROM source",
-    "SELECT tensor_apply(?1, vector) FROM source",
-    "SELECT tensor_apply(?1, n, word) FROM source",
-    "SELECT tensor_apply(?1, x, word, note) FROM source",
-    "SELECT tensor_apply_column(?1, 'a', x) FROM source",
-    "SELECT tensor_apply_column(?1, 'b', note) FROM source",
-    NULL};
-
-static const char *const json_statements[] = {
-    "SELECT 1",
-    "SELECT must(tensor_json(tensor(tensor_json(?1))) = tensor_json(?1))",
-    "SELECT tensor(?1, 'float32'), tensor(?1, 'int32')",
-    "SELECT tensor(?1, 'text')",
-    "SELECT tensor_label('[[1,2],[3,4]]', ?1)",
-    "SELECT tensor_sum(tensor_label('[[1,2],[3,4]]', '[\"a\",\"b\"]'), ?1)",
-    "SELECT tensor_reshape('[1,2,3,4]', ?1)",
-    "SELECT tensor_take(tensor_label('[1,2]', '[{\"a\":[\"x\",7]}]'), 0, ?1)",
-    "SELECT thistogram(1, ?1)",
-    NULL};
-
-static const char *const npy_statements[] = {
-    "SELECT tensor(?1)",
-    "SELECT must(tensor_json(tensor(tensor_npy(tensor(?1)))) = tensor_json(tensor(?1)))", NULL};
-
-static const char *const spec_statements[] = {
-    "SELECT 1",
-    "SELECT tensor_apply(tfit(?1, n), 2) FROM source",
-    "SELECT tensor_apply(f, 'red'), tensor_fit_json(f) FROM (SELECT tfit(?1, word) f FROM source)",
-    "SELECT tensor_apply(tfit(?1, n, word), 1, 'new') FROM source",
-    "SELECT tensor_feature_names(tfit(?1, x, word, note)) FROM source",
-    NULL};
-
-/* Its input is part of a statement. */
-static const char *const options_statements[] = {NULL};
-
-static const struct fuzz_target {
-  const char *name;
-  const char *const *statements;
-  bool takes_text;
-} fuzz_targets[] = {{"tensor", tensor_statements, false}, {"fit", fit_statements, false},
-                    {"json", json_statements, true},      {"npy", npy_statements, false},
-                    {"spec", spec_statements, true},      {"options", options_statements, true}};
-
-static const char fuzz_schema[] =
-    "CREATE TABLE two AS VALUES (1), (2);"
-    "CREATE TABLE source(i INTEGER, j, n INTEGER, x REAL, word TEXT, note, vector, \"a b\");"
-    "INSERT INTO source VALUES (0, 1, 1, 0.5, 'red', 'a b a', '[1,2]', 1),"
-    " (0, 2, 2, NULL, 'blue', 'b c', '[3,4]', 1), (1, 1, 3, -2.5, 'red', NULL, NULL, x'00');"
-    "CREATE VIEW viewed AS SELECT i, n FROM source;";
+enum { LENGTH_LIMIT = 20000, PROGRESS_LIMIT = 100000 };
 
 struct fuzzer {
-  const struct fuzz_target *target;
+  bool takes_text;
   sqlite3 *db;
-  sqlite3_stmt *statements[MOST_STATEMENTS];
+  sqlite3_stmt *statements[MOST_SCRIPTS];
 };
 
 static void require(bool condition, const char *what, const char *detail) {
@@ -140,30 +40,33 @@ static void execute(fuzzer *self, const char *sql) {
 fuzzer *fuzzer_open(const char *target) {
   fuzzer *self = calloc(1, sizeof *self);
   require(self, target, "out of memory");
-  for (size_t i = 0; i < sizeof fuzz_targets / sizeof fuzz_targets[0]; i++)
-    if (strcmp(fuzz_targets[i].name, target) == 0)
-      self->target = &fuzz_targets[i];
-  require(self->target, target, "no such target");
+  char name[64], *schema = read_test_file("fuzz/schema");
+  script_list scripts;
+  snprintf(name, sizeof name, "fuzz/targets/%s.sql", target);
+  read_scripts(name, &scripts);
   require(sqlite3_open(":memory:", &self->db) == SQLITE_OK, target, "cannot open a database");
   /* SQLite's own tables are not ours to fuzz, but FTS5 owns the tokenizers. */
   sqlite3_drop_modules(self->db, (const char *[]){"fts5", NULL});
   require(sqlite3_tensor_init(self->db, NULL, NULL) == SQLITE_OK, target, "cannot load");
   sqlite3_create_function(self->db, "must", 1, SQLITE_UTF8, NULL, must, NULL, NULL);
   sqlite3_limit(self->db, SQLITE_LIMIT_LENGTH, LENGTH_LIMIT);
-  execute(self, fuzz_schema);
+  execute(self, schema);
+  free(schema);
   execute(self, "SELECT tensor_memory_limit(1000000)");
-  for (int i = 0; self->target->statements[i]; i++) {
-    const char *sql = self->target->statements[i];
+  for (int i = 0; scripts.lines[i]; i++) {
+    const char *sql = scripts.lines[i];
     int code = sqlite3_prepare_v2(self->db, sql, -1, &self->statements[i], NULL);
     require(code == SQLITE_OK, sql, sqlite3_errmsg(self->db));
+    self->takes_text |= strstr(sql, ":text") != NULL;
   }
+  free(scripts.text);
   return self;
 }
 
 void fuzzer_close(fuzzer *self) {
   for (int i = 0; self->statements[i]; i++)
     sqlite3_finalize(self->statements[i]);
-  require(sqlite3_close(self->db) == SQLITE_OK, self->target->name, "cannot close");
+  require(sqlite3_close(self->db) == SQLITE_OK, "fuzzer", "cannot close");
   free(self);
 }
 
@@ -180,7 +83,7 @@ static void check_tensors(sqlite3_stmt *statement) {
 }
 
 static bool run_statement(fuzzer *self, sqlite3_stmt *statement, const void *input, size_t size) {
-  if (self->target->takes_text)
+  if (self->takes_text)
     sqlite3_bind_text64(statement, 1, input, size, SQLITE_STATIC, SQLITE_UTF8);
   else
     sqlite3_bind_blob64(statement, 1, input, size, SQLITE_STATIC);
@@ -231,7 +134,7 @@ static void parse_unterminated(tk_text text) {
 bool fuzzer_run(fuzzer *self, const void *input, size_t size) {
   if (!self->statements[0])
     return run_options(self, input, size);
-  if (self->target->takes_text)
+  if (self->takes_text)
     parse_unterminated((tk_text){input, size});
   if (!run_statement(self, self->statements[0], input, size))
     return false;

@@ -8,7 +8,7 @@
 
 typedef struct fuzzer fuzzer;
 
-/* `target` is tensor, fit, json, npy, spec or options. */
+/* `target` names a file in targets/. */
 fuzzer *fuzzer_open(const char *target);
 /* Was the input accepted? Aborts on a malformed result, or an error that bad input cannot excuse.
  */

@@ -1,6 +1,7 @@
 /* The covariance of vectors, by Welford's method on their distances from the first one. A large
  * offset cancels before anything is multiplied, and the mean moves away from a first outlier. */
-#include "../core/vector.h"
+#include "../base/vector.h"
+#include "../core/core.h"
 #include "instance.h"
 
 /* Rows wait until there are this many, and then share one pass over the products. */

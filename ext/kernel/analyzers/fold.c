@@ -2,8 +2,9 @@
  */
 #include "fold.h"
 
-#include "../core/total.h"
-#include "../core/vector.h"
+#include "../base/total.h"
+#include "../base/vector.h"
+#include "../core/core.h"
 
 /* A slab of a row, ready to fold. */
 typedef struct fold_input {

@@ -1,8 +1,9 @@
 /* Reads the elements of a row. */
 #include "instance.h"
 
-#include "../core/total.h"
-#include "../core/vector.h"
+#include "../base/total.h"
+#include "../base/vector.h"
+#include "../core/core.h"
 
 /* One comparison tests two elements, one from each half. */
 TK_INLINE void find_row_nan_loop(bool single, const void *values, size_t count, bool *found) {

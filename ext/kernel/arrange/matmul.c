@@ -1,7 +1,8 @@
 /* Matrix products. Each row of the result is a weighted sum of the right operand's rows, added in
  * their order, so a sparse left operand gives the bits of a dense one. Floats accumulate in
  * float64; integers are exact, and fail only if an element of the result overflows. */
-#include "../core/vector.h"
+#include "../base/vector.h"
+#include "../core/core.h"
 #include "moves.h"
 
 enum { MATMUL_TERMS = 64, MATMUL_COLUMNS = 512 };

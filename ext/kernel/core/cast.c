@@ -1,5 +1,6 @@
 /* Dtypes, and the one set of rules for changing a value from one to another. */
-#include "vector.h"
+#include "../base/vector.h"
+#include "core.h"
 
 #define NUMERIC_DTYPE_NAMES "float32", "float64", "int32", "int64", "bool"
 static const char *const dtype_names[] = {NUMERIC_DTYPE_NAMES, "text", NULL};

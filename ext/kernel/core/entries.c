@@ -1,5 +1,6 @@
 /* Turns entries in any order into a sparse tensor: checked, sorted, and with repeats summed. */
-#include "total.h"
+#include "../base/total.h"
+#include "core.h"
 
 tk_status tk_check_coordinate(tk_context *cx, const tk_tensor *form, int axis, int64_t coordinate) {
   if (coordinate >= 0 && coordinate < form->shape[axis])
@@ -48,8 +49,7 @@ static tk_status add_entry_run(tk_context *cx, const tk_tensor *entries, const t
 
 static tk_status add_sorted_entries(tk_context *cx, const tk_tensor *entries, tk_array *order,
                                     tk_builder *result) {
-  tk_axes all;
-  TK_TRY(tk_option_axes(cx, entries, tk_null(), &all));
+  tk_axes all = {entries->rank, {0, 1, 2, 3, 4, 5, 6, 7}};
   TK_TRY(tk_sort_entries(cx, entries, &all, order));
   const tk_sort_item *items = order->data;
   for (size_t start = 0, end = 0; start < entries->count; start = end) {

@@ -1,9 +1,7 @@
 /* A tensor's stored bytes, as docs/formats.md lays them out. Decoding copies nothing and trusts
  * nothing: code that holds a view may rely on all that tk_tensor says of it. */
-#include "vector.h"
-
-/* As a float32 this is a NaN, so that no headerless vector of real data starts with it. */
-static const char tensor_signature[4] = {'T', 'N', '\xf5', '\xff'};
+#include "../base/vector.h"
+#include "core.h"
 
 enum { TENSOR_VERSION = 1, TENSOR_SPARSE = 1, TENSOR_NAMED = 2 };
 #define NO_LABELS UINT32_MAX
@@ -29,11 +27,6 @@ bool tk_same_shape(const tk_tensor *a, const tk_tensor *b) {
   for (int axis = 0; same && axis < a->rank; axis++)
     same = a->shape[axis] == b->shape[axis];
   return same;
-}
-
-bool tk_has_tensor_signature(tk_text bytes) {
-  return bytes.size >= sizeof tensor_signature &&
-         memcmp(bytes.bytes, tensor_signature, sizeof tensor_signature) == 0;
 }
 
 static size_t padding_after(size_t size) {
@@ -256,7 +249,7 @@ tk_status tk_tensor_allocate(tk_context *cx, const tk_tensor *form, tk_buffer *o
                           .dtype = (uint8_t)form->dtype,
                           .flags = (sparse ? TENSOR_SPARSE : 0) | (axes_size ? TENSOR_NAMED : 0),
                           .rank = (uint8_t)rank};
-  memcpy(header.signature, tensor_signature, sizeof tensor_signature);
+  memcpy(header.signature, TK_TENSOR_SIGNATURE, TK_SIGNATURE_SIZE);
   at = put_stored(at, &header, sizeof header);
   for (size_t axis = 0; axis < rank; axis++)
     at = put_stored(at, &form->shape[axis], 8);

@@ -3,7 +3,8 @@
 #ifndef TK_LOOPS_H
 #define TK_LOOPS_H
 
-#include "../core/vector.h"
+#include "../base/vector.h"
+#include "../core/core.h"
 #include "operation.h"
 
 /* The macros name a type by its suffix: f32, f64, i32, i64, or i8 for a bool. */

@@ -4,7 +4,8 @@
  * fold_element is written once and compiled for each operation and dtype. */
 #include "reducer.h"
 
-#include "../core/vector.h"
+#include "../base/vector.h"
+#include "../core/core.h"
 
 enum {
   REDUCER_LANES = 16, /* independent cells along one run */

@@ -7,6 +7,7 @@
  * Keeping the last row of each key is one such pass, at the end. */
 #include "../keys/keys.h"
 #include "row_tape.h"
+#include "rows.h"
 
 enum {
   ROWS_BEFORE_BATCHING = 1024, /* a short LIMIT reads no row that it does not need */
@@ -21,6 +22,8 @@ struct tk_dedup {
   int64_t waiting;     /* rows on the tape */
   uint64_t live_bytes; /* on the tape when replaced rows were last dropped */
   bool giving;
+  const tk_chunk *chunk;
+  size_t taken; /* of its rows */
   tk_keys keys;
   tk_key_batch batch;
   tk_tape rows;
@@ -242,7 +245,15 @@ tk_status tk_dedup_end(tk_context *cx, tk_dedup *dedup) {
   return start_giving(cx, dedup);
 }
 
-tk_status tk_dedup_next(tk_context *cx, tk_dedup *dedup, tk_value *row, int64_t *position) {
+tk_status tk_dedup_add_chunk(tk_context *cx, tk_dedup *dedup, const tk_chunk *chunk) {
+  (void)cx;
+  dedup->chunk = chunk;
+  dedup->taken = 0;
+  return TK_OK;
+}
+
+static tk_status next_decided_row(tk_context *cx, tk_dedup *dedup, tk_value *row,
+                                  int64_t *position) {
   tk_text record;
   *position = 0;
   if (!dedup->giving)
@@ -256,6 +267,18 @@ tk_status tk_dedup_next(tk_context *cx, tk_dedup *dedup, tk_value *row, int64_t 
     dedup->decided = dedup->position;
   }
   return TK_OK;
+}
+
+tk_status tk_dedup_next(tk_context *cx, tk_dedup *dedup, tk_value *row, int64_t *position) {
+  for (;;) {
+    TK_TRY(next_decided_row(cx, dedup, row, position));
+    if (*position || !dedup->chunk)
+      return TK_OK;
+    tk_chunk_row(dedup->chunk, dedup->taken++, dedup->options.width, row);
+    if (dedup->taken == dedup->chunk->count)
+      dedup->chunk = NULL;
+    TK_TRY(tk_dedup_add(cx, dedup, row, &(bool){false}));
+  }
 }
 
 void tk_dedup_free(tk_context *cx, tk_dedup *dedup) {

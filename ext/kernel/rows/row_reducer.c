@@ -1,7 +1,8 @@
 /* Reduces entries that arrive as rows: a key table from a group's coordinates to its accumulator,
  * or a grid while the coordinates suit one. Either way a group's values are added in their order.
  */
-#include "../core/total.h"
+#include "../base/total.h"
+#include "../syntax/syntax.h"
 #include "grid.h"
 
 enum { ROWS_BEFORE_GRID = 1024 };

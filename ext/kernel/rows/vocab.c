@@ -1,6 +1,7 @@
 /* Counts values in one key table, then ranks them in another, whose keys are (count, value). */
-#include "../core/total.h"
+#include "../base/total.h"
 #include "../keys/keys.h"
+#include "rows.h"
 
 /* Below this many candidates, cutting them back to top_k is not worth a sort. */
 enum { FEWEST_CANDIDATES = 1024 };
@@ -79,6 +80,18 @@ tk_status tk_vocab_add_weighted(tk_context *cx, tk_vocab *vocab, const tk_value 
   vocab->real_weights |= weight.type == TK_REAL;
   vocab->weights[vocab->batch.count] = weight;
   return tk_vocab_add(cx, vocab, value);
+}
+
+tk_status tk_vocab_add_chunk(tk_context *cx, tk_vocab *vocab, const tk_chunk *chunk,
+                             tk_place *place) {
+  place->column = vocab->options.weighted;
+  for (place->row = 0; place->row < chunk->count; place->row++) {
+    tk_value value = tk_chunk_value(chunk, 0, place->row);
+    TK_TRY(vocab->options.weighted
+               ? tk_vocab_add_weighted(cx, vocab, &value, tk_chunk_value(chunk, 1, place->row))
+               : tk_vocab_add(cx, vocab, &value));
+  }
+  return TK_OK;
 }
 
 static tk_status append_candidates(tk_context *cx, tk_vocab *vocab, tk_keys *ranking) {

@@ -2,7 +2,7 @@
 #ifndef TK_JSON_H
 #define TK_JSON_H
 
-#include "../core/core.h"
+#include "syntax.h"
 
 typedef struct tk_json {
   tk_text text;

@@ -1,5 +1,5 @@
 /* The columns of a feature batch. The dense kinds are stacks whose rows have a known shape; the
- * sparse kinds store whatever a row holds but NaN. */
+ * sparse kinds store whatever a row holds, but by default no NaN. */
 #include "values.h"
 
 struct tk_batch {
@@ -9,6 +9,7 @@ struct tk_batch {
   tk_stack *stack;    /* the dense kinds */
   tk_builder entries; /* the sparse kinds */
   int64_t rows;
+  bool keeps_nan;
 };
 
 static tk_status batch_parse_detail(tk_context *cx, tk_text detail, tk_batch_spec *spec) {
@@ -66,6 +67,11 @@ tk_status tk_batch_new(tk_context *cx, const tk_batch_spec *spec, tk_batch **bat
   return status;
 }
 
+void tk_batch_keep_nan(tk_batch *batch) {
+  assert(batch->kind == TK_BATCH_SPARSE_FLOAT);
+  batch->keeps_nan = true;
+}
+
 void tk_batch_free(tk_context *cx, tk_batch *batch) {
   if (!batch)
     return;
@@ -98,7 +104,7 @@ static tk_status batch_add_entries(tk_context *cx, tk_batch *batch, const tk_ten
     tk_value element;
     TK_TRY(tk_read_number_as(cx, tk_tensor_element(row, i), batch->entries.form.dtype, &element));
     TK_TRY(tk_tick(cx, 16));
-    if (element.type == TK_NULL)
+    if (element.type == TK_NULL && !batch->keeps_nan)
       continue;
     int64_t position = row->sparse ? row->indices[i] : (int64_t)i;
     int64_t coordinates[] = {batch->rows, packs ? stored : position};

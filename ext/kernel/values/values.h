@@ -20,9 +20,6 @@ tk_status tk_raw_widen(tk_context *cx, const tk_raw_type *type, const char *elem
 
 /* npy_reader.c and npy_writer.c */
 
-#define TK_NPY_SIGNATURE "\x93NUMPY"
-enum { TK_NPY_SIGNATURE_SIZE = sizeof TK_NPY_SIGNATURE - 1 };
-
 /* Is `code` a code point that UTF-8 can hold? */
 static inline bool tk_is_character(uint32_t code) {
   return code < 0xd800 || (code > 0xdfff && code <= 0x10ffff);
@@ -52,5 +49,8 @@ static inline tk_status tk_require_vector(tk_context *cx, const tk_tensor *x) {
     return TK_FAIL(cx, "expected a vector, not shape %s", tk_quote_shape(x).text);
   return TK_OK;
 }
+
+/* Makes a TK_BATCH_SPARSE_FLOAT column store the NaNs of a row. A missing row is still empty. */
+void tk_batch_keep_nan(tk_batch *batch);
 
 #endif

@@ -79,7 +79,7 @@ static void statistic_quick_step(sqlite3_context *sql, int argc, sqlite3_value *
     number.integer = sqlite3_value_int64(argv[0]);
   }
   const analyzer_state *state = (void *)group->state;
-  tk_status status = tk_analyzer_add_number(&group->context.kernel, state->analyzer, &number);
+  tk_status status = tk_analyzer_add_number(&group->context, state->analyzer, &number);
   if (status != TK_OK)
     tsql_group_fail(sql, group, status);
 }

@@ -43,7 +43,7 @@ static tk_status is_fts5_dropped(tk_context *cx, bool *dropped) {
 }
 
 static tk_status find_fts5(tk_context *cx, fts5_api **api) {
-  tsql_connection *connection = ((tsql_context *)cx)->connection;
+  tsql_connection *connection = tsql_connection_of(cx);
   bool dropped = false;
   if (!connection->fts5)
     TK_TRY(is_fts5_dropped(cx, &dropped));

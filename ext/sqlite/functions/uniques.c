@@ -43,7 +43,7 @@ static void uniques_quick_step(sqlite3_context *sql, int argc, sqlite3_value **a
   }
   tk_status status = tsql_read_value(argv[0], &value);
   if (status == TK_OK)
-    status = count_value(&group->context.kernel, (void *)group->state, &value);
+    status = count_value(&group->context, (void *)group->state, &value);
   if (status != TK_OK)
     tsql_group_fail(sql, group, status);
 }

@@ -26,8 +26,8 @@ typedef struct table_cursor {
   unsigned indexed_kinds; /* of their values */
   sqlite3_stmt *converter;
 
-  tk_buffer json;
-  tsql_context context;
+  tk_buffer scratch; /* of a computed column */
+  tk_context context;
 } table_cursor;
 
 static tsql_table *cursor_table(const table_cursor *cursor) {
@@ -38,7 +38,7 @@ static int cursor_code(table_cursor *cursor, tk_status status) {
   if (status == TK_OK)
     return SQLITE_OK;
   cursor->number = 0;
-  return tsql_table_error(cursor_table(cursor), &cursor->context.kernel, status);
+  return tsql_table_error(cursor_table(cursor), &cursor->context, status);
 }
 
 int tsql_cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **opened) {
@@ -52,7 +52,7 @@ int tsql_cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **opened) {
 }
 
 static void drop_store(table_cursor *cursor) {
-  tk_row_store_free(&cursor->context.kernel, cursor->store);
+  tk_row_store_free(&cursor->context, cursor->store);
   cursor->store = NULL;
   cursor->keeping = KEEP_NO_ROWS;
   cursor->indexed.key_count = 0;
@@ -73,28 +73,25 @@ int tsql_cursor_close(sqlite3_vtab_cursor *base) {
   for (int option = 0; option < TSQL_TABLE_OPTIONS; option++)
     tsql_kept_value_free(&cursor->arguments[option]);
   sqlite3_finalize(cursor->converter);
-  tk_buffer_free(&cursor->context.kernel, &cursor->json);
+  tk_buffer_free(&cursor->context, &cursor->scratch);
   sqlite3_free(cursor);
   return SQLITE_OK;
 }
 
 static tk_status start_stream(table_cursor *cursor) {
-  tk_context *cx = &cursor->context.kernel;
+  tk_context *cx = &cursor->context;
   const tsql_table *table = cursor_table(cursor);
   tsql_stream *stream = &cursor->stream;
   end_stream(cursor);
   TK_TRY(tsql_stream_open(cx, table, table->called ? cursor->arguments : table->options, false,
                           stream));
   cursor->row = sqlite3_malloc64((size_t)stream->width * sizeof(tk_value));
-  if (!cursor->row)
-    return TK_NO_MEMORY;
-  return tsql_source_start(cx, &stream->source, !table->kind->blocking, table->kind->add,
-                           stream->state);
+  return cursor->row ? TK_OK : TK_NO_MEMORY;
 }
 
 static tk_status keep_rows(table_cursor *cursor, row_keeping keeping) {
   cursor->keeping = keeping;
-  return tk_row_store_new(&cursor->context.kernel, cursor->stream.width, &cursor->store);
+  return tk_row_store_new(&cursor->context, cursor->stream.width, &cursor->store);
 }
 
 /* Within a small share of the limit too, so that a guess never causes an error. */
@@ -102,11 +99,11 @@ static bool row_fits_on_a_guess(const table_cursor *cursor) {
   uint64_t size = tk_row_store_bytes(cursor->store);
   for (const tk_value *value = cursor->row; value < cursor->row + cursor->stream.width; value++)
     size += sizeof *value + (value->type >= TK_STRING ? value->text.size : 0);
-  return size <= SPECULATIVE_BYTES && size <= cursor->context.kernel.memory_limit / 16;
+  return size <= SPECULATIVE_BYTES && size <= cursor->context.memory_limit / 16;
 }
 
 static tk_status store_row(table_cursor *cursor) {
-  tk_context *cx = &cursor->context.kernel;
+  tk_context *cx = &cursor->context;
   if (cursor->keeping != KEEP_ALL_ROWS && !row_fits_on_a_guess(cursor)) {
     tk_status status =
         cursor->keeping == KEEP_FEW_ROWS ? TK_MEMORY_LIMIT : tk_row_store_spill(cx, cursor->store);
@@ -121,7 +118,7 @@ static tk_status store_row(table_cursor *cursor) {
 }
 
 static tk_status next_streamed(table_cursor *cursor) {
-  tk_context *cx = &cursor->context.kernel;
+  tk_context *cx = &cursor->context;
   const tsql_table_kind *kind = cursor_table(cursor)->kind;
   void *state = cursor->stream.state;
   for (;;) {
@@ -133,14 +130,17 @@ static tk_status next_streamed(table_cursor *cursor) {
       if (cursor->stream_ended)
         return TK_OK;
     }
-    TK_TRY(tsql_source_read(&cursor->stream.source, &cursor->source_ended));
-    if (cursor->source_ended)
+    cursor->source_ended = kind->run != NULL;
+    TK_TRY(kind->run ? kind->run(&cursor->stream)
+                     : tsql_reader_read(&cursor->stream.reader, cursor->stream.most_rows,
+                                        &cursor->source_ended));
+    if (cursor->source_ended && kind->end)
       TK_TRY(kind->end(cx, state));
   }
 }
 
 static tk_status next_stored(table_cursor *cursor) {
-  return tk_row_store_next(&cursor->context.kernel, cursor->store, cursor->row, &cursor->number);
+  return tk_row_store_next(&cursor->context, cursor->store, cursor->row, &cursor->number);
 }
 
 /* Leaves all of the stream's rows in the store. */
@@ -148,7 +148,7 @@ static tk_status store_all_rows(table_cursor *cursor) {
   const tsql_table_kind *kind = cursor_table(cursor)->kind;
   if (!cursor->store) {
     cursor->stream_ended = false;
-    TK_TRY(kind->blocking ? kind->end(&cursor->context.kernel, cursor->stream.state)
+    TK_TRY(kind->blocking ? kind->end(&cursor->context, cursor->stream.state)
                           : start_stream(cursor));
     TK_TRY(keep_rows(cursor, KEEP_ALL_ROWS));
   }
@@ -171,17 +171,16 @@ static tk_status column_value(table_cursor *cursor, int position, tk_value *valu
     *value = cursor->row[column->index];
   } else if (column->origin == TSQL_FROM_OPTION) {
     *value = cursor->arguments[column->index].value;
-  } else if (column->origin == TSQL_FROM_JSON) {
-    cursor->json.size = 0;
-    TK_TRY(table->kind->json(&cursor->stream, column->index, cursor->row, &cursor->json));
-    if (cursor->json.size > 0)
-      *value = tk_string(tk_buffer_text(&cursor->json));
+  } else if (column->origin == TSQL_COMPUTED) {
+    cursor->scratch.size = 0;
+    return table->kind->compute(&cursor->stream, column->index, cursor->row, &cursor->scratch,
+                                value);
   }
   return TK_OK;
 }
 
 static tk_status index_rows(table_cursor *cursor, const tsql_plan *plan) {
-  tk_context *cx = &cursor->context.kernel;
+  tk_context *cx = &cursor->context;
   if (plan->key_count == cursor->indexed.key_count &&
       memcmp(plan->keys, cursor->indexed.keys, sizeof plan->keys) == 0)
     return TK_OK;
@@ -205,7 +204,7 @@ static tk_status index_rows(table_cursor *cursor, const tsql_plan *plan) {
 }
 
 static tk_status replay_rows(table_cursor *cursor, const tsql_plan *plan, sqlite3_value **keys) {
-  tk_context *cx = &cursor->context.kernel;
+  tk_context *cx = &cursor->context;
   uint64_t hash = cx->seed;
   unsigned kinds = 0;
   TK_TRY(store_all_rows(cursor));
@@ -247,7 +246,7 @@ static tk_status start_pass(table_cursor *cursor, const tsql_plan *plan, sqlite3
   const tsql_table *table = cursor_table(cursor);
   if (table->called) {
     if (!(plan->arguments & 1U << TSQL_SOURCE_OPTION))
-      return TK_FAIL(&cursor->context.kernel, "the first argument must be a source");
+      return TK_FAIL(&cursor->context, "the first argument must be a source");
     TK_TRY(take_arguments(cursor, plan, &argv));
     if (cursor->arguments[TSQL_SOURCE_OPTION].value.type == TK_NULL)
       return TK_OK;
@@ -286,17 +285,17 @@ int tsql_cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *sql, int posi
   const tsql_table *table = cursor_table(cursor);
   const tsql_column *column = &table->columns[position];
   tk_value value;
+  const tk_value *result = &value;
   if (column->origin == TSQL_FROM_ROW && column->index < cursor->stream.width) {
-    tsql_result_value(sql, &cursor->row[column->index]); /* nearly every call */
-    return SQLITE_OK;
+    result = &cursor->row[column->index]; /* nearly every call */
+  } else {
+    tk_status status = column_value(cursor, position, &value);
+    if (status != TK_OK)
+      return cursor_code(cursor, status);
   }
-  tk_status status = column_value(cursor, position, &value);
-  if (status != TK_OK)
-    return cursor_code(cursor, status);
-  if (column->origin == TSQL_FROM_JSON && value.type != TK_NULL)
-    tsql_result_buffer(sql, TSQL_JSON, &cursor->json);
-  else
-    tsql_result_value(sql, &value);
+  tsql_result_value(sql, result);
+  if (column->is_json && result->type == TK_STRING)
+    sqlite3_result_subtype(sql, TSQL_JSON_SUBTYPE);
   return SQLITE_OK;
 }
 

@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
   sqlite3_vtab_cursor base;
-  tsql_context context;
+  tk_context context;
   tsql_kept_value argument; /* SQLite's own copy lasts only for xFilter */
   tk_input input;
   size_t position, count;
@@ -101,14 +101,14 @@ static int each_open(sqlite3_vtab *table, sqlite3_vtab_cursor **base) {
 
 static int each_close(sqlite3_vtab_cursor *base) {
   each_cursor *cursor = (each_cursor *)base;
-  tk_input_free(&cursor->context.kernel, &cursor->input);
+  tk_input_free(&cursor->context, &cursor->input);
   tsql_kept_value_free(&cursor->argument);
   sqlite3_free(cursor);
   return SQLITE_OK;
 }
 
 static tk_status each_start(each_cursor *cursor, int argc, sqlite3_value **argv) {
-  tk_context *cx = &cursor->context.kernel;
+  tk_context *cx = &cursor->context;
   tk_value argument;
   cursor->position = cursor->count = 0;
   if (argc == 0)
@@ -125,7 +125,7 @@ static int each_filter(sqlite3_vtab_cursor *base, int plan, const char *plan_tex
                        sqlite3_value **argv) {
   (void)plan, (void)plan_text;
   each_cursor *cursor = (each_cursor *)base;
-  const tk_context *cx = &cursor->context.kernel;
+  const tk_context *cx = &cursor->context;
   tk_status status = each_start(cursor, argc, argv);
   return status == TK_OK ? SQLITE_OK
                          : each_fail(base->pVtab, tsql_error_code(cx, status), cx->message);
@@ -142,7 +142,7 @@ static int each_eof(sqlite3_vtab_cursor *base) {
 }
 
 static void each_result_coordinates(each_cursor *cursor, sqlite3_context *sql, bool labeled) {
-  tk_context *cx = &cursor->context.kernel;
+  tk_context *cx = &cursor->context;
   const tk_tensor *x = &cursor->input.tensor;
   int64_t coordinates[TK_MAX_RANK];
   tk_value items[TK_MAX_RANK];

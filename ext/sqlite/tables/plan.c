@@ -55,7 +55,7 @@ static bool is_lookup_key(const tsql_table *table, sqlite3_index_info *info, int
   tsql_origin origin = constrained_column(table, info, constraint)->origin;
   return info->aConstraint[constraint].usable &&
          (op == SQLITE_INDEX_CONSTRAINT_EQ || op == SQLITE_INDEX_CONSTRAINT_IS) &&
-         (origin == TSQL_FROM_ROW || origin == TSQL_FROM_JSON) &&
+         (origin == TSQL_FROM_ROW || origin == TSQL_COMPUTED) &&
          sqlite3_stricmp(sqlite3_vtab_collation(info, constraint), "BINARY") == 0 &&
          !is_better_scanned(info, constraint);
 }

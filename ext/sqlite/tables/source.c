@@ -4,6 +4,7 @@
  * not. That is why a table stored in a database file takes only a name from that same file. */
 #include <string.h>
 
+#include "../../kernel/base/names.h"
 #include "source.h"
 
 static tk_status open_query(tk_context *cx, tsql_source *source) {
@@ -209,12 +210,9 @@ tk_status tsql_source_open(tk_context *cx, tsql_source *source) {
 }
 
 void tsql_source_close(tsql_source *source) {
-  if (source->rows != source->columns)
-    sqlite3_finalize(source->rows);
   sqlite3_finalize(source->columns);
   sqlite3_free(source->table);
   sqlite3_free(source->picked);
-  sqlite3_free(source->row);
   *source = (tsql_source){0};
 }
 
@@ -223,7 +221,7 @@ int tsql_source_column_count(const tsql_source *source) {
 }
 
 const char *tsql_source_column_name(const tsql_source *source, int column) {
-  return sqlite3_column_name(source->columns, column);
+  return column == TSQL_ROWID ? source->rowid_name : sqlite3_column_name(source->columns, column);
 }
 
 const char *tsql_source_picked_type(const tsql_source *source, int position) {
@@ -253,7 +251,7 @@ tk_status tsql_source_find(tk_context *cx, const tsql_source *source, const char
                      tk_quote_text(name).text);
     *column = i;
   }
-  if (*column >= 0 || source->absent)
+  if (*column >= 0 || source->absent || !option)
     return TK_OK;
   return TK_FAIL(cx, "%s: no column %s in source %s", option, tk_quote_text(name).text,
                  tk_quote_text(tk_text_of(source->text)).text);
@@ -264,4 +262,46 @@ tk_status tsql_source_pick_named(tk_context *cx, tsql_source *source, const char
   int column;
   TK_TRY(tsql_source_find(cx, source, option, name, &column));
   return tsql_source_pick(source, column);
+}
+
+tk_status tsql_source_match(tk_context *cx, const tsql_source *source, tk_text name, bool required,
+                            int *column) {
+  int count = tsql_source_column_count(source);
+  tk_text *names = sqlite3_malloc64(((size_t)count + 1) * sizeof *names);
+  tk_status status = names ? TK_OK : TK_NO_MEMORY;
+  for (int i = 0; status == TK_OK && i < count; i++) {
+    const char *own = tsql_source_column_name(source, i);
+    if (own)
+      names[i] = tk_text_of(own);
+    else
+      status = TK_NO_MEMORY;
+  }
+  if (status == TK_OK)
+    status = tk_match_name(cx, names, count, "column", name, required && !source->absent, column);
+  sqlite3_free(names);
+  return status;
+}
+
+tk_status tsql_source_pick_rowid(tk_context *cx, tsql_source *source) {
+  static const char *const names[] = {"rowid", "_rowid_", "oid"};
+  for (size_t i = 0; i < TK_COUNT_OF(names) && !source->rowid_name; i++) {
+    int column;
+    TK_TRY(tsql_source_find(cx, source, NULL, tk_text_of(names[i]), &column));
+    if (column < 0)
+      source->rowid_name = names[i];
+  }
+  if (source->absent)
+    return tsql_source_pick(source, TSQL_ROWID);
+  if (!source->rowid_name)
+    return TK_FAIL(cx, "the source's columns rowid, _rowid_ and oid hide its rowid");
+  sqlite3_stmt *probe = NULL;
+  tk_status status = TK_INVALID;
+  if (source->table && !source->is_view)
+    status = tsql_prepare(cx, &probe, "SELECT s.%s FROM %s", source->rowid_name, source->table);
+  sqlite3_finalize(probe);
+  if (tsql_error_code(cx, status) == SQLITE_ERROR)
+    return TK_FAIL(cx, "the source must be the name of a table with a rowid, not %s",
+                   tk_quote_text(tk_text_of(source->text)).text);
+  TK_TRY(status);
+  return tsql_source_pick(source, TSQL_ROWID);
 }

@@ -1,4 +1,5 @@
-/* The source under every table: a name or one query, checked, and read a row at a time. */
+/* The source under every table: a name or one query, checked, and the columns that are picked of
+ * it. */
 #ifndef TSQL_SOURCE_H
 #define TSQL_SOURCE_H
 
@@ -20,14 +21,8 @@ tk_status tsql_finish_text(tk_context *cx, sqlite3_str *builder, char **text);
 
 /* source.c */
 
-/* What a sink says of a row that it was given. */
-typedef struct tsql_receipt {
-  bool ready;  /* it has rows to give, so the reading pauses */
-  int culprit; /* if it finds the row invalid, the position of the value to blame */
-} tsql_receipt;
-
-typedef tk_status (*tsql_row_sink)(tk_context *cx, void *sink, const tk_value *row,
-                                   tsql_receipt *receipt);
+/* In place of a column, a source may have its rowid picked. */
+enum { TSQL_ROWID = -1 };
 
 typedef struct tsql_source {
   const sqlite3_vtab *owner;
@@ -40,18 +35,7 @@ typedef struct tsql_source {
   sqlite3_stmt *columns; /* the query, or SELECT * of the table */
   int *picked;           /* the columns that make a row */
   int width;
-
-  /* reading.c */
-  tk_context *cx;
-  tsql_row_sink add;
-  void *sink;
-  sqlite3_stmt *rows;
-  bool pushes;
-  int lead; /* the position in a row of the first value that is pushed */
-  tsql_receipt receipt;
-  tk_status push_status;
-  tk_value *row;
-  int64_t rows_read;
+  const char *rowid_name; /* if the rowid is picked, a name of it that no column hides */
 } tsql_source;
 
 /* Set the first three members, and zero the rest. Close it even if this fails. */
@@ -61,30 +45,30 @@ int tsql_source_column_count(const tsql_source *source);
 /* Both are NULL if there is no memory; the type is NULL too if the column has none. */
 const char *tsql_source_column_name(const tsql_source *source, int column);
 const char *tsql_source_picked_type(const tsql_source *source, int position);
-/* `option` is what an error blames. */
+/* Finds a column as SQL would. `option` is what an error blames; without one, *column may be -1. */
 tk_status tsql_source_find(tk_context *cx, const tsql_source *source, const char *option,
                            tk_text name, int *column);
-/* Each adds a column to the row. */
+/* Finds a column by the rule of tk_match_name. Unless it is `required`, *column may be -1. */
+tk_status tsql_source_match(tk_context *cx, const tsql_source *source, tk_text name, bool required,
+                            int *column);
+/* Each adds a column to the row. Set `width` to 0 to pick afresh between two scans. */
+tk_status tsql_source_pick_rowid(tk_context *cx, tsql_source *source);
 tk_status tsql_source_pick(tsql_source *source, int column);
 tk_status tsql_source_pick_named(tk_context *cx, tsql_source *source, const char *option,
                                  tk_text name);
 
-/* reading.c */
+/* nesting.c */
 
 /* One source being opened or read, and the one that led to it. */
 typedef struct tsql_reading {
-  tsql_source *source;
+  const tsql_source *source;
+  struct tsql_sql_reader *reader; /* that takes the rows which its statement pushes, or NULL */
   const struct tsql_reading *outer;
 } tsql_reading;
 
 /* Fails if the source leads back to its table. After success, leave it before returning. */
-tk_status tsql_enter_source(tk_context *cx, tsql_source *source, tsql_reading *reading);
+tk_status tsql_enter_source(tk_context *cx, const tsql_source *source, tsql_reading *reading);
 void tsql_leave_source(tk_context *cx, const tsql_reading *reading);
-/* `pauses` says that the sink may become ready. */
-tk_status tsql_source_start(tk_context *cx, tsql_source *source, bool pauses, tsql_row_sink add,
-                            void *sink);
-/* Gives rows to the sink until it is ready or they end. */
-tk_status tsql_source_read(tsql_source *source, bool *ended);
 /* Is any statement on the connection in the middle of a write? */
 bool tsql_is_writing(sqlite3 *db);
 

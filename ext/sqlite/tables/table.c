@@ -14,8 +14,9 @@ static tk_status add_column(tsql_table *table, tk_text name, tsql_origin origin,
   if (!columns)
     return TK_NO_MEMORY;
   table->columns = columns;
-  columns[count] =
-      (tsql_column){sqlite3_mprintf("%.*s", (int)name.size, name.bytes), origin, index};
+  columns[count] = (tsql_column){.name = sqlite3_mprintf("%.*s", (int)name.size, name.bytes),
+                                 .origin = origin,
+                                 .index = index};
   if (!columns[count].name)
     return TK_NO_MEMORY;
   table->column_count++;
@@ -45,6 +46,10 @@ tk_status tsql_declare_hidden(tsql_table *table, const char *name, tsql_origin o
   return TK_OK;
 }
 
+void tsql_mark_json(tsql_table *table) {
+  table->columns[table->column_count - 1].is_json = true;
+}
+
 tk_status tsql_declare_arguments(tsql_table *table) {
   for (int option = 0; option < table->kind->arguments; option++) {
     char name[32];
@@ -52,39 +57,6 @@ tk_status tsql_declare_arguments(tsql_table *table) {
     TK_TRY(tsql_declare_hidden(table, name, TSQL_FROM_OPTION, option));
   }
   return tsql_declare_hidden(table, "arg_surplus", TSQL_SURPLUS, 0);
-}
-
-static bool table_is_stored(const tsql_table *table) {
-  return !table->called && sqlite3_stricmp(table->schema, "temp") != 0;
-}
-
-tk_status tsql_stream_open(tk_context *cx, const tsql_table *table, const tsql_kept_value *options,
-                           bool absent, tsql_stream *stream) {
-  *stream = (tsql_stream){.cx = cx, .table = table};
-  for (int option = 0; option < TSQL_TABLE_OPTIONS; option++)
-    stream->options[option] = options[option].value;
-  tk_value text = stream->options[TSQL_SOURCE_OPTION];
-  if (text.type != TK_STRING || strlen(text.text.bytes) != text.text.size)
-    return TK_FAIL(cx, "source must be a name or a query, not %s", tk_quote(text).text);
-  stream->source = (tsql_source){.owner = &table->base,
-                                 .text = text.text.bytes,
-                                 .stored_schema = table_is_stored(table) ? table->schema : NULL,
-                                 .absent = absent};
-  if (!absent)
-    TK_TRY(tsql_source_open(cx, &stream->source));
-  stream->state = sqlite3_malloc64(table->kind->state_size);
-  if (!stream->state)
-    return TK_NO_MEMORY;
-  memset(stream->state, 0, table->kind->state_size);
-  return table->kind->open(stream);
-}
-
-void tsql_stream_close(tsql_stream *stream) {
-  if (stream->state)
-    stream->table->kind->release(stream->cx, stream->state);
-  sqlite3_free(stream->state);
-  tsql_source_close(&stream->source);
-  *stream = (tsql_stream){0};
 }
 
 int tsql_table_error(tsql_table *table, const tk_context *cx, tk_status status) {
@@ -103,8 +75,10 @@ bool tsql_was_planned(const tsql_connection *connection, const char *schema, con
 }
 
 static void forget_columns(tsql_table *table) {
-  for (int i = 0; i < table->column_count; i++)
+  for (int i = 0; i < table->column_count; i++) {
     sqlite3_free(table->columns[i].name);
+    sqlite3_free(table->columns[i].source_name);
+  }
   sqlite3_free(table->columns);
   table->columns = NULL;
   table->column_count = 0;
@@ -121,13 +95,12 @@ static tk_status declare_columns(tk_context *cx, tsql_table *table, const tsql_s
   if (status == TK_OK)
     status = tsql_check(cx, sqlite3_declare_vtab(tsql_db(cx), sql));
   sqlite3_free(sql);
-  table->declared = status == TK_OK;
   return status;
 }
 
 static tk_status declare_from_source(tk_context *cx, tsql_table *table) {
   tsql_stream stream;
-  tk_status status = tsql_stream_open(cx, table, table->options, table->source_was_absent, &stream);
+  tk_status status = tsql_stream_open(cx, table, table->options, true, &stream);
   if (status == TK_OK)
     status = declare_columns(cx, table, &stream);
   tsql_stream_close(&stream);
@@ -155,6 +128,9 @@ static tk_status set_up_table(tk_context *cx, tsql_table *table, int argc,
   table->called = argc == 3 && sqlite3_stricmp(argv[0], argv[2]) == 0;
   if (table->called && table->kind->arguments == 0)
     return TK_FAIL(cx, "it has no called form; use CREATE VIRTUAL TABLE name USING %s(source, ...)",
+                   table->kind->name);
+  if (!table->called && table->kind->called_only)
+    return TK_FAIL(cx, "it has no created form; use SELECT * FROM %s(source, ...)",
                    table->kind->name);
   if (table->called) {
     TK_TRY(declare_columns(cx, table, NULL));
@@ -186,7 +162,7 @@ static int table_disconnect(sqlite3_vtab *vtab) {
 static int table_connect(sqlite3 *db, void *data, int argc, const char *const *argv,
                          sqlite3_vtab **connected, char **error) {
   const table_module *module = data;
-  tsql_context context;
+  tk_context context;
   (void)db;
   tsql_table *table = sqlite3_malloc(sizeof *table);
   if (!table)
@@ -194,8 +170,7 @@ static int table_connect(sqlite3 *db, void *data, int argc, const char *const *a
   *table = (tsql_table){.kind = module->kind, .connection = module->connection};
   table->connection->holders++;
   tsql_context_init(&context, table->connection);
-  int code =
-      tsql_table_error(table, &context.kernel, set_up_table(&context.kernel, table, argc, argv));
+  int code = tsql_table_error(table, &context, set_up_table(&context, table, argc, argv));
   if (code == SQLITE_OK) {
     *connected = &table->base;
     return SQLITE_OK;
@@ -212,9 +187,7 @@ static void release_table_module(void *data) {
   sqlite3_free(module);
 }
 
-int tsql_register_tables(tsql_connection *connection) {
-  static const tsql_table_kind *const kinds[] = {&tsql_treduce, &tsql_tdedup, &tsql_tvocab,
-                                                 &tsql_tbatch};
+int tsql_register_table(tsql_connection *connection, const tsql_table_kind *kind) {
   /* With xCreate the same as xConnect, the module's own name is a table: the called form. */
   static const sqlite3_module methods = {.xCreate = table_connect,
                                          .xConnect = table_connect,
@@ -228,15 +201,20 @@ int tsql_register_tables(tsql_connection *connection) {
                                          .xEof = tsql_cursor_eof,
                                          .xColumn = tsql_cursor_column,
                                          .xRowid = tsql_cursor_rowid};
+  table_module *module = sqlite3_malloc(sizeof *module);
+  if (!module)
+    return SQLITE_NOMEM;
+  *module = (table_module){kind, connection};
+  connection->holders++;
+  return sqlite3_create_module_v2(connection->db, kind->name, &methods, module,
+                                  release_table_module);
+}
+
+int tsql_register_tables(tsql_connection *connection) {
+  static const tsql_table_kind *const kinds[] = {&tsql_treduce, &tsql_tdedup, &tsql_tvocab,
+                                                 &tsql_tbatch};
   int code = SQLITE_OK;
-  for (size_t i = 0; code == SQLITE_OK && i < sizeof kinds / sizeof kinds[0]; i++) {
-    table_module *module = sqlite3_malloc(sizeof *module);
-    if (!module)
-      return SQLITE_NOMEM;
-    *module = (table_module){kinds[i], connection};
-    connection->holders++;
-    code = sqlite3_create_module_v2(connection->db, kinds[i]->name, &methods, module,
-                                    release_table_module);
-  }
+  for (size_t i = 0; code == SQLITE_OK && i < TK_COUNT_OF(kinds); i++)
+    code = tsql_register_table(connection, kinds[i]);
   return code;
 }

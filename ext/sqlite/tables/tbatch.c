@@ -1,8 +1,9 @@
 /* tbatch: a row of tensors for each run of source rows. It holds one batch at a time. */
+#include "../../kernel/values/values.h"
 #include "table.h"
 
 /* The four lists are in the order of tk_batch_kind. */
-enum { BATCH_SIZE = 1, BATCH_DROP_REMAINDER, BATCH_FIRST_LIST, BATCH_LISTS = 4 };
+enum { BATCH_SIZE = 1, BATCH_DROP_REMAINDER, BATCH_KEEP_NAN, BATCH_FIRST_LIST, BATCH_LISTS = 4 };
 enum { BATCH_INDEX_AT, BATCH_SIZE_AT, BATCH_COLUMNS_AT, DEFAULT_BATCH_SIZE = 1024 };
 
 typedef struct batch_column {
@@ -12,8 +13,11 @@ typedef struct batch_column {
 } batch_column;
 
 typedef struct batch_state {
+  tsql_stream *stream;
+  const tk_chunk *chunk; /* NULL once all its rows are taken */
+  size_t taken;
   int64_t size;
-  bool drop_remainder;
+  bool drop_remainder, keep_nan;
   tsql_names lists[BATCH_LISTS];
   batch_column *columns;
   int column_count;
@@ -30,17 +34,22 @@ static tk_status open_batch_column(tsql_stream *stream, tk_batch_kind kind, tk_t
   TK_TRY(tsql_source_pick_named(stream->cx, &stream->source, option, spec.name));
   batch_column *column = &state->columns[state->column_count++];
   *column = (batch_column){.name = spec.name};
-  return tk_batch_new(stream->cx, &spec, &column->rows);
+  TK_TRY(tk_batch_new(stream->cx, &spec, &column->rows));
+  if (state->keep_nan && kind == TK_BATCH_SPARSE_FLOAT)
+    tk_batch_keep_nan(column->rows);
+  return TK_OK;
 }
 
 static tk_status batch_open(tsql_stream *stream) {
   batch_state *state = stream->state;
   int count = 0;
+  state->stream = stream;
   state->size = DEFAULT_BATCH_SIZE;
   TK_TRY(tk_option_integer(stream->cx, "size", stream->options[BATCH_SIZE], 1, INT64_MAX,
                            &state->size));
   TK_TRY(tk_option_flag(stream->cx, "drop_remainder", stream->options[BATCH_DROP_REMAINDER],
                         &state->drop_remainder));
+  TK_TRY(tk_option_flag(stream->cx, "keep_nan", stream->options[BATCH_KEEP_NAN], &state->keep_nan));
   for (int list = 0; list < BATCH_LISTS; list++) {
     TK_TRY(tsql_option_names(stream, BATCH_FIRST_LIST + list, &state->lists[list]));
     count += state->lists[list].count;
@@ -68,13 +77,29 @@ static tk_status batch_declare(tsql_table *table, const tsql_stream *stream) {
   return TK_OK;
 }
 
-static tk_status batch_add(tk_context *cx, void *sink, const tk_value *row, tsql_receipt *receipt) {
+static tk_status batch_add(tk_context *cx, void *sink, const tk_chunk *chunk, tk_place *place) {
   batch_state *state = sink;
-  for (int i = 0; i < state->column_count; i++) {
-    receipt->culprit = i;
-    TK_TRY(tk_batch_add(cx, state->columns[i].rows, row[i]));
+  (void)cx, (void)place;
+  state->chunk = chunk;
+  state->taken = 0;
+  return TK_OK;
+}
+
+/* Takes no row beyond the batch, so that a bad one there does not fail a query that stops first. */
+static tk_status fill_batch(tk_context *cx, batch_state *state) {
+  for (; state->chunk && state->waiting < state->size; state->waiting++) {
+    const tk_chunk *chunk = state->chunk;
+    for (tk_place at = {state->taken, 0}; at.column < state->column_count; at.column++) {
+      tk_status status = tk_batch_add(cx, state->columns[at.column].rows,
+                                      tk_chunk_value(chunk, at.column, at.row));
+      if (status != TK_OK)
+        return tsql_blame(cx, &state->stream->source, chunk, at, status);
+    }
+    if (++state->taken == chunk->count)
+      state->chunk = NULL;
   }
-  receipt->ready = ++state->waiting == state->size;
+  int64_t lacking = state->size - state->waiting;
+  state->stream->most_rows = lacking < TK_CHUNK_ROWS ? (size_t)lacking : TK_CHUNK_ROWS;
   return TK_OK;
 }
 
@@ -87,6 +112,7 @@ static tk_status batch_end(tk_context *cx, void *sink) {
 static tk_status batch_next(tk_context *cx, void *sink, tk_value *row, int64_t *number) {
   batch_state *state = sink;
   *number = 0;
+  TK_TRY(fill_batch(cx, state));
   if (state->waiting == 0 ||
       (state->waiting < state->size && (!state->ended || state->drop_remainder)))
     return TK_OK;
@@ -117,8 +143,8 @@ static void batch_release(tk_context *cx, void *sink) {
 
 const tsql_table_kind tsql_tbatch = {
     .name = "tbatch",
-    .options = {"source", "size", "drop_remainder", "dense_float", "sparse_float", "sparse_int",
-                "carry"},
+    .options = {"source", "size", "drop_remainder", "keep_nan", "dense_float", "sparse_float",
+                "sparse_int", "carry"},
     .state_size = sizeof(batch_state),
     .open = batch_open,
     .declare = batch_declare,

@@ -1,7 +1,8 @@
 /* tdedup: one row of each key, unchanged and in the source's order. */
+#include "../../kernel/rows/rows.h"
 #include "table.h"
 
-enum { DEDUP_KEY = 1, DEDUP_WINDOW, DEDUP_KEEP };
+enum { DEDUP_KEY = 1, DEDUP_WINDOW, DEDUP_KEEP, DEDUP_SOURCE_ROWID };
 
 typedef struct dedup_state {
   tk_dedup *dedup;
@@ -18,18 +19,20 @@ static tk_status pick_dedup_columns(tsql_stream *stream) {
                    "expected a source of 1 column, not %d; for whole rows use CREATE VIRTUAL TABLE "
                    "name USING tdedup(source)",
                    count);
-  if (table->called || !table->declared) {
-    for (int column = 0; column < count; column++)
-      TK_TRY(tsql_source_pick(source, column));
+  return tsql_pick_source_columns(stream);
+}
+
+/* The rowid comes after the source's columns, and is no part of the key. */
+static tk_status pick_dedup_rowid(tsql_stream *stream) {
+  tk_value name = stream->options[DEDUP_SOURCE_ROWID];
+  int column;
+  if (name.type == TK_NULL)
     return TK_OK;
-  }
-  if (table->source_was_absent)
-    return TK_FAIL(stream->cx, "the source was missing, changed or recursive when this table was "
-                               "opened; open the database again, or create the table again");
-  for (int column = 0; column < table->column_count; column++)
-    TK_TRY(tsql_source_pick_named(stream->cx, source, "the source has changed",
-                                  tk_text_of(table->columns[column].name)));
-  return TK_OK;
+  TK_TRY(tsql_source_find(stream->cx, &stream->source, NULL, name.text, &column));
+  if (name.text.size == 0 || column >= 0 || tk_text_same_word(name.text, tk_text_of("rowid")))
+    return TK_FAIL(stream->cx, "source_rowid must name a new column, not %s", tk_quote(name).text);
+  tk_status status = tsql_source_pick_rowid(stream->cx, &stream->source);
+  return TK_AT(stream->cx, status, "source_rowid");
 }
 
 /* Finds the key's columns among those of a row. */
@@ -68,6 +71,7 @@ static tk_status dedup_open(tsql_stream *stream) {
     return TK_FAIL(stream->cx, "keep=last cannot be used with window");
   TK_TRY(pick_dedup_columns(stream));
   TK_TRY(choose_dedup_key(stream, state, &options.key_width));
+  TK_TRY(pick_dedup_rowid(stream));
   options.key = state->key;
   options.width = stream->width = stream->source.width;
   return tk_dedup_new(stream->cx, &options, &state->dedup);
@@ -78,18 +82,16 @@ static tk_status dedup_declare(tsql_table *table, const tsql_stream *stream) {
     TK_TRY(tsql_declare(table, tk_text_of("value"), NULL, TSQL_FROM_ROW, 0));
     return stream ? TK_OK : tsql_declare_arguments(table);
   }
-  for (int column = 0; column < stream->width; column++) {
-    const char *name = tsql_source_column_name(&stream->source, column);
-    if (!name)
-      return TK_NO_MEMORY;
-    TK_TRY(tsql_declare(table, tk_text_of(name), tsql_source_picked_type(&stream->source, column),
-                        TSQL_FROM_ROW, column));
-  }
-  return TK_OK;
+  tk_value rowid = stream->options[DEDUP_SOURCE_ROWID];
+  int count = stream->width - (rowid.type != TK_NULL);
+  TK_TRY(tsql_declare_source_columns(table, stream, count, (const char *const[]){NULL}));
+  return rowid.type == TK_NULL ? TK_OK
+                               : tsql_declare(table, rowid.text, "INTEGER", TSQL_FROM_ROW, count);
 }
 
-static tk_status dedup_add(tk_context *cx, void *sink, const tk_value *row, tsql_receipt *receipt) {
-  return tk_dedup_add(cx, ((dedup_state *)sink)->dedup, row, &receipt->ready);
+static tk_status dedup_add(tk_context *cx, void *sink, const tk_chunk *chunk, tk_place *place) {
+  (void)place;
+  return tk_dedup_add_chunk(cx, ((dedup_state *)sink)->dedup, chunk);
 }
 
 static tk_status dedup_end(tk_context *cx, void *sink) {
@@ -109,7 +111,7 @@ static void dedup_release(tk_context *cx, void *sink) {
 
 const tsql_table_kind tsql_tdedup = {
     .name = "tdedup",
-    .options = {"source", "key", "window", "keep"},
+    .options = {"source", "key", "window", "keep", "source_rowid"},
     .arguments = DEDUP_KEY,
     .state_size = sizeof(dedup_state),
     .open = dedup_open,

@@ -58,7 +58,8 @@ static tk_status reduce_open(tsql_stream *stream) {
 }
 
 static tk_status declare_called_reduce(tsql_table *table) {
-  TK_TRY(tsql_declare(table, tk_text_of("coords"), NULL, TSQL_FROM_JSON, REDUCE_COORDS_JSON));
+  TK_TRY(tsql_declare(table, tk_text_of("coords"), NULL, TSQL_COMPUTED, REDUCE_COORDS_JSON));
+  tsql_mark_json(table);
   TK_TRY(tsql_declare(table, tk_text_of("value"), NULL, TSQL_FROM_ROW, REDUCE_VALUE_AT));
   TK_TRY(tsql_declare_arguments(table));
   for (int axis = 0; axis < TK_MAX_RANK; axis++)
@@ -86,12 +87,18 @@ static tk_status declare_created_reduce(tsql_table *table, const tsql_stream *st
 
 static tk_status reduce_declare(tsql_table *table, const tsql_stream *stream) {
   TK_TRY(stream ? declare_created_reduce(table, stream) : declare_called_reduce(table));
-  return tsql_declare_hidden(table, "reduced_shape", TSQL_FROM_JSON, REDUCE_SHAPE_JSON);
+  TK_TRY(tsql_declare_hidden(table, "reduced_shape", TSQL_COMPUTED, REDUCE_SHAPE_JSON));
+  tsql_mark_json(table);
+  return TK_OK;
 }
 
-static tk_status reduce_add(tk_context *cx, void *sink, const tk_value *row,
-                            tsql_receipt *receipt) {
-  return tk_row_reducer_add(cx, ((reduce_state *)sink)->reducer, row, &receipt->culprit);
+static tk_status reduce_add(tk_context *cx, void *sink, const tk_chunk *chunk, tk_place *place) {
+  tk_value row[TK_MAX_RANK + 1];
+  for (place->row = 0; place->row < chunk->count; place->row++) {
+    tk_chunk_row(chunk, place->row, chunk->width, row);
+    TK_TRY(tk_row_reducer_add(cx, ((reduce_state *)sink)->reducer, row, &place->column));
+  }
+  return TK_OK;
 }
 
 static tk_status reduce_end(tk_context *cx, void *sink) {
@@ -109,18 +116,21 @@ static tk_status reduce_next(tk_context *cx, void *sink, tk_value *row, int64_t 
   return TK_OK;
 }
 
-static tk_status reduce_json(const tsql_stream *stream, int which, const tk_value *row,
-                             tk_buffer *out) {
+static tk_status reduce_compute(const tsql_stream *stream, int which, const tk_value *row,
+                                tk_buffer *json, tk_value *value) {
   const reduce_state *state = stream->state;
   size_t rank = (size_t)state->rank;
   if (which == REDUCE_COORDS_JSON) {
-    tk_status status = tk_json_append_values(stream->cx, out, row + REDUCE_COORDINATES_AT, rank);
-    return TK_AT(stream->cx, status, "coords");
-  }
-  if (stream->options[REDUCE_SHAPE].type == TK_NULL)
+    tk_status status = tk_json_append_values(stream->cx, json, row + REDUCE_COORDINATES_AT, rank);
+    TK_TRY(TK_AT(stream->cx, status, "coords"));
+  } else if (stream->options[REDUCE_SHAPE].type == TK_NULL) {
     return TK_OK;
-  return tk_json_append_integers(stream->cx, out, tk_row_reducer_plan(state->reducer)->result.shape,
-                                 rank);
+  } else {
+    const int64_t *shape = tk_row_reducer_plan(state->reducer)->result.shape;
+    TK_TRY(tk_json_append_integers(stream->cx, json, shape, rank));
+  }
+  *value = tk_string(tk_buffer_text(json));
+  return TK_OK;
 }
 
 static void reduce_release(tk_context *cx, void *sink) {
@@ -140,6 +150,6 @@ const tsql_table_kind tsql_treduce = {
     .end = reduce_end,
     .next = reduce_next,
     .blocking = true,
-    .json = reduce_json,
+    .compute = reduce_compute,
     .release = reduce_release,
 };

@@ -1,4 +1,5 @@
 /* tvocab: the distinct values of a source, ranked, with their counts. */
+#include "../../kernel/rows/rows.h"
 #include "table.h"
 
 enum { VOCAB_TOP_K = 1, VOCAB_THRESHOLD, VOCAB_VALUE, VOCAB_WEIGHT };
@@ -6,7 +7,6 @@ enum { VOCAB_ID_AT, VOCAB_VALUE_AT, VOCAB_COUNT_AT, VOCAB_WIDTH };
 
 typedef struct vocab_state {
   tk_vocab *vocab;
-  bool weighted;
   int64_t given;
 } vocab_state;
 
@@ -39,7 +39,7 @@ static tk_status vocab_open(tsql_stream *stream) {
   TK_TRY(tk_option_vocab(stream->cx, stream->options[VOCAB_TOP_K], stream->options[VOCAB_THRESHOLD],
                          &options));
   TK_TRY(pick_vocab_columns(stream));
-  options.weighted = state->weighted = stream->source.width == 2;
+  options.weighted = stream->source.width == 2;
   stream->width = VOCAB_WIDTH;
   return tk_vocab_new(stream->cx, &options, &state->vocab);
 }
@@ -52,12 +52,8 @@ static tk_status vocab_declare(tsql_table *table, const tsql_stream *stream) {
   return stream ? TK_OK : tsql_declare_arguments(table);
 }
 
-static tk_status vocab_add(tk_context *cx, void *sink, const tk_value *row, tsql_receipt *receipt) {
-  vocab_state *state = sink;
-  if (!state->weighted)
-    return tk_vocab_add(cx, state->vocab, &row[0]);
-  receipt->culprit = 1;
-  return tk_vocab_add_weighted(cx, state->vocab, &row[0], row[1]);
+static tk_status vocab_add(tk_context *cx, void *sink, const tk_chunk *chunk, tk_place *place) {
+  return tk_vocab_add_chunk(cx, ((vocab_state *)sink)->vocab, chunk, place);
 }
 
 static tk_status vocab_end(tk_context *cx, void *sink) {

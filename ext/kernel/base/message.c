@@ -2,7 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "../core/core.h"
+#include "number.h"
 
 enum { LONGEST_QUOTE = 80 };
 

@@ -6,7 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "../core/core.h"
+#include "number.h"
+#include "signature.h"
 
 /* No double lies so near a tie that more digits than these could change how it rounds. */
 enum { DECIDING_DIGITS = 768, EXPONENT_ROOM = 24, INT64_DIGITS = 19 };

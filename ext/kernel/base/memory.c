@@ -1,6 +1,6 @@
 /* All of the kernel's memory comes from the host through here, and is checked against a limit
  * before it is asked for. */
-#include "core.h"
+#include "memory.h"
 
 enum { SMALLEST_CAPACITY = 64 };
 

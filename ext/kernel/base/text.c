@@ -1,5 +1,5 @@
 /* Text and plain values: trimming and comparing them. */
-#include "../core/core.h"
+#include "basics.h"
 
 tk_text tk_text_of(const char *string) {
   return (tk_text){string, strlen(string)};

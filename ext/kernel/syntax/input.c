@@ -1,5 +1,5 @@
 /* The one reading of a plain value as a tensor. */
-#include "core.h"
+#include "syntax.h"
 
 static void view_plain_value(tk_value value, tk_input *input) {
   tk_tensor *x = &input->tensor;

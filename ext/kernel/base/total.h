@@ -3,7 +3,7 @@
 #ifndef TK_TOTAL_H
 #define TK_TOTAL_H
 
-#include "core.h"
+#include "number.h"
 
 typedef enum { TK_TOTAL_EXACT, TK_TOTAL_REAL, TK_TOTAL_SCALED } tk_total_mode;
 

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core.h"
+#include "basics.h"
 
 static tk_status libc_fail(tk_context *cx, const char *action) {
   tk_set_message(cx, "cannot %s a temporary file", action);

@@ -7,7 +7,7 @@
 #ifndef TK_VECTOR_H
 #define TK_VECTOR_H
 
-#include "core.h"
+#include "basics.h"
 
 #if defined(_WIN64) && defined(__x86_64__)
 /* GCC cannot align the stack for AVX on Windows, so only the portable copy runs there. */

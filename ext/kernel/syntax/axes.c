@@ -1,5 +1,5 @@
-/* Reading shapes and axes from options, and planning a reduction over them. */
-#include "core.h"
+/* Reading shapes and axes from options. */
+#include "syntax.h"
 
 typedef struct shape_reader {
   tk_tensor *form;
@@ -65,18 +65,11 @@ static tk_status resolve_axis(tk_context *cx, const axes_reader *reader, tk_valu
   return TK_OK;
 }
 
-static bool axes_include(const tk_axes *axes, int axis) {
-  for (int i = 0; i < axes->count; i++)
-    if (axes->axis[i] == axis)
-      return true;
-  return false;
-}
-
 static tk_status add_axis_to_list(tk_context *cx, void *user, tk_value item) {
   axes_reader *reader = user;
   int axis;
   TK_TRY(resolve_axis(cx, reader, item, &axis));
-  if (!axes_include(reader->axes, axis))
+  if (!tk_axes_include(reader->axes, axis))
     reader->axes->axis[reader->axes->count++] = axis;
   return TK_OK;
 }
@@ -108,25 +101,4 @@ tk_status tk_option_axis(tk_context *cx, const tk_tensor *x, tk_value value, int
                    tk_quote(value).text);
   *axis = axes.axis[0];
   return TK_OK;
-}
-
-void tk_plan_reduction(const tk_tensor *x, const tk_axes *reduced, bool keep_dims, tk_plan *plan) {
-  *plan = (tk_plan){.keep_dims = keep_dims, .groups_lead = true, .result.dtype = x->dtype};
-  tk_tensor *result = &plan->result;
-  for (int axis = 0; axis < x->rank; axis++) {
-    bool is_reduced = axes_include(reduced, axis);
-    tk_axes *side = is_reduced ? &plan->reduced : &plan->group;
-    side->axis[side->count++] = axis;
-    if (!is_reduced && plan->reduced.count > 0)
-      plan->groups_lead = false;
-    plan->result_axis[axis] = is_reduced && !keep_dims ? -1 : result->rank;
-    if (plan->result_axis[axis] < 0)
-      continue;
-    if (x->named)
-      result->axes[result->rank] =
-          is_reduced ? (tk_axis){.name = x->axes[axis].name} : x->axes[axis];
-    result->shape[result->rank++] = is_reduced ? 1 : x->shape[axis];
-  }
-  result->sparse = x->sparse && result->rank > 0;
-  result->named = x->named && result->rank > 0;
 }

@@ -1,0 +1,61 @@
+/* What every file of the kernel uses: sizes that saturate, and characters. */
+#ifndef TK_BASICS_H
+#define TK_BASICS_H
+
+#include <assert.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "tkernel.h"
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "the stored formats are read in place, which takes a little-endian processor"
+#endif
+
+#define TK_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define TK_INLINE static inline __attribute__((always_inline))
+
+__extension__ typedef __int128 tk_int128;
+
+static inline size_t tk_min_size(size_t a, size_t b) {
+  return a < b ? a : b;
+}
+
+static inline size_t tk_max_size(size_t a, size_t b) {
+  return a > b ? a : b;
+}
+
+/* Size arithmetic saturates, so that an overflow fails the next check of a limit. */
+static inline size_t tk_add_sizes(size_t a, size_t b) {
+  size_t sum;
+  return __builtin_add_overflow(a, b, &sum) ? SIZE_MAX : sum;
+}
+
+static inline size_t tk_multiply_sizes(size_t a, size_t b) {
+  size_t product;
+  return __builtin_mul_overflow(a, b, &product) ? SIZE_MAX : product;
+}
+
+static inline bool tk_is_space(char c) {
+  return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+static inline int tk_lower_case(char c) {
+  return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+static inline bool tk_is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+
+/* An INTEGER or a REAL as a double. */
+static inline double tk_number_real(tk_value number) {
+  return number.type == TK_INTEGER ? (double)number.integer : number.real;
+}
+
+static inline bool tk_is_nan_value(tk_value element) {
+  return element.type == TK_REAL && isnan(element.real);
+}
+
+#endif

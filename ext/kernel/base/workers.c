@@ -1,0 +1,161 @@
+/* A pool that runs one job at a time. The caller takes tasks too, so a helper that is slow to wake,
+ * or that could not be started, delays nothing. */
+#include "workers.h"
+
+static void run_tasks_alone(size_t count, tk_task task, void *user) {
+  for (size_t i = 0; i < count; i++)
+    task(user, i, 0);
+}
+
+#ifdef TK_NO_THREADS
+
+tk_status tk_workers_new(tk_context *cx, int helpers, tk_workers **workers) {
+  (void)cx, (void)helpers;
+  *workers = NULL;
+  return TK_OK;
+}
+
+int tk_workers_count(const tk_workers *workers) {
+  (void)workers;
+  return 1;
+}
+
+void tk_workers_start(tk_workers *workers, size_t count, tk_task task, void *user) {
+  (void)workers;
+  run_tasks_alone(count, task, user);
+}
+
+void tk_workers_finish(tk_workers *workers) {
+  (void)workers;
+}
+
+void tk_workers_free(tk_context *cx, tk_workers *workers) {
+  (void)cx, (void)workers;
+}
+
+#else
+
+#include "threads.h"
+
+typedef struct helper_thread {
+  tk_thread thread;
+  tk_workers *pool;
+} helper_thread;
+
+struct tk_workers {
+  int allowed, started; /* helpers */
+  helper_thread helpers[TK_MAX_WORKERS - 1];
+
+  tk_lock lock; /* guards all that follows */
+  tk_signal has_work, all_done;
+  tk_task task;
+  void *user;
+  size_t count, taken, done; /* tasks of the job */
+  bool closing;
+};
+
+tk_status tk_workers_new(tk_context *cx, int helpers, tk_workers **workers) {
+  *workers = NULL;
+  if (helpers <= 0)
+    return TK_OK;
+  *workers = tk_new(cx, sizeof **workers);
+  if (!*workers)
+    return TK_NO_MEMORY;
+  **workers = (tk_workers){.allowed = helpers < TK_MAX_WORKERS ? helpers : TK_MAX_WORKERS - 1,
+                           .lock = TK_LOCK_INITIALIZER,
+                           .has_work = TK_SIGNAL_INITIALIZER,
+                           .all_done = TK_SIGNAL_INITIALIZER};
+  return TK_OK;
+}
+
+int tk_workers_count(const tk_workers *workers) {
+  return workers ? 1 + workers->allowed : 1;
+}
+
+/* The lock is held before and after. */
+static void take_tasks(tk_workers *pool, int worker) {
+  while (pool->taken < pool->count) {
+    size_t task = pool->taken++;
+    tk_lock_release(&pool->lock);
+    pool->task(pool->user, task, worker); /* the job cannot change until this task is done */
+    tk_lock_acquire(&pool->lock);
+    if (++pool->done == pool->count)
+      tk_signal_all(&pool->all_done);
+  }
+}
+
+static TK_THREAD_FUNCTION(run_helper, argument) {
+  helper_thread *helper = argument;
+  tk_workers *pool = helper->pool;
+  tk_lock_acquire(&pool->lock);
+  for (;;) {
+    take_tasks(pool, 1 + (int)(helper - pool->helpers));
+    if (pool->closing)
+      break;
+    tk_signal_wait(&pool->has_work, &pool->lock);
+  }
+  tk_lock_release(&pool->lock);
+  return 0;
+}
+
+static void start_helpers(tk_workers *pool, size_t wanted) {
+  for (; pool->started < pool->allowed && (size_t)pool->started < wanted; pool->started++) {
+    helper_thread *helper = &pool->helpers[pool->started];
+    helper->pool = pool;
+    if (!tk_thread_start(&helper->thread, run_helper, helper))
+      return;
+  }
+}
+
+void tk_workers_start(tk_workers *workers, size_t count, tk_task task, void *user) {
+  if (!workers) {
+    run_tasks_alone(count, task, user);
+    return;
+  }
+  tk_workers_finish(workers);
+  start_helpers(workers, count);
+  tk_lock_acquire(&workers->lock);
+  workers->task = task;
+  workers->user = user;
+  workers->count = count;
+  workers->taken = workers->done = 0;
+  tk_lock_release(&workers->lock);
+  tk_signal_all(&workers->has_work);
+}
+
+void tk_workers_finish(tk_workers *workers) {
+  if (!workers)
+    return;
+  tk_lock_acquire(&workers->lock);
+  take_tasks(workers, 0);
+  while (workers->done < workers->count)
+    tk_signal_wait(&workers->all_done, &workers->lock);
+  tk_lock_release(&workers->lock);
+}
+
+void tk_workers_free(tk_context *cx, tk_workers *workers) {
+  if (!workers)
+    return;
+  tk_lock_acquire(&workers->lock);
+  assert(workers->done == workers->count);
+  workers->closing = true;
+  tk_lock_release(&workers->lock);
+  tk_signal_all(&workers->has_work);
+  for (int i = 0; i < workers->started; i++)
+    tk_thread_join(workers->helpers[i].thread);
+  tk_signal_destroy(&workers->has_work);
+  tk_signal_destroy(&workers->all_done);
+  tk_lock_destroy(&workers->lock);
+  tk_delete(cx, workers);
+}
+
+#endif
+
+void tk_workers_run(tk_workers *workers, size_t count, tk_task task, void *user) {
+  if (count < 2) {
+    run_tasks_alone(count, task, user);
+    return;
+  }
+  tk_workers_start(workers, count, task, user);
+  tk_workers_finish(workers);
+}

@@ -1,0 +1,64 @@
+/* Reads a source as chunks. The page reader decodes an ordinary table's pages itself. It is only
+ * ever a faster way to the same rows, and whenever anything is in doubt the SQL reader runs. */
+#ifndef TSQL_READER_H
+#define TSQL_READER_H
+
+#include "../../kernel/base/chunk.h"
+#include "../../kernel/base/workers.h"
+#include "../tables/source.h"
+
+/* One pass over a source. Set the members up to `workers`, and zero the rest. */
+typedef struct tsql_reader {
+  tk_context *cx;
+  const tsql_source *source;
+  tk_sink add;
+  void *state;
+  bool lazy; /* each read gives one chunk, which lasts until the next */
+  tk_workers *workers;
+
+  struct tsql_sql_reader *sql;
+} tsql_reader;
+
+/* reader.c */
+
+/* Gives the sink all the rows, or if the reader is lazy at most one chunk, and then none once it
+ * has *ended. A lazy reader has SQLite make no more than `most_rows` rows. */
+tk_status tsql_reader_read(tsql_reader *reader, size_t most_rows, bool *ended);
+/* Takes a reader that is all zeros too. */
+void tsql_reader_close(tsql_reader *reader);
+/* Gives a chunk to the sink, and says where an invalid value is. */
+tk_status tsql_reader_deliver(const tsql_reader *reader, const tk_chunk *chunk);
+/* If `status` is TK_INVALID, puts the row and the source's column before the message. */
+tk_status tsql_blame(tk_context *cx, const tsql_source *source, const tk_chunk *chunk,
+                     tk_place place, tk_status status);
+
+/* statement.c */
+
+typedef enum {
+  TSQL_ROWS_STEPPED,       /* SELECT columns FROM source */
+  TSQL_ROWS_PUSHED,        /* to the aggregate tensor_internal_rows */
+  TSQL_ROWS_PUSHED_LAZILY, /* to tensor_internal_row, in a WHERE clause */
+} tsql_rows_form;
+
+typedef struct tsql_rows {
+  sqlite3_stmt *statement;
+  /* For each picked column, its place among the results, or among the pushed arguments. */
+  int *places;
+} tsql_rows;
+
+/* Words and prepares the statement that reads the source's picked columns. If the form cannot be
+ * relied on for this source, rows->statement is NULL; the stepped form always can. */
+tk_status tsql_rows_prepare(tk_context *cx, const tsql_source *source, tsql_rows_form form,
+                            tsql_rows *rows);
+void tsql_rows_close(tsql_rows *rows);
+
+/* sql_reader.c */
+
+typedef struct tsql_sql_reader tsql_sql_reader;
+
+/* Close *sql even if this fails. */
+tk_status tsql_sql_reader_open(const tsql_reader *reader, tsql_sql_reader **sql);
+tk_status tsql_sql_reader_read(tsql_sql_reader *sql, size_t most_rows, bool *ended);
+void tsql_sql_reader_close(tsql_sql_reader *sql);
+
+#endif

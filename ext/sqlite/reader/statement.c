@@ -1,0 +1,92 @@
+/* Words the statement that reads a source's picked columns.
+ *
+ * SQLite may move a WHERE term or a result column ahead of a view's or a query's own WHERE, ORDER
+ * BY or LIMIT. An aggregate's arguments stay after them, but an aggregate cannot pause. So only a
+ * table can push its rows lazily. */
+#include "reader.h"
+
+/* SQLite parses a record's header up to each column that it reads, and is quickest when that is
+ * done once. So pushed arguments start with the column that is furthest in. */
+static int furthest_picked(const tsql_source *source) {
+  int furthest = 0;
+  for (int i = 1; i < source->width; i++)
+    furthest = source->picked[i] > source->picked[furthest] ? i : furthest;
+  return furthest;
+}
+
+/* Starts at picked column `lead`, and wraps around. */
+static tk_status append_picked_columns(const tsql_source *source, int lead, sqlite3_str *sql,
+                                       int *places) {
+  for (int i = 0; i < source->width; i++) {
+    int picked = (lead + i) % source->width;
+    const char *name = tsql_source_column_name(source, source->picked[picked]);
+    if (!name)
+      return TK_NO_MEMORY;
+    places[picked] = i;
+    /* Qualified, or SQLite would take the name of a column that has gone for a string. */
+    if (source->table)
+      sqlite3_str_appendf(sql, "%ss.\"%w\"", i ? "," : "", name);
+    else
+      sqlite3_str_appendf(sql, "%sc%d", i ? "," : "", source->picked[picked]);
+  }
+  return TK_OK;
+}
+
+/* Names a query's columns by position, since its own names need not be distinct. */
+static void append_query_as_cte(const tsql_source *source, sqlite3_str *sql) {
+  const char *query = sqlite3_sql(source->columns);
+  int size = (int)strlen(query);
+  sqlite3_str_appendall(sql, "WITH \"tensor source\"(c0");
+  for (int column = 1; column < tsql_source_column_count(source); column++)
+    sqlite3_str_appendf(sql, ",c%d", column);
+  sqlite3_str_appendf(sql, ") AS (%.*s\n) ", size - (query[size - 1] == ';'), query);
+}
+
+static tk_status prepare_picked(tk_context *cx, const tsql_source *source, tsql_rows_form form,
+                                tsql_rows *rows) {
+  const char *from = source->table ? source->table : "\"tensor source\"";
+  sqlite3_str *sql = sqlite3_str_new(NULL);
+  if (!source->table)
+    append_query_as_cte(source, sql);
+  if (form == TSQL_ROWS_PUSHED_LAZILY)
+    sqlite3_str_appendf(sql, "SELECT 1 FROM %s WHERE tensor_internal_row(", from);
+  else
+    sqlite3_str_appendall(sql,
+                          form == TSQL_ROWS_PUSHED ? "SELECT tensor_internal_rows(" : "SELECT ");
+  int lead = form == TSQL_ROWS_STEPPED ? 0 : furthest_picked(source);
+  tk_status status = append_picked_columns(source, lead, sql, rows->places);
+  if (form != TSQL_ROWS_STEPPED)
+    sqlite3_str_appendall(sql, ")");
+  if (form != TSQL_ROWS_PUSHED_LAZILY)
+    sqlite3_str_appendf(sql, " FROM %s", from);
+  char *text;
+  TK_TRY(tsql_finish_text(cx, sql, &text));
+  if (status == TK_OK)
+    status = tsql_prepare(cx, &rows->statement, "%s", text);
+  sqlite3_free(text);
+  return status;
+}
+
+tk_status tsql_rows_prepare(tk_context *cx, const tsql_source *source, tsql_rows_form form,
+                            tsql_rows *rows) {
+  assert(source->width > 0);
+  *rows = (tsql_rows){.places = sqlite3_malloc64((size_t)source->width * sizeof *rows->places)};
+  if (!rows->places)
+    return TK_NO_MEMORY;
+  if (form == TSQL_ROWS_STEPPED && !source->table) {
+    memcpy(rows->places, source->picked, (size_t)source->width * sizeof *rows->places);
+    return tsql_prepare(cx, &rows->statement, "%s", sqlite3_sql(source->columns));
+  }
+  if (form == TSQL_ROWS_PUSHED_LAZILY && (!source->table || source->is_view))
+    return TK_OK;
+  tk_status status = prepare_picked(cx, source, form, rows);
+  /* The host may refuse a push: for its number of arguments, or through an authorizer. */
+  bool refused = status == TK_HOST && tsql_error_code(cx, status) != SQLITE_INTERRUPT;
+  return refused && form != TSQL_ROWS_STEPPED ? TK_OK : status;
+}
+
+void tsql_rows_close(tsql_rows *rows) {
+  sqlite3_finalize(rows->statement);
+  sqlite3_free(rows->places);
+  *rows = (tsql_rows){0};
+}

@@ -1,0 +1,67 @@
+/* The columns that a created table passes through from its source. They are declared once, when the
+ * table is connected, and found again by name for each query. */
+#include "table.h"
+
+tk_status tsql_pick_source_columns(tsql_stream *stream) {
+  const tsql_table *table = stream->table;
+  tsql_source *source = &stream->source;
+  assert(source->width == 0);
+  if (table->called || stream->declaring) {
+    for (int column = 0; column < tsql_source_column_count(source); column++)
+      TK_TRY(tsql_source_pick(source, column));
+    return TK_OK;
+  }
+  if (table->source_was_absent)
+    return TK_FAIL(stream->cx, "the source was missing, changed or recursive when this table was "
+                               "opened; open the database again, or create the table again");
+  for (int column = 0; column < table->column_count; column++)
+    if (table->columns[column].source_name)
+      TK_TRY(tsql_source_pick_named(stream->cx, source, "the source has changed",
+                                    tk_text_of(table->columns[column].source_name)));
+  return TK_OK;
+}
+
+static bool name_is_listed(const char *name, const char *const *names) {
+  while (*names && sqlite3_stricmp(*names, name) != 0)
+    names++;
+  return *names != NULL;
+}
+
+static bool name_is_declared(const tsql_table *table, const char *name) {
+  for (int i = 0; i < table->column_count; i++)
+    if (sqlite3_stricmp(table->columns[i].name, name) == 0)
+      return true;
+  return false;
+}
+
+/* *name is for sqlite3_free, also after a failure. */
+static tk_status find_free_name(const tsql_table *table, const tsql_stream *stream,
+                                const char *const *ours, char **name) {
+  for (bool taken = *name && name_is_listed(*name, ours); taken;) {
+    int column;
+    *name = sqlite3_mprintf("%z_", *name);
+    if (!*name)
+      break;
+    TK_TRY(tsql_source_find(stream->cx, &stream->source, NULL, tk_text_of(*name), &column));
+    taken = column >= 0 || name_is_listed(*name, ours) || name_is_declared(table, *name);
+  }
+  return *name ? TK_OK : TK_NO_MEMORY;
+}
+
+tk_status tsql_declare_source_columns(tsql_table *table, const tsql_stream *stream, int count,
+                                      const char *const *ours) {
+  for (int column = 0; column < count; column++) {
+    const char *own = tsql_source_column_name(&stream->source, column);
+    char *name = own ? sqlite3_mprintf("%s", own) : NULL;
+    tk_status status = find_free_name(table, stream, ours, &name);
+    if (status == TK_OK)
+      status =
+          tsql_declare(table, tk_text_of(name), tsql_source_picked_type(&stream->source, column),
+                       TSQL_FROM_ROW, column);
+    sqlite3_free(name);
+    TK_TRY(status);
+    if (!(table->columns[table->column_count - 1].source_name = sqlite3_mprintf("%s", own)))
+      return TK_NO_MEMORY;
+  }
+  return TK_OK;
+}

@@ -1,0 +1,20 @@
+/* Reads the tests' SQL files. A file that is missing or too long stops the program. */
+#ifndef FAULTS_FILES_H
+#define FAULTS_FILES_H
+
+enum { MOST_SCRIPTS = 1024 };
+
+typedef struct script_list {
+  char *text;
+  const char *lines[MOST_SCRIPTS]; /* NULL after the last */
+} script_list;
+
+/* `name` is relative to test/. A directory stands for its .sql files, basic.sql first and then by
+ * name, so each subject has its own. Free the text. */
+char *read_test_file(const char *name);
+/* One script to a line, less comments and empty lines. Free list->text. */
+void read_scripts(const char *name, script_list *list);
+/* The names of a directory's .sql files, without that ending. Free list->text. */
+void list_test_files(const char *directory, script_list *list);
+
+#endif

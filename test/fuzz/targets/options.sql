@@ -1,0 +1,1 @@
+-- What follows USING in CREATE VIRTUAL TABLE. targets.c puts the input into the statement.
