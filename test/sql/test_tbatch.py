@@ -96,3 +96,17 @@ def test_a_sparse_row_points_to_sparse_float(db):
 @pytest.mark.skipif(sqlite3.sqlite_version_info < (3, 40), reason="it says only 'no such table'")
 def test_there_is_no_called_form(db):
     assert "CREATE VIRTUAL TABLE" in db.error("SELECT * FROM tbatch('t')")
+
+
+@pytest.mark.parametrize("keep_nan, positions", [
+    (0, [[0, 2], [2, 1]]), (1, [[0, 0], [0, 2], [2, 0], [2, 1], [2, 2]]),
+])
+def test_keep_nan_keeps_what_a_row_stores(db, keep_nan, positions):
+    db.fill("t(x, n)", [('{"shape":[3],"indices":[[0],[2]],"values":[null,2]}', "[null,4]"),
+                        (None, None), ("[null,0,null]", 5)])
+    db.execute(f"CREATE VIRTUAL TABLE b USING tbatch(t, sparse_float='x(3)', sparse_int=n, "
+               f"keep_nan={keep_nan})")
+    x, n = map(Decoded, db.rows("SELECT x, n FROM b")[0])
+    assert x.indices.tolist() == positions
+    assert x.values[~np.isnan(x.values)].tolist() == [2, 0]
+    assert n.values.tolist() == [4, 5]
