@@ -92,3 +92,13 @@ def test_errors(db, sql, message):
 
 def test_one_option_written_two_ways_has_not_changed(db):
     assert db.one("SELECT tuniques(5, column1) FROM (VALUES (3), (3.0), ('3'))") == "[5]"
+
+
+@pytest.mark.parametrize("top_k", [None, 0, 3, 5000])
+def test_counts_are_those_of_group_by(db, top_k):
+    values = [None, -1, 0, 2.5, "", "a", "ab", "abc", "a" * 14, "a" * 15, 'q"', *range(3000)]
+    db.fill("t(x)", [(values[i * i % len(values)],) for i in range(9000)] + [(x,) for x in values])
+    wanted = db.rows("SELECT x, count(*) FROM t WHERE x NOT NULL GROUP BY x "
+                     "ORDER BY 2 DESC, x DESC LIMIT ifnull(?, -1)", top_k)
+    assert json.loads(db.one("SELECT tcounts(x, ?) FROM t", top_k)) == list(map(list, wanted))
+    assert db.one("SELECT tcounts(x) FROM t WHERE 0") == "[]"

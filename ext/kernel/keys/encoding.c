@@ -73,6 +73,22 @@ tk_status tk_key_add_any_columns(tk_context *cx, tk_key_batch *batch, const tk_v
   return count > 0 ? TK_OK : tk_key_add_bytes(cx, batch, tk_text_of(""));
 }
 
+tk_status tk_key_batch_of_rows(tk_context *cx, tk_key_batch *batch, tk_key_columns key,
+                               size_t start, size_t end) {
+  tk_key_batch_clear(batch);
+  if (key.count == 0)
+    TK_TRY(tk_key_add_bytes(cx, batch, tk_text_of("")));
+  for (size_t row = start; row < end; row++) {
+    for (int i = 0; i < key.count; i++) {
+      tk_value value = tk_chunk_value(key.chunk, key.columns[i], row);
+      TK_TRY(tk_key_add_value(cx, batch, &value, i == key.count - 1));
+    }
+    if (tk_key_end(batch))
+      break;
+  }
+  return TK_OK;
+}
+
 static uint8_t take_key_byte(tk_text *key) {
   key->size--;
   return (uint8_t)*key->bytes++;

@@ -7,6 +7,7 @@
 #ifndef TK_ENCODING_H
 #define TK_ENCODING_H
 
+#include "../base/chunk.h"
 #include "../core/core.h"
 
 enum {
@@ -46,17 +47,10 @@ TK_INLINE uint8_t *tk_put_key_integer(uint8_t *at, int64_t integer) {
   return at + 1 + size;
 }
 
-/* Copies 4 to 16 bytes in overlapping words. A memcpy would branch on the size, which for words of
- * a language is a coin toss. */
 TK_INLINE uint8_t *tk_put_key_word(uint8_t *at, tk_text word) {
-  size_t step = word.size / 8 * 4;
-  size_t last = word.size - 4;
-  *at++ = TK_TAG_STRING;
-  *(tk_u32 *)at = *(const tk_u32 *)word.bytes;
-  *(tk_u32 *)(at + step) = *(const tk_u32 *)(word.bytes + step);
-  *(tk_u32 *)(at + last - step) = *(const tk_u32 *)(word.bytes + last - step);
-  *(tk_u32 *)(at + last) = *(const tk_u32 *)(word.bytes + last);
-  return at + word.size;
+  *at = TK_TAG_STRING;
+  tk_copy_word(at + 1, word);
+  return at + 1 + word.size;
 }
 
 /* Adds a value so that keys are equal and ordered, as bytes, just as their values are under
@@ -92,6 +86,17 @@ TK_INLINE tk_status tk_key_add_columns(tk_context *cx, tk_key_batch *batch, cons
   batch->bytes.size = (size_t)(at - start);
   return TK_OK;
 }
+
+/* The key of a row: its values in these columns, of which there may be none. */
+typedef struct tk_key_columns {
+  const tk_chunk *chunk;
+  const int *columns;
+  int count;
+} tk_key_columns;
+
+/* Fills the batch with the keys of rows `start` to `end`, or of as many as it takes. */
+tk_status tk_key_batch_of_rows(tk_context *cx, tk_key_batch *batch, tk_key_columns key,
+                               size_t start, size_t end);
 
 /* Takes the first value off `key`; a whole REAL comes back as an INTEGER. Text that is not `last`
  * is unescaped to *scratch, which advances and must have room for the whole key. */

@@ -38,6 +38,17 @@ tk_status tk_keys_append(tk_context *cx, tk_keys *keys, const tk_key_batch *batc
 /* Would a lookup of this batch leave everything in memory? */
 bool tk_keys_has_room(const tk_context *cx, const tk_keys *keys, const tk_key_batch *batch);
 
+/* As tk_keys_lookup, for *count rows from `start`: at least one, and at most TK_BATCH_KEYS before
+ * `end`. `batch` is scratch. The table spills just before the first row that finds it full, so the
+ * point of a spill does not depend on how the rows were cut into chunks. */
+tk_status tk_keys_lookup_rows(tk_context *cx, tk_keys *keys, tk_key_batch *batch,
+                              tk_key_columns key, size_t start, size_t end, void **payloads,
+                              size_t *count);
+/* Would tk_keys_lookup_rows spill first? */
+bool tk_keys_is_full(const tk_context *cx, const tk_keys *keys, const tk_key_batch *batch);
+/* The working memory that each key takes, beside the bytes of one that is not inline. */
+size_t tk_keys_entry_cost(const tk_keys *keys);
+
 /* The key of an entry. An inline one is padded with zeros, and its last byte is its size. */
 typedef union tk_stored_key {
   uint64_t words[2];

@@ -86,19 +86,31 @@ static bool need_is_met(const tk_keys *keys, table_need need) {
   return need.count <= keys->room && need.arena <= keys->arena.capacity;
 }
 
-/* How many times over the limit could meet this need. */
-static double headroom(const tk_context *cx, const tk_keys *keys, table_need need) {
-  size_t held = keys->entries.capacity + keys->arena.capacity + keys->index.capacity;
+size_t tk_keys_entry_cost(const tk_keys *keys) {
+  /* Sorting takes the index's place, and is the larger of the two. */
+  return table_entry_size(keys) + 2 * sizeof(tk_sort_item);
+}
+
+/* How many times over the limit could meet this need. The batch is left out, since its size follows
+ * the chunks. */
+static double headroom(const tk_context *cx, const tk_keys *keys, const tk_key_batch *batch,
+                       table_need need) {
+  size_t held =
+      keys->entries.capacity + keys->arena.capacity + keys->index.capacity + batch->bytes.capacity;
   size_t others = tk_min_size(cx->memory_used - held, cx->memory_limit);
   size_t allowed = keys->may_spill ? tk_memory_allowance(cx, held) : cx->memory_limit - others;
-  /* Sorting takes the index's place, and is the larger of the two. */
-  size_t entry_cost = table_entry_size(keys) + 2 * sizeof(tk_sort_item);
-  return (double)allowed / (double)(need.count * entry_cost + need.arena);
+  return (double)allowed /
+         ((double)need.count * (double)tk_keys_entry_cost(keys) + (double)need.arena);
+}
+
+bool tk_keys_is_full(const tk_context *cx, const tk_keys *keys, const tk_key_batch *batch) {
+  return keys->count > 0 &&
+         headroom(cx, keys, batch, (table_need){keys->count, keys->arena.size}) < 1;
 }
 
 bool tk_keys_has_room(const tk_context *cx, const tk_keys *keys, const tk_key_batch *batch) {
   table_need need = need_with_batch(keys, batch);
-  return need_is_met(keys, need) || headroom(cx, keys, need) >= 1;
+  return need_is_met(keys, need) || headroom(cx, keys, batch, need) >= 1;
 }
 
 /* Doubles `size` until it holds `needed`, but to no more than its share of the limit. */
@@ -109,17 +121,7 @@ static size_t grown_within(size_t size, size_t needed, double times) {
   return share < (double)size ? tk_max_size(needed, (size_t)share) : size;
 }
 
-static tk_status make_room(tk_context *cx, tk_keys *keys, const tk_key_batch *batch) {
-  table_need need = need_with_batch(keys, batch);
-  if (need_is_met(keys, need))
-    return TK_OK;
-  double times = headroom(cx, keys, need);
-  if (times < 1 && !keys->may_spill)
-    return tk_fail_memory_limit(cx);
-  if (times < 1 && keys->count > 0) {
-    TK_TRY(tk_keys_spill(cx, keys));
-    return make_room(cx, keys, batch);
-  }
+static tk_status grow_table(tk_context *cx, tk_keys *keys, table_need need, double times) {
   size_t room = grown_within(tk_max_size(keys->room, SMALLEST_ROOM), need.count, times);
   size_t arena = grown_within(tk_max_size(keys->arena.capacity, 256), need.arena, times);
   if (room != keys->room)
@@ -127,6 +129,20 @@ static tk_status make_room(tk_context *cx, tk_keys *keys, const tk_key_batch *ba
   keys->room = room;
   return arena && arena != keys->arena.capacity ? tk_array_set_capacity(cx, &keys->arena, arena)
                                                 : TK_OK;
+}
+
+static tk_status make_room(tk_context *cx, tk_keys *keys, const tk_key_batch *batch) {
+  table_need need = need_with_batch(keys, batch);
+  if (need_is_met(keys, need))
+    return TK_OK;
+  double times = headroom(cx, keys, batch, need);
+  if (times < 1 && !keys->may_spill)
+    return tk_fail_memory_limit(cx);
+  if (times < 1 && keys->count > 0) {
+    TK_TRY(tk_keys_spill(cx, keys));
+    return make_room(cx, keys, batch);
+  }
+  return grow_table(cx, keys, need, times);
 }
 
 TK_INLINE void *add_entry(tk_keys *keys, const tk_stored_key *key, const tk_key_batch *batch,
@@ -182,45 +198,128 @@ TK_INLINE void *find_or_add(tk_keys *keys, const tk_stored_key *key, uint32_t ha
   return add_entry(keys, key, batch, position);
 }
 
-/* `keys` is a copy on the stack, which the compiler can hold in registers across stores. */
-TK_INLINE void probe_batch(tk_keys *keys, const tk_key_batch *batch, uint64_t seed,
-                           void **restrict payloads) {
-  size_t count = batch->count;
-  uint32_t *index = keys->index.data;
-  uint32_t mask = index_mask(keys);
+/* Keys in the form in which the table holds them. The bytes of a long one are in a batch. */
+typedef struct hashed_keys {
+  size_t count;
   tk_stored_key stored[TK_BATCH_KEYS];
   uint32_t hashes[TK_BATCH_KEYS];
-  /* In passes, so that the slots and then the entries are on their way before they are used. */
+} hashed_keys;
+
+static void hash_batch(const tk_key_batch *batch, uint64_t seed, hashed_keys *restrict hashed) {
   const char *bytes = batch->bytes.data;
-  for (size_t i = 0, start = 0; i < count; start = batch->ends[i++]) {
-    hashes[i] = make_stored_key((tk_text){bytes + start, batch->ends[i] - start}, seed, &stored[i]);
-    __builtin_prefetch(&index[hashes[i] & mask]);
+  hashed->count = batch->count;
+  for (size_t i = 0, start = 0; i < batch->count; start = batch->ends[i++])
+    hashed->hashes[i] =
+        make_stored_key((tk_text){bytes + start, batch->ends[i] - start}, seed, &hashed->stored[i]);
+}
+
+/* The commonest keys need no batch: one NULL, integer or short text. False for any other. */
+TK_INLINE bool make_inline_key(const tk_column *column, size_t row, tk_stored_key *key) {
+  size_t size = 1;
+  *key = (tk_stored_key){{0, 0}};
+  if (column->types[row] == TK_STRING) {
+    tk_text text = {column->data[row].bytes, column->sizes[row]};
+    if (text.size >= TK_INLINE_KEY)
+      return false;
+    key->bytes[0] = TK_TAG_STRING;
+    if (text.size >= 4) {
+      tk_copy_word(key->bytes + 1, text);
+    } else if (text.size > 0) {
+      key->bytes[1] = (uint8_t)text.bytes[0];
+      key->bytes[1 + text.size / 2] = (uint8_t)text.bytes[text.size / 2];
+      key->bytes[text.size] = (uint8_t)text.bytes[text.size - 1];
+    }
+    size += text.size;
+  } else if (column->types[row] == TK_INTEGER) {
+    size = (size_t)(tk_put_key_integer(key->bytes, column->data[row].integer) - key->bytes);
+    if (column->data[row].integer == -1) /* the one integer that leaves ones after its key */
+      memset(key->bytes + 1, 0, 8);
+  } else if (column->types[row] == TK_NULL) {
+    key->bytes[0] = TK_TAG_NULL;
+  } else {
+    return false;
   }
+  key->bytes[TK_INLINE_KEY] = (uint8_t)size;
+  return true;
+}
+
+static bool hash_inline_keys(tk_column column, size_t start, size_t count, uint64_t seed,
+                             hashed_keys *restrict hashed) {
+  for (size_t i = 0; i < count; i++)
+    if (!make_inline_key(&column, start + i, &hashed->stored[i]))
+      return false;
+  /* Apart, since a key that was just written in pieces is slow to read whole. */
+  for (size_t i = 0; i < count; i++)
+    hashed->hashes[i] = inline_key_hash(&hashed->stored[i], seed);
+  hashed->count = count;
+  return true;
+}
+
+/* In passes, so that the slots and then the entries are on their way before they are used. */
+static void probe_keys(tk_keys *table, const hashed_keys *hashed, const tk_key_batch *batch,
+                       void **restrict payloads) {
+  tk_keys copy = *table; /* which the compiler can hold in registers across stores */
+  tk_keys *keys = &copy;
+  size_t count = hashed->count;
+  const uint32_t *index = keys->index.data;
+  uint32_t mask = index_mask(keys);
   uint32_t likely[TK_BATCH_KEYS];
+  for (size_t i = 0; i < count; i++)
+    __builtin_prefetch(&index[hashed->hashes[i] & mask]);
   for (size_t i = 0; i < count; i++) {
-    likely[i] = likely_entry(index, mask, hashes[i]);
+    likely[i] = likely_entry(index, mask, hashed->hashes[i]);
     tk_keys_prefetch(keys, likely[i] - (likely[i] != 0));
   }
   for (size_t i = 0; i < count; i++) {
+    const tk_stored_key *key = &hashed->stored[i];
     tk_stored_key *entry = tk_keys_entry(keys, likely[i] - (likely[i] != 0));
-    payloads[i] = likely[i] && entry_has_key(keys, entry, &stored[i], batch, i)
+    payloads[i] = likely[i] && entry_has_key(keys, entry, key, batch, i)
                       ? entry + 1
-                      : find_or_add(keys, &stored[i], hashes[i], batch, i);
+                      : find_or_add(keys, key, hashed->hashes[i], batch, i);
   }
+  table->count = copy.count;
+  table->arena.size = copy.arena.size;
 }
 
 tk_status tk_keys_lookup(tk_context *cx, tk_keys *keys, const tk_key_batch *batch,
                          void **payloads) {
+  hashed_keys hashed;
   if (batch->count == 0)
     return TK_OK;
   TK_TRY(tk_tick(cx, 16 * batch->count + batch->bytes.size));
   TK_TRY(make_room(cx, keys, batch));
   TK_TRY(fit_index(cx, keys));
-  tk_keys copy = *keys;
-  probe_batch(&copy, batch, cx->seed, payloads);
-  keys->count = copy.count;
-  keys->arena.size = copy.arena.size;
+  hash_batch(batch, cx->seed, &hashed);
+  probe_keys(keys, &hashed, batch, payloads);
   return TK_OK;
+}
+
+tk_status tk_keys_lookup_rows(tk_context *cx, tk_keys *keys, tk_key_batch *batch,
+                              tk_key_columns key, size_t start, size_t end, void **payloads,
+                              size_t *count) {
+  hashed_keys hashed;
+  assert(start < end && keys->may_spill);
+  if (tk_keys_is_full(cx, keys, batch))
+    TK_TRY(tk_keys_spill(cx, keys));
+  tk_key_batch_clear(batch);
+  if (key.count != 1 ||
+      !hash_inline_keys(key.chunk->columns[key.columns[0]], start,
+                        tk_min_size(end - start, TK_BATCH_KEYS), cx->seed, &hashed)) {
+    TK_TRY(tk_key_batch_of_rows(cx, batch, key, start, end));
+    hash_batch(batch, cx->seed, &hashed);
+  }
+  table_need need = {keys->count + hashed.count, keys->arena.size + batch->long_key_bytes};
+  double times = headroom(cx, keys, batch, need);
+  if (times < 1) { /* it may fill at any of these rows */
+    hashed.count = 1;
+    need = (table_need){keys->count + 1, keys->arena.size + (batch->count ? batch->ends[0] : 0)};
+  }
+  if (!need_is_met(keys, need))
+    TK_TRY(grow_table(cx, keys, need, times));
+  TK_TRY(fit_index(cx, keys));
+  probe_keys(keys, &hashed, batch, payloads);
+  *count = hashed.count;
+  return tk_tick(cx, 16 * hashed.count + batch->bytes.size);
 }
 
 tk_status tk_keys_append(tk_context *cx, tk_keys *keys, const tk_key_batch *batch,

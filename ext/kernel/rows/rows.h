@@ -9,6 +9,17 @@
 tk_status tk_vocab_add_chunk(tk_context *cx, tk_vocab *vocab, const tk_chunk *chunk,
                              tk_place *place);
 
+/* tk_vocab_json, with each value and its count as a pair. */
+tk_status tk_vocab_counts_json(tk_context *cx, tk_vocab *vocab, tk_buffer *out);
+
+/* Makes a new, unweighted vocabulary keep a second tally for each word, which plays no part in the
+ * ranking. It then takes only tk_vocab_add_word, which adds to both. The sums must fit int64. */
+void tk_vocab_keep_documents(tk_vocab *vocab);
+tk_status tk_vocab_add_word(tk_context *cx, tk_vocab *vocab, tk_text word, int64_t count,
+                            int64_t documents);
+/* The second tally of the word that tk_vocab_next last gave. */
+int64_t tk_vocab_documents(const tk_vocab *vocab);
+
 /* Adds a chunk of the options' width, which must last until tk_dedup_next finds no more rows. */
 tk_status tk_dedup_add_chunk(tk_context *cx, tk_dedup *dedup, const tk_chunk *chunk);
 

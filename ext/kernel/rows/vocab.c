@@ -1,21 +1,29 @@
-/* Counts values in one key table, then ranks them in another, whose keys are (count, value). */
+/* A vocabulary counts values in one key table. It then ranks them by sorting another, whose keys
+ * are (count, value). Both spill, so it is exact at any size. */
 #include "../base/total.h"
 #include "../keys/keys.h"
 #include "rows.h"
 
 /* Below this many candidates, cutting them back to top_k is not worth a sort. */
 enum { FEWEST_CANDIDATES = 1024 };
+/* The columns of a chunk. */
+enum { WORD_COLUMN, WEIGHT_COLUMN, DOCUMENTS_COLUMN };
+
+typedef struct word_tally {
+  int64_t count, documents;
+} word_tally;
 
 struct tk_vocab {
   tk_vocab_options options;
-  bool ranked, real_weights;
+  bool ranked, real_weights, has_documents;
+  tk_chunk_builder rows; /* that were added one by one */
   tk_key_batch batch;
-  tk_keys counts; /* payloads are int64_t, or tk_total if weighted */
-  tk_keys ranking;
+  tk_keys counts;  /* payloads are int64_t, tk_total if weighted, or word_tally with documents */
+  tk_keys ranking; /* payloads are the documents, if it has them */
+  int64_t batch_documents[TK_BATCH_KEYS];
   tk_keys_reader reader;
   tk_value least_count; /* what a value needs to be ranked */
   int64_t given;
-  tk_value weights[]; /* of the batch, if weighted */
 };
 
 tk_status tk_option_vocab(tk_context *cx, tk_value top_k, tk_value frequency_threshold,
@@ -28,10 +36,11 @@ tk_status tk_option_vocab(tk_context *cx, tk_value top_k, tk_value frequency_thr
 
 tk_status tk_vocab_new(tk_context *cx, const tk_vocab_options *options, tk_vocab **vocab) {
   bool weighted = options->weighted;
-  *vocab = tk_new(cx, sizeof **vocab + (weighted ? TK_BATCH_KEYS * sizeof(tk_value) : 0));
+  *vocab = tk_new(cx, sizeof **vocab);
   if (!*vocab)
     return TK_NO_MEMORY;
   (*vocab)->options = *options;
+  (*vocab)->rows.chunk.width = 1 + weighted;
   (*vocab)->counts = (tk_keys){.payload_size = weighted ? sizeof(tk_total) : sizeof(int64_t),
                                .may_spill = true,
                                .merge = weighted ? tk_merge_totals : tk_merge_counts};
@@ -41,32 +50,69 @@ tk_status tk_vocab_new(tk_context *cx, const tk_vocab_options *options, tk_vocab
   return TK_OK;
 }
 
-static tk_status count_batch(tk_context *cx, tk_vocab *vocab) {
+static void merge_word_tallies(void *payload, const void *later) {
+  ((word_tally *)payload)->count += ((const word_tally *)later)->count;
+  ((word_tally *)payload)->documents += ((const word_tally *)later)->documents;
+}
+
+void tk_vocab_keep_documents(tk_vocab *vocab) {
+  assert(!vocab->options.weighted && vocab->rows.room == 0 && vocab->counts.room == 0);
+  vocab->has_documents = true;
+  vocab->rows.chunk.width = DOCUMENTS_COLUMN + 1;
+  vocab->counts.payload_size = sizeof(word_tally);
+  vocab->counts.merge = merge_word_tallies;
+  vocab->ranking.payload_size = sizeof(int64_t);
+}
+
+/* NULL is counted like any value, and left out of the ranking. Weights are numbers by now. */
+static tk_status count_chunk(tk_context *cx, tk_vocab *vocab, const tk_chunk *chunk) {
+  const tk_column *columns = chunk->columns;
+  tk_key_columns key = {chunk, (const int[]){WORD_COLUMN}, 1};
   void *payloads[TK_BATCH_KEYS];
-  size_t count = vocab->batch.count;
-  TK_TRY(tk_keys_lookup(cx, &vocab->counts, &vocab->batch, payloads));
-  if (vocab->options.weighted) {
-    for (size_t i = 0; i < count; i++)
-      tk_total_add(payloads[i], vocab->weights[i]);
-  } else {
-    for (size_t i = 0; i < count; i++)
-      ++*(int64_t *)payloads[i];
+  assert(!vocab->ranked);
+  for (size_t start = 0, count; start < chunk->count; start += count) {
+    TK_TRY(tk_keys_lookup_rows(cx, &vocab->counts, &vocab->batch, key, start, chunk->count,
+                               payloads, &count));
+    if (vocab->options.weighted) {
+      for (size_t i = 0; i < count; i++)
+        tk_total_add(payloads[i], tk_column_value(&columns[WEIGHT_COLUMN], start + i));
+    } else if (vocab->has_documents) {
+      for (size_t i = 0; i < count; i++)
+        merge_word_tallies(payloads[i],
+                           &(word_tally){columns[WEIGHT_COLUMN].data[start + i].integer,
+                                         columns[DOCUMENTS_COLUMN].data[start + i].integer});
+    } else {
+      for (size_t i = 0; i < count; i++)
+        ++*(int64_t *)payloads[i];
+    }
   }
-  tk_key_batch_clear(&vocab->batch);
   return TK_OK;
 }
 
+static tk_status count_collected_rows(tk_context *cx, tk_vocab *vocab) {
+  if (vocab->rows.chunk.count > 0)
+    TK_TRY(count_chunk(cx, vocab, tk_chunk_builder_finish(&vocab->rows)));
+  tk_chunk_builder_clear(&vocab->rows);
+  return TK_OK;
+}
+
+TK_INLINE tk_status collect_vocab_row(tk_context *cx, tk_vocab *vocab, const tk_value *row,
+                                      int width) {
+  assert(width == vocab->rows.chunk.width);
+  TK_TRY(tk_chunk_builder_start_row(cx, &vocab->rows));
+  for (int column = 0; column < width; column++)
+    TK_TRY(tk_chunk_builder_set(cx, &vocab->rows, column, row[column]));
+  return tk_chunk_builder_end_row(cx, &vocab->rows) ? count_collected_rows(cx, vocab) : TK_OK;
+}
+
 tk_status tk_vocab_add(tk_context *cx, tk_vocab *vocab, const tk_value *value) {
-  if (value->type == TK_NULL)
-    return TK_OK;
-  TK_TRY(tk_key_add_value(cx, &vocab->batch, value, true));
-  return tk_key_end(&vocab->batch) ? count_batch(cx, vocab) : TK_OK;
+  return collect_vocab_row(cx, vocab, value, 1);
 }
 
 tk_status tk_vocab_add_elements(tk_context *cx, tk_vocab *vocab, const tk_tensor *x) {
   for (size_t i = 0; i < x->count; i++) {
     tk_value element = tk_tensor_element(x, i);
-    if (element.type != TK_REAL || !isnan(element.real))
+    if (!tk_is_nan_value(element))
       TK_TRY(tk_vocab_add(cx, vocab, &element));
   }
   return TK_OK;
@@ -78,18 +124,25 @@ tk_status tk_vocab_add_weighted(tk_context *cx, tk_vocab *vocab, const tk_value 
   if (weight.type == TK_NULL || value->type == TK_NULL)
     return TK_OK;
   vocab->real_weights |= weight.type == TK_REAL;
-  vocab->weights[vocab->batch.count] = weight;
-  return tk_vocab_add(cx, vocab, value);
+  return collect_vocab_row(cx, vocab, (tk_value[]){*value, weight}, 2);
+}
+
+tk_status tk_vocab_add_word(tk_context *cx, tk_vocab *vocab, tk_text word, int64_t count,
+                            int64_t documents) {
+  tk_value row[] = {tk_string(word), tk_integer(count), tk_integer(documents)};
+  return collect_vocab_row(cx, vocab, row, 3);
 }
 
 tk_status tk_vocab_add_chunk(tk_context *cx, tk_vocab *vocab, const tk_chunk *chunk,
                              tk_place *place) {
-  place->column = vocab->options.weighted;
+  assert(!vocab->has_documents);
+  if (!vocab->options.weighted)
+    return count_chunk(cx, vocab, chunk);
+  place->column = WEIGHT_COLUMN;
   for (place->row = 0; place->row < chunk->count; place->row++) {
-    tk_value value = tk_chunk_value(chunk, 0, place->row);
-    TK_TRY(vocab->options.weighted
-               ? tk_vocab_add_weighted(cx, vocab, &value, tk_chunk_value(chunk, 1, place->row))
-               : tk_vocab_add(cx, vocab, &value));
+    tk_value value = tk_chunk_value(chunk, WORD_COLUMN, place->row);
+    TK_TRY(
+        tk_vocab_add_weighted(cx, vocab, &value, tk_chunk_value(chunk, WEIGHT_COLUMN, place->row)));
   }
   return TK_OK;
 }
@@ -97,6 +150,8 @@ tk_status tk_vocab_add_chunk(tk_context *cx, tk_vocab *vocab, const tk_chunk *ch
 static tk_status append_candidates(tk_context *cx, tk_vocab *vocab, tk_keys *ranking) {
   void *payloads[TK_BATCH_KEYS];
   TK_TRY(tk_keys_append(cx, ranking, &vocab->batch, payloads));
+  for (size_t i = 0; vocab->has_documents && i < vocab->batch.count; i++)
+    *(int64_t *)payloads[i] = vocab->batch_documents[i];
   tk_key_batch_clear(&vocab->batch);
   return TK_OK;
 }
@@ -107,6 +162,8 @@ static tk_status copy_best_candidates(tk_context *cx, tk_vocab *vocab, tk_keys_r
   for (int64_t i = 0; i < vocab->options.top_k; i++) {
     TK_TRY(tk_keys_next(cx, reader));
     TK_TRY(tk_key_add_bytes(cx, &vocab->batch, reader->key));
+    if (vocab->has_documents)
+      vocab->batch_documents[vocab->batch.count] = *(const int64_t *)reader->payload;
     if (tk_key_end(&vocab->batch))
       TK_TRY(append_candidates(cx, vocab, best));
   }
@@ -116,7 +173,8 @@ static tk_status copy_best_candidates(tk_context *cx, tk_vocab *vocab, tk_keys_r
 
 /* Keeps the best top_k candidates, the last of which sets the count that others must reach. */
 static tk_status cut_candidates(tk_context *cx, tk_vocab *vocab) {
-  tk_keys best = {.may_spill = true, .descending = true};
+  tk_keys best = {
+      .payload_size = vocab->ranking.payload_size, .may_spill = true, .descending = true};
   tk_keys_reader reader;
   tk_status status = copy_best_candidates(cx, vocab, &reader, &best);
   tk_keys_close(cx, &reader);
@@ -137,8 +195,14 @@ static tk_status add_candidate(tk_context *cx, tk_vocab *vocab) {
   tk_value count = tk_integer(*(const int64_t *)vocab->reader.payload);
   if (vocab->options.weighted)
     TK_TRY(weighted_count(cx, vocab, &count));
-  if (tk_value_compare(count, vocab->least_count) < 0)
+  bool too_rare = count.type == TK_INTEGER && vocab->least_count.type == TK_INTEGER
+                      ? count.integer < vocab->least_count.integer
+                      : tk_value_compare(count, vocab->least_count) < 0;
+  if (too_rare || vocab->reader.key.bytes[0] == TK_TAG_NULL)
     return TK_OK;
+  if (vocab->has_documents)
+    vocab->batch_documents[vocab->batch.count] =
+        ((const word_tally *)vocab->reader.payload)->documents;
   TK_TRY(tk_key_add_value(cx, &vocab->batch, &count, false));
   TK_TRY(tk_key_add_bytes(cx, &vocab->batch, vocab->reader.key));
   if (!tk_key_end(&vocab->batch))
@@ -150,7 +214,8 @@ static tk_status add_candidate(tk_context *cx, tk_vocab *vocab) {
 }
 
 static tk_status rank_values(tk_context *cx, tk_vocab *vocab) {
-  TK_TRY(count_batch(cx, vocab));
+  TK_TRY(count_collected_rows(cx, vocab));
+  tk_key_batch_clear(&vocab->batch);
   TK_TRY(tk_keys_read(cx, &vocab->counts, false, &vocab->reader));
   while (vocab->options.top_k != 0) {
     TK_TRY(tk_keys_next(cx, &vocab->reader));
@@ -189,21 +254,34 @@ tk_status tk_vocab_next(tk_context *cx, tk_vocab *vocab, tk_value *value, tk_val
   return TK_OK;
 }
 
-tk_status tk_vocab_json(tk_context *cx, tk_vocab *vocab, tk_buffer *out) {
+int64_t tk_vocab_documents(const tk_vocab *vocab) {
+  assert(vocab->has_documents);
+  return *(const int64_t *)vocab->reader.payload;
+}
+
+static tk_status write_vocab_json(tk_context *cx, tk_vocab *vocab, bool counted, tk_buffer *out) {
   out->size = 0;
   TK_TRY(tk_vocab_rewind(cx, vocab));
   TK_TRY(tk_buffer_append_string(cx, out, "["));
   for (;;) {
-    tk_value value;
-    tk_value count;
+    tk_value pair[2];
     bool found;
-    TK_TRY(tk_vocab_next(cx, vocab, &value, &count, &found));
+    TK_TRY(tk_vocab_next(cx, vocab, &pair[0], &pair[1], &found));
     if (!found)
       return tk_buffer_append_string(cx, out, "]");
     if (vocab->given > 1)
       TK_TRY(tk_buffer_append_string(cx, out, ","));
-    TK_TRY(tk_json_append_value(cx, out, value));
+    TK_TRY(counted ? tk_json_append_values(cx, out, pair, 2)
+                   : tk_json_append_value(cx, out, pair[0]));
   }
+}
+
+tk_status tk_vocab_json(tk_context *cx, tk_vocab *vocab, tk_buffer *out) {
+  return write_vocab_json(cx, vocab, false, out);
+}
+
+tk_status tk_vocab_counts_json(tk_context *cx, tk_vocab *vocab, tk_buffer *out) {
+  return write_vocab_json(cx, vocab, true, out);
 }
 
 void tk_vocab_free(tk_context *cx, tk_vocab *vocab) {
@@ -213,5 +291,6 @@ void tk_vocab_free(tk_context *cx, tk_vocab *vocab) {
   tk_keys_free(cx, &vocab->counts);
   tk_keys_free(cx, &vocab->ranking);
   tk_key_batch_free(cx, &vocab->batch);
+  tk_chunk_builder_free(cx, &vocab->rows);
   tk_delete(cx, vocab);
 }

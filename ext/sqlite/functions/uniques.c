@@ -1,4 +1,5 @@
-/* tuniques: the distinct values of a group, most frequent first. */
+/* tuniques and tcounts: the distinct values of a group, most frequent first. */
+#include "../../kernel/rows/rows.h"
 #include "../extension.h"
 
 typedef struct uniques_state {
@@ -50,8 +51,10 @@ static void uniques_quick_step(sqlite3_context *sql, int argc, sqlite3_value **a
 
 static tk_status uniques_value(tsql_call *call, void *state) {
   tk_vocab *vocab = ((uniques_state *)state)->vocab;
-  return vocab ? tk_vocab_json(call->cx, vocab, &call->out)
-               : tk_buffer_append_string(call->cx, &call->out, "[]");
+  const bool *counted = call->function->data;
+  if (!vocab)
+    return tk_buffer_append_string(call->cx, &call->out, "[]");
+  return (*counted ? tk_vocab_counts_json : tk_vocab_json)(call->cx, vocab, &call->out);
 }
 
 static void uniques_release(tk_context *cx, void *state) {
@@ -67,7 +70,10 @@ int tsql_register_uniques(tsql_connection *connection) {
                                          .value = uniques_value,
                                          .release = uniques_release,
                                          .quick_step = uniques_quick_step};
-  static const tsql_function function = {"tuniques", 1, 3, .result = TSQL_JSON,
-                                         .aggregate = &uniques};
-  return tsql_register(connection, &function);
+  static const bool bare = false, counted = true;
+  static const tsql_function functions[] = {
+      {"tuniques", 1, 3, .result = TSQL_JSON, .aggregate = &uniques, .data = &bare},
+      {"tcounts", 1, 2, .result = TSQL_JSON, .aggregate = &uniques, .data = &counted},
+  };
+  return TSQL_REGISTER(connection, functions);
 }

@@ -1,0 +1,1 @@
+SELECT tcounts(word), tcounts(v, 2) FROM t
