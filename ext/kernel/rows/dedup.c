@@ -1,37 +1,35 @@
-/* Deduplicates a stream. Rows wait on a tape while their keys are looked up, and the key table maps
- * each key to the position of the row that it keeps.
+/* Deduplicates a stream. The key table maps each key to the position of the row that it keeps.
  *
- * While the table fits in memory, each batch of keys decides its rows at once. After that the table
- * only collects (key, position) pairs, and a pass over them in order decides all the rows so far.
- * The stream is then read in stretches that grow fourfold, so it stays lazy at a linear cost.
- * Keeping the last row of each key is one such pass, at the end. */
+ * While the table fits in memory, each batch of keys decides its rows at once, and they are given
+ * straight from their chunk. After that the rows wait on a tape, the table only collects (key,
+ * position) pairs, and a *pass* over those in order decides all the rows so far. The stream is then
+ * read in stretches that grow fourfold, so it stays lazy at a linear cost. Keeping the last row of
+ * each key is one such pass, at the end. */
 #include "../keys/keys.h"
 #include "row_tape.h"
 #include "rows.h"
 
-enum {
-  ROWS_BEFORE_BATCHING = 1024, /* a short LIMIT reads no row that it does not need */
-  LARGEST_WAITING_BATCH = 16 * 1024,
-  DEAD_BYTES_ALLOWED = 128 * 1024
-};
+enum { DEAD_BYTES_ALLOWED = 128 * 1024 };
 
 struct tk_dedup {
   tk_dedup_options options;
-  int64_t position;    /* of the last row added */
-  int64_t decided;     /* no row up to here is waiting */
-  int64_t waiting;     /* rows on the tape */
-  uint64_t live_bytes; /* on the tape when replaced rows were last dropped */
-  bool giving;
-  const tk_chunk *chunk;
-  size_t taken; /* of its rows */
   tk_keys keys;
   tk_key_batch batch;
+  int64_t position; /* of the last row that was looked up */
+  int64_t decided;  /* no row up to here is waiting */
+
+  const tk_chunk *chunk;
+  size_t batch_start, taken; /* the chunk's rows before the last batch, and after it */
+  uint64_t kept_bits;        /* the rows of that batch that are yet to be given */
+  tk_chunk_builder lone_row; /* the chunk of tk_dedup_add */
+
   tk_tape rows;
-  tk_tape_reader replay;
-  /* The rows to give: after a batch, a bit for each; after a pass, their positions. */
-  uint64_t kept_bits;
+  tk_array boxed_row;
+  int64_t waiting;     /* rows on the tape */
+  uint64_t live_bytes; /* on the tape when replaced rows were last dropped */
   bool after_pass;
-  tk_keys kept;
+  tk_tape_reader replay;
+  tk_keys kept; /* the positions of the rows that the pass keeps */
   tk_keys_reader kept_reader;
   tk_array last_key;
 };
@@ -43,6 +41,7 @@ tk_status tk_dedup_new(tk_context *cx, const tk_dedup_options *options, tk_dedup
   (*dedup)->options = *options;
   (*dedup)->keys = (tk_keys){.payload_size = sizeof(int64_t), .may_spill = true};
   (*dedup)->kept.may_spill = true;
+  (*dedup)->lone_row.chunk.width = options->width;
   (*dedup)->replay.block = TK_TAPE_BLOCK;
   return TK_OK;
 }
@@ -60,33 +59,43 @@ static bool key_is_in_window(const void *payload, const void *user) {
 
 /* Forgets the keys that have left the window, once they are at least half of the table. */
 static void forget_old_keys(tk_context *cx, tk_dedup *dedup) {
-  size_t window = (size_t)dedup->options.window;
+  uint64_t window = (uint64_t)dedup->options.window;
   if (window > 0 && dedup->keys.count / 2 > window + TK_BATCH_KEYS)
     tk_keys_retain(cx, &dedup->keys, key_is_in_window, dedup);
 }
 
-static tk_status file_batch(tk_context *cx, tk_dedup *dedup) {
+/* Files the keys of the chunk's next rows, and sets a bit for each row that replaces its key's. */
+static tk_status file_batch(tk_context *cx, tk_dedup *dedup, uint64_t *bits) {
+  tk_key_columns key = {dedup->chunk, dedup->options.key, dedup->options.key_width};
+  size_t start = dedup->taken, end = dedup->chunk->count, count;
   tk_keys *keys = &dedup->keys;
   void *payloads[TK_BATCH_KEYS];
-  size_t count = dedup->batch.count;
-  int64_t first = dedup->position - (int64_t)count + 1;
   if (!tk_keys_spilled(keys)) {
     forget_old_keys(cx, dedup);
-    if (keys->count > 0 && !tk_keys_has_room(cx, keys, &dedup->batch)) {
+    if (tk_keys_is_full(cx, keys, &dedup->batch)) {
       TK_TRY(tk_tape_flush(cx, &dedup->rows));
       TK_TRY(tk_keys_spill(cx, keys));
     }
   }
-  TK_TRY(tk_keys_spilled(keys) ? tk_keys_append(cx, keys, &dedup->batch, payloads)
-                               : tk_keys_lookup(cx, keys, &dedup->batch, payloads));
-  uint64_t bits = 0;
+  if (tk_keys_spilled(keys)) {
+    TK_TRY(tk_key_batch_of_rows(cx, &dedup->batch, key, start, end));
+    TK_TRY(tk_keys_append(cx, keys, &dedup->batch, payloads));
+    count = dedup->batch.count;
+  } else {
+    TK_TRY(tk_keys_lookup_rows(cx, keys, &dedup->batch, key, start, end, payloads, &count));
+  }
+  int64_t first = dedup->position + 1;
+  uint64_t replacing = 0;
   for (size_t i = 0; i < count; i++) {
     int64_t *kept = payloads[i];
     bool keep = row_is_kept(dedup, *kept, first + (int64_t)i);
     *kept = keep ? first + (int64_t)i : *kept;
-    bits |= (UINT64_C(1) << i) * keep;
+    replacing |= (UINT64_C(1) << i) * keep;
   }
-  dedup->kept_bits = bits;
+  *bits = replacing;
+  dedup->batch_start = start;
+  dedup->taken += count;
+  dedup->position += (int64_t)count;
   tk_key_batch_clear(&dedup->batch);
   return TK_OK;
 }
@@ -141,26 +150,13 @@ static tk_status decide_by_pass(tk_context *cx, tk_dedup *dedup) {
   return tk_keys_read(cx, &dedup->kept, true, &dedup->kept_reader);
 }
 
-static tk_status next_kept_position(tk_context *cx, tk_dedup *dedup, int64_t *position) {
-  *position = 0;
-  if (dedup->after_pass) {
-    TK_TRY(tk_keys_next(cx, &dedup->kept_reader));
-    if (dedup->kept_reader.key.bytes)
-      *position = tk_key_take_value(&dedup->kept_reader.key, true, NULL).integer;
-  } else if (dedup->kept_bits) {
-    *position = dedup->decided + 1 + __builtin_ctzll(dedup->kept_bits);
-    dedup->kept_bits &= dedup->kept_bits - 1;
-  }
-  return TK_OK;
-}
-
-/* record->bytes is NULL after the last one. */
+/* After a pass. record->bytes is NULL after the last one. */
 static tk_status next_kept_record(tk_context *cx, tk_dedup *dedup, tk_text *record) {
-  int64_t position;
   record->bytes = NULL;
-  TK_TRY(next_kept_position(cx, dedup, &position));
-  if (position == 0)
+  TK_TRY(tk_keys_next(cx, &dedup->kept_reader));
+  if (!dedup->kept_reader.key.bytes)
     return TK_OK;
+  int64_t position = tk_key_take_value(&dedup->kept_reader.key, true, NULL).integer;
   do
     TK_TRY(tk_tape_read_record(cx, &dedup->rows, &dedup->replay, record));
   while (tk_record_number(*record) != position);
@@ -168,15 +164,13 @@ static tk_status next_kept_record(tk_context *cx, tk_dedup *dedup, tk_text *reco
 }
 
 static void clear_waiting_rows(tk_context *cx, tk_dedup *dedup) {
-  if (dedup->after_pass) {
-    tk_keys_close(cx, &dedup->kept_reader);
-    tk_keys_free(cx, &dedup->kept);
-  }
+  tk_keys_close(cx, &dedup->kept_reader);
+  tk_keys_free(cx, &dedup->kept);
   tk_tape_clear(cx, &dedup->rows);
   dedup->replay.at = 0;
   dedup->replay.window.size = 0;
   dedup->waiting = 0;
-  dedup->after_pass = dedup->giving = false;
+  dedup->after_pass = false;
 }
 
 static tk_status copy_kept_rows(tk_context *cx, tk_dedup *dedup, tk_tape *live) {
@@ -204,60 +198,72 @@ static tk_status drop_replaced_rows(tk_context *cx, tk_dedup *dedup) {
   return status;
 }
 
-static tk_status start_giving(tk_context *cx, tk_dedup *dedup) {
-  dedup->giving = true;
-  bool by_pass = dedup->options.keep_last || tk_keys_spilled(&dedup->keys);
-  return by_pass ? decide_by_pass(cx, dedup) : TK_OK;
-}
-
-__attribute__((noinline)) static tk_status finish_batch(tk_context *cx, tk_dedup *dedup,
-                                                        bool *ready) {
-  TK_TRY(file_batch(cx, dedup));
+/* Puts the last batch's rows on the tape, and makes a pass if one is due. */
+static tk_status make_batch_wait(tk_context *cx, tk_dedup *dedup) {
+  int width = dedup->options.width;
   bool spilled = tk_keys_spilled(&dedup->keys);
-  if (dedup->options.keep_last) {
-    bool mostly_dead = dedup->waiting > 3 * (int64_t)dedup->keys.count &&
-                       tk_tape_size(&dedup->rows) > 2 * dedup->live_bytes + DEAD_BYTES_ALLOWED;
-    return mostly_dead && !spilled ? drop_replaced_rows(cx, dedup) : TK_OK;
+  TK_TRY(tk_array_grow(cx, &dedup->boxed_row, (size_t)width * sizeof(tk_value)));
+  if (spilled && !dedup->rows.file)
+    TK_TRY(tk_tape_flush(cx, &dedup->rows));
+  for (size_t row = dedup->batch_start; row < dedup->taken; row++, dedup->waiting++) {
+    tk_chunk_row(dedup->chunk, row, width, dedup->boxed_row.data);
+    TK_TRY(tk_tape_add_row(cx, &dedup->rows, dedup->boxed_row.data, width,
+                           dedup->position + 1 - (int64_t)(dedup->taken - row)));
   }
-  if (spilled && dedup->waiting < 3 * dedup->decided)
-    return dedup->rows.file ? TK_OK : tk_tape_flush(cx, &dedup->rows);
-  *ready = true;
-  return start_giving(cx, dedup);
+  if (!dedup->options.keep_last)
+    return dedup->waiting < 3 * dedup->decided ? TK_OK : decide_by_pass(cx, dedup);
+  bool mostly_dead = dedup->waiting > 3 * (int64_t)dedup->keys.count &&
+                     tk_tape_size(&dedup->rows) > 2 * dedup->live_bytes + DEAD_BYTES_ALLOWED;
+  return mostly_dead && !spilled ? drop_replaced_rows(cx, dedup) : TK_OK;
 }
 
-tk_status tk_dedup_add(tk_context *cx, tk_dedup *dedup, const tk_value *row, bool *ready) {
-  const tk_dedup_options *options = &dedup->options;
-  *ready = false;
-  dedup->waiting++;
-  TK_TRY(tk_tape_add_row(cx, &dedup->rows, row, options->width, ++dedup->position));
-  TK_TRY(tk_key_add_columns(cx, &dedup->batch, row, options->key, options->key_width));
-  bool full =
-      tk_key_end(&dedup->batch) || dedup->position <= ROWS_BEFORE_BATCHING ||
-      (dedup->rows.tail.size > LARGEST_WAITING_BATCH && !dedup->rows.file && !options->keep_last);
-  return full ? finish_batch(cx, dedup, ready) : TK_OK;
+static bool has_rows_to_give(const tk_dedup *dedup) {
+  return dedup->kept_bits || dedup->after_pass;
 }
 
-tk_status tk_dedup_end(tk_context *cx, tk_dedup *dedup) {
-  if (dedup->waiting == 0)
-    return TK_OK;
-  if (dedup->batch.count > 0)
-    TK_TRY(file_batch(cx, dedup));
-  return start_giving(cx, dedup);
-}
-
-tk_status tk_dedup_add_chunk(tk_context *cx, tk_dedup *dedup, const tk_chunk *chunk) {
-  (void)cx;
-  dedup->chunk = chunk;
-  dedup->taken = 0;
+/* Takes the chunk's rows until there are some to give, or it has no more. */
+static tk_status take_chunk_rows(tk_context *cx, tk_dedup *dedup) {
+  while (dedup->chunk && !has_rows_to_give(dedup)) {
+    uint64_t bits;
+    if (dedup->taken == dedup->chunk->count) {
+      dedup->chunk = NULL;
+      break;
+    }
+    TK_TRY(file_batch(cx, dedup, &bits));
+    if (dedup->options.keep_last || tk_keys_spilled(&dedup->keys)) {
+      TK_TRY(make_batch_wait(cx, dedup));
+    } else {
+      dedup->kept_bits = bits;
+      dedup->decided = dedup->position;
+    }
+  }
   return TK_OK;
 }
 
-static tk_status next_decided_row(tk_context *cx, tk_dedup *dedup, tk_value *row,
+tk_status tk_dedup_add_chunk(tk_context *cx, tk_dedup *dedup, const tk_chunk *chunk) {
+  assert(chunk->width == dedup->options.width);
+  dedup->chunk = chunk;
+  dedup->taken = 0;
+  return take_chunk_rows(cx, dedup);
+}
+
+tk_status tk_dedup_add(tk_context *cx, tk_dedup *dedup, const tk_value *row, bool *ready) {
+  *ready = false;
+  tk_chunk_builder_clear(&dedup->lone_row);
+  TK_TRY(tk_chunk_builder_add(cx, &dedup->lone_row, row, &(bool){false}));
+  TK_TRY(tk_dedup_add_chunk(cx, dedup, tk_chunk_builder_finish(&dedup->lone_row)));
+  *ready = has_rows_to_give(dedup);
+  return TK_OK;
+}
+
+tk_status tk_dedup_end(tk_context *cx, tk_dedup *dedup) {
+  return dedup->waiting > 0 && !dedup->after_pass ? decide_by_pass(cx, dedup) : TK_OK;
+}
+
+/* *position is 0 once the pass has no more. */
+static tk_status next_waiting_row(tk_context *cx, tk_dedup *dedup, tk_value *row,
                                   int64_t *position) {
   tk_text record;
-  *position = 0;
-  if (!dedup->giving)
-    return TK_OK;
   TK_TRY(next_kept_record(cx, dedup, &record));
   if (record.bytes) {
     *position = tk_record_number(record);
@@ -270,15 +276,20 @@ static tk_status next_decided_row(tk_context *cx, tk_dedup *dedup, tk_value *row
 }
 
 tk_status tk_dedup_next(tk_context *cx, tk_dedup *dedup, tk_value *row, int64_t *position) {
-  for (;;) {
-    TK_TRY(next_decided_row(cx, dedup, row, position));
-    if (*position || !dedup->chunk)
+  for (*position = 0; !dedup->kept_bits;) {
+    TK_TRY(take_chunk_rows(cx, dedup));
+    if (!has_rows_to_give(dedup))
       return TK_OK;
-    tk_chunk_row(dedup->chunk, dedup->taken++, dedup->options.width, row);
-    if (dedup->taken == dedup->chunk->count)
-      dedup->chunk = NULL;
-    TK_TRY(tk_dedup_add(cx, dedup, row, &(bool){false}));
+    if (dedup->after_pass)
+      TK_TRY(next_waiting_row(cx, dedup, row, position));
+    if (*position)
+      return TK_OK;
   }
+  size_t at = dedup->batch_start + (size_t)__builtin_ctzll(dedup->kept_bits);
+  dedup->kept_bits &= dedup->kept_bits - 1;
+  *position = dedup->position + 1 - (int64_t)(dedup->taken - at);
+  tk_chunk_row(dedup->chunk, at, dedup->options.width, row);
+  return TK_OK;
 }
 
 void tk_dedup_free(tk_context *cx, tk_dedup *dedup) {
@@ -288,6 +299,8 @@ void tk_dedup_free(tk_context *cx, tk_dedup *dedup) {
   tk_keys_free(cx, &dedup->kept);
   tk_keys_free(cx, &dedup->keys);
   tk_key_batch_free(cx, &dedup->batch);
+  tk_chunk_builder_free(cx, &dedup->lone_row);
+  tk_array_free(cx, &dedup->boxed_row);
   tk_tape_free(cx, &dedup->rows);
   tk_array_free(cx, &dedup->replay.window);
   tk_array_free(cx, &dedup->last_key);

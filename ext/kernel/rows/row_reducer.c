@@ -1,9 +1,13 @@
-/* Reduces entries that arrive as rows: a key table from a group's coordinates to its accumulator,
- * or a grid while the coordinates suit one. Either way a group's values are added in their order.
- */
+/* Reduces entries that arrive as rows. A chunk goes through three steps:
+ * its rows are read as numbers and checked, each row's group is found, and
+ * its value is folded into that group's accumulator.
+ *
+ * The groups are in a key table, or in a grid while their coordinates suit one. Either way a
+ * group's values are folded in the order of the rows. */
 #include "../base/total.h"
 #include "../syntax/syntax.h"
 #include "grid.h"
+#include "rows.h"
 
 enum { ROWS_BEFORE_GRID = 1024 };
 
@@ -30,13 +34,9 @@ struct tk_row_reducer {
   tk_array unescaped; /* the text coordinates of the group being read */
   tk_grid grid;       /* if it is in use, it has all the groups */
   tk_grid_reader grid_reader;
-  uint64_t keyed_rows, keyed_rows_at_last_try; /* of a grid, which is tried whenever they double */
-
-  /* Rows wait, so that their cache misses overlap: with their keys, or with cells of the grid. */
-  size_t waiting;
+  uint64_t keyed_rows, next_grid_try; /* a grid is tried whenever these rows have doubled */
   tk_key_batch batch;
-  void *payloads[TK_BATCH_KEYS];
-  tk_value values[TK_BATCH_KEYS];
+  tk_chunk_builder read_rows; /* of a chunk that needed reading */
 };
 
 static tk_value extreme_number(const row_extreme *extreme) {
@@ -98,6 +98,8 @@ static tk_status configure_row_reducer(tk_context *cx, const tk_row_reducer_opti
   reducer->op = (row_op)op;
   reducer->groups = table_for_row_op(reducer->op);
   reducer->groups.may_spill = true;
+  reducer->next_grid_try = ROWS_BEFORE_GRID;
+  reducer->read_rows.chunk.width = form->rank + 1;
   return TK_OK;
 }
 
@@ -116,109 +118,123 @@ const tk_plan *tk_row_reducer_plan(const tk_row_reducer *reducer) {
   return &reducer->plan;
 }
 
-static void accumulate_waiting_rows(tk_row_reducer *reducer) {
-  void **payloads = reducer->payloads;
-  size_t count = reducer->waiting;
-  reducer->waiting = 0;
-  if (reducer->op == ROW_SUM || reducer->op == ROW_MEAN) {
-    for (size_t i = 0; i < count; i++)
-      tk_total_add(payloads[i], reducer->values[i]);
-  } else if (reducer->op == ROW_COUNT) {
+static void fold_rows(row_op op, const tk_column *values, size_t start, size_t count,
+                      void *const *payloads) {
+  const tk_datum *data = values->data + start;
+  if (op == ROW_COUNT) {
     for (size_t i = 0; i < count; i++)
       ++*(int64_t *)payloads[i];
+  } else if (op == ROW_MIN || op == ROW_MAX) {
+    for (size_t i = 0; i < count; i++)
+      add_to_extreme(payloads[i], tk_column_value(values, start + i), op == ROW_MIN ? -1 : 1);
+  } else if (values->type == TK_REAL) {
+    for (size_t i = 0; i < count; i++)
+      tk_total_add(payloads[i], tk_real(data[i].real));
   } else {
     for (size_t i = 0; i < count; i++)
-      add_to_extreme(payloads[i], reducer->values[i], reducer->op == ROW_MIN ? -1 : 1);
+      tk_total_add(payloads[i], (tk_value){(tk_type)values->types[start + i], {data[i].integer}});
   }
 }
 
-__attribute__((noinline)) static tk_status reduce_batch(tk_context *cx, tk_row_reducer *reducer) {
-  TK_TRY(tk_keys_lookup(cx, &reducer->groups, &reducer->batch, reducer->payloads));
-  reducer->keyed_rows += reducer->batch.count;
-  tk_key_batch_clear(&reducer->batch);
-  accumulate_waiting_rows(reducer);
-  if (reducer->keyed_rows < 2 * reducer->keyed_rows_at_last_try + ROWS_BEFORE_GRID)
-    return TK_OK;
-  reducer->keyed_rows_at_last_try = reducer->keyed_rows;
-  return tk_grid_take_keys(cx, &reducer->grid, &reducer->groups, reducer->plan.group.count);
-}
-
-/* The row's value is in place already, after those that wait. It moves to the front. */
-__attribute__((noinline)) static tk_status admit_row_key(tk_context *cx, tk_row_reducer *reducer,
-                                                         const tk_value *row) {
-  tk_value value = reducer->values[reducer->waiting];
-  accumulate_waiting_rows(reducer);
-  reducer->values[0] = value;
-  return tk_grid_admit(cx, &reducer->grid, row, reducer->plan.group.axis, &reducer->groups,
-                       &reducer->batch);
-}
-
-TK_INLINE tk_status add_row_key(tk_context *cx, tk_row_reducer *reducer, const tk_value *row) {
-  const tk_axes *group = &reducer->plan.group;
-  while (tk_grid_in_use(&reducer->grid)) {
-    char *payload = tk_grid_find(&reducer->grid, row, group->axis);
-    if (payload) {
-      __builtin_prefetch(payload);
-      __builtin_prefetch(payload + reducer->grid.payload_size - 1);
-      reducer->payloads[reducer->waiting++] = payload;
-      return reducer->waiting == TK_BATCH_KEYS ? reduce_batch(cx, reducer) : TK_OK;
-    }
-    TK_TRY(admit_row_key(cx, reducer, row));
+/* Finds the accumulators of *count rows from `start`, which may be none for now. */
+static tk_status find_groups(tk_context *cx, tk_row_reducer *reducer, const tk_chunk *chunk,
+                             size_t start, void **payloads, size_t *count) {
+  tk_key_columns key = {chunk, reducer->plan.group.axis, reducer->plan.group.count};
+  if (reducer->keyed_rows == reducer->next_grid_try) {
+    reducer->next_grid_try += reducer->keyed_rows + ROWS_BEFORE_GRID;
+    TK_TRY(tk_grid_take_keys(cx, &reducer->grid, &reducer->groups, key.count));
   }
-  reducer->waiting++;
-  TK_TRY(tk_key_add_columns(cx, &reducer->batch, row, group->axis, group->count));
-  return tk_key_end(&reducer->batch) ? reduce_batch(cx, reducer) : TK_OK;
+  if (tk_grid_in_use(&reducer->grid)) {
+    *count = tk_grid_find_rows(&reducer->grid, key, start, payloads);
+    return *count
+               ? TK_OK
+               : tk_grid_admit(cx, &reducer->grid, key, start, &reducer->groups, &reducer->batch);
+  }
+  uint64_t left = reducer->next_grid_try - reducer->keyed_rows;
+  size_t end = left < chunk->count - start ? start + (size_t)left : chunk->count;
+  TK_TRY(
+      tk_keys_lookup_rows(cx, &reducer->groups, &reducer->batch, key, start, end, payloads, count));
+  reducer->keyed_rows += *count;
+  return TK_OK;
+}
+
+/* The values are numbers by now, and the coordinates have been checked. */
+static tk_status reduce_rows(tk_context *cx, tk_row_reducer *reducer, const tk_chunk *chunk) {
+  void *payloads[TK_BATCH_KEYS];
+  for (size_t start = 0, count; start < chunk->count; start += count) {
+    TK_TRY(find_groups(cx, reducer, chunk, start, payloads, &count));
+    fold_rows(reducer->op, &chunk->columns[reducer->form.rank], start, count, payloads);
+  }
+  return tk_tick(cx, 4 * chunk->count);
+}
+
+static tk_status reduce_read_rows(tk_context *cx, tk_row_reducer *reducer) {
+  if (reducer->read_rows.chunk.count > 0)
+    TK_TRY(reduce_rows(cx, reducer, tk_chunk_builder_finish(&reducer->read_rows)));
+  tk_chunk_builder_clear(&reducer->read_rows);
+  return TK_OK;
 }
 
 /* The value is read first, so that a blank line of a file is skipped. */
-__attribute__((noinline)) static tk_status add_any_row(tk_context *cx, tk_row_reducer *reducer,
-                                                       const tk_value *row, int *culprit) {
+tk_status tk_row_reducer_add(tk_context *cx, tk_row_reducer *reducer, const tk_value *row,
+                             int *culprit) {
   const tk_tensor *form = &reducer->form;
-  tk_value *value = &reducer->values[reducer->waiting];
-  tk_value coordinates[TK_MAX_RANK];
+  tk_value read[TK_MAX_RANK + 1];
+  bool full;
   *culprit = form->rank;
-  TK_TRY(tk_read_number(cx, row[form->rank], value));
-  if (value->type == TK_NULL)
+  TK_TRY(tk_read_number(cx, row[form->rank], &read[form->rank]));
+  if (read[form->rank].type == TK_NULL)
     return TK_OK;
   for (int axis = 0; axis < form->rank; axis++) {
     *culprit = axis;
     if (row[axis].type == TK_NULL)
       return TK_FAIL(cx, "a coordinate must not be NULL");
-    coordinates[axis].type = TK_INTEGER;
+    read[axis] = reducer->has_shape ? tk_integer(0) : row[axis];
     if (reducer->has_shape)
-      TK_TRY(tk_read_coordinate(cx, form, axis, row[axis], &coordinates[axis].integer));
+      TK_TRY(tk_read_coordinate(cx, form, axis, row[axis], &read[axis].integer));
   }
-  return add_row_key(cx, reducer, reducer->has_shape ? coordinates : row);
+  TK_TRY(tk_chunk_builder_add(cx, &reducer->read_rows, read, &full));
+  return full ? reduce_read_rows(cx, reducer) : TK_OK;
 }
 
-/* Is it a row that needs no reading and has nothing to refuse? */
-TK_INLINE bool is_plain_row(const tk_row_reducer *reducer, const tk_value *row) {
-  int rank = reducer->form.rank;
-  if (reducer->has_shape) {
-    for (int axis = 0; axis < rank; axis++)
-      if (row[axis].type != TK_INTEGER ||
-          (uint64_t)row[axis].integer >= (uint64_t)reducer->form.shape[axis])
-        return false;
-  } else {
-    for (int axis = 0; axis < rank; axis++)
-      if (row[axis].type == TK_NULL)
-        return false;
-  }
-  return row[rank].type == TK_INTEGER || row[rank].type == TK_REAL;
+static bool are_coordinates_within(const tk_column *column, size_t count, int64_t size) {
+  bool within = column->type == TK_INTEGER;
+  for (size_t row = 0; row < count; row++)
+    within &= (uint64_t)column->data[row].integer < (uint64_t)size;
+  return within;
 }
 
-tk_status tk_row_reducer_add(tk_context *cx, tk_row_reducer *reducer, const tk_value *row,
-                             int *culprit) {
-  if (!is_plain_row(reducer, row))
-    return add_any_row(cx, reducer, row, culprit);
-  tk_value *value = &reducer->values[reducer->waiting];
-  value->type = row[reducer->form.rank].type;
-  value->integer = row[reducer->form.rank].integer; /* the bits of either kind */
-  return add_row_key(cx, reducer, row);
+/* Is it a chunk that needs no reading, and has nothing to skip or refuse? */
+static bool is_plain_chunk(const tk_row_reducer *reducer, const tk_chunk *chunk) {
+  const tk_tensor *form = &reducer->form;
+  const tk_column *values = &chunk->columns[form->rank];
+  bool plain = values->type == TK_INTEGER || values->type == TK_REAL;
+  for (int axis = 0; plain && axis < form->rank; axis++) {
+    const tk_column *column = &chunk->columns[axis];
+    plain = reducer->has_shape
+                ? are_coordinates_within(column, chunk->count, form->shape[axis])
+                : column->type > TK_NULL || !memchr(column->types, TK_NULL, chunk->count);
+  }
+  return plain;
+}
+
+tk_status tk_row_reducer_add_chunk(tk_context *cx, tk_row_reducer *reducer, const tk_chunk *chunk,
+                                   tk_place *place) {
+  assert(chunk->width == reducer->form.rank + 1);
+  if (is_plain_chunk(reducer, chunk)) {
+    TK_TRY(reduce_read_rows(cx, reducer));
+    return reduce_rows(cx, reducer, chunk);
+  }
+  tk_value row[TK_MAX_RANK + 1] = {{TK_NULL, {0}}};
+  for (place->row = 0; place->row < chunk->count; place->row++) {
+    tk_chunk_row(chunk, place->row, chunk->width, row);
+    TK_TRY(tk_row_reducer_add(cx, reducer, row, &place->column));
+  }
+  return TK_OK;
 }
 
 tk_status tk_row_reducer_rewind(tk_context *cx, tk_row_reducer *reducer) {
-  TK_TRY(reduce_batch(cx, reducer));
+  TK_TRY(reduce_read_rows(cx, reducer));
   reducer->grid_reader = (tk_grid_reader){0};
   tk_keys_close(cx, &reducer->reader);
   return tk_keys_read(cx, &reducer->groups, true, &reducer->reader);
@@ -261,7 +277,8 @@ static tk_status next_keyed_group(tk_context *cx, tk_row_reducer *reducer, tk_va
 static tk_status next_grid_group(tk_context *cx, tk_row_reducer *reducer, tk_value *coordinates,
                                  const void **payload) {
   const tk_plan *plan = &reducer->plan;
-  TK_TRY(tk_grid_next(cx, &reducer->grid, &reducer->grid_reader));
+  TK_TRY(tk_tick(cx, 16));
+  tk_grid_next(&reducer->grid, &reducer->grid_reader);
   *payload = reducer->grid_reader.payload;
   for (int i = 0; i < plan->group.count; i++)
     coordinates[plan->result_axis[plan->group.axis[i]]] = tk_integer(reducer->grid_reader.key[i]);
@@ -293,6 +310,7 @@ void tk_row_reducer_free(tk_context *cx, tk_row_reducer *reducer) {
   tk_keys_free(cx, &reducer->groups);
   tk_array_free(cx, &reducer->grid.cells);
   tk_key_batch_free(cx, &reducer->batch);
+  tk_chunk_builder_free(cx, &reducer->read_rows);
   tk_array_free(cx, &reducer->unescaped);
   tk_delete(cx, reducer);
 }

@@ -1,5 +1,5 @@
-/* The states of tkernel/rows.h, fed by chunks. The released functions that add one row are thin
- * wrappers of these. */
+/* The states of tkernel/rows.h, fed by chunks. The released functions that add one row collect
+ * their rows into chunks. */
 #ifndef TK_ROWS_H
 #define TK_ROWS_H
 
@@ -19,6 +19,10 @@ tk_status tk_vocab_add_word(tk_context *cx, tk_vocab *vocab, tk_text word, int64
                             int64_t documents);
 /* The second tally of the word that tk_vocab_next last gave. */
 int64_t tk_vocab_documents(const tk_vocab *vocab);
+
+/* The columns are the coordinates, then the value. */
+tk_status tk_row_reducer_add_chunk(tk_context *cx, tk_row_reducer *reducer, const tk_chunk *chunk,
+                                   tk_place *place);
 
 /* Adds a chunk of the options' width, which must last until tk_dedup_next finds no more rows. */
 tk_status tk_dedup_add_chunk(tk_context *cx, tk_dedup *dedup, const tk_chunk *chunk);

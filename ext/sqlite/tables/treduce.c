@@ -1,4 +1,5 @@
 /* treduce: a sparse reduction over rows. */
+#include "../../kernel/rows/rows.h"
 #include "table.h"
 
 enum { REDUCE_AXES = 1, REDUCE_KEEP_DIMS, REDUCE_OP, REDUCE_SHAPE, REDUCE_DIMS, REDUCE_VALUE };
@@ -93,12 +94,7 @@ static tk_status reduce_declare(tsql_table *table, const tsql_stream *stream) {
 }
 
 static tk_status reduce_add(tk_context *cx, void *sink, const tk_chunk *chunk, tk_place *place) {
-  tk_value row[TK_MAX_RANK + 1];
-  for (place->row = 0; place->row < chunk->count; place->row++) {
-    tk_chunk_row(chunk, place->row, chunk->width, row);
-    TK_TRY(tk_row_reducer_add(cx, ((reduce_state *)sink)->reducer, row, &place->column));
-  }
-  return TK_OK;
+  return tk_row_reducer_add_chunk(cx, ((reduce_state *)sink)->reducer, chunk, place);
 }
 
 static tk_status reduce_end(tk_context *cx, void *sink) {
