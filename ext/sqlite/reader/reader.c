@@ -28,7 +28,7 @@ tk_status tsql_reader_read(tsql_reader *reader, size_t most_rows, bool *ended) {
   if (status != TK_OK)
     return TK_AT(cx, status, "source %s", tk_quote_text(tk_text_of(reader->source->text)).text);
   if (!reader->sql)
-    status = tsql_sql_reader_open(reader, &reader->sql);
+    status = tsql_sql_reader_open(reader, (tsql_progress){0}, &reader->sql);
   reading.reader = reader->sql;
   if (status == TK_OK)
     status = tsql_sql_reader_read(reader->sql, most_rows, ended);

@@ -16,6 +16,8 @@ typedef struct tsql_reader {
   bool lazy; /* each read gives one chunk, which lasts until the next */
   tk_workers *workers;
 
+  bool started;
+  struct tsql_page_reader *pages;
   struct tsql_sql_reader *sql;
 } tsql_reader;
 
@@ -47,17 +49,24 @@ typedef struct tsql_rows {
 } tsql_rows;
 
 /* Words and prepares the statement that reads the source's picked columns. If the form cannot be
- * relied on for this source, rows->statement is NULL; the stepped form always can. */
+ * relied on for this source, rows->statement is NULL; the stepped form always can. A named
+ * table may be read from `after_rowid` on, which is otherwise NULL. */
 tk_status tsql_rows_prepare(tk_context *cx, const tsql_source *source, tsql_rows_form form,
-                            tsql_rows *rows);
+                            const int64_t *after_rowid, tsql_rows *rows);
 void tsql_rows_close(tsql_rows *rows);
 
 /* sql_reader.c */
 
 typedef struct tsql_sql_reader tsql_sql_reader;
 
+/* How far another reader has come in a named table. */
+typedef struct tsql_progress {
+  int64_t rows, last_rowid;
+} tsql_progress;
+
 /* Close *sql even if this fails. */
-tk_status tsql_sql_reader_open(const tsql_reader *reader, tsql_sql_reader **sql);
+tk_status tsql_sql_reader_open(const tsql_reader *reader, tsql_progress progress,
+                               tsql_sql_reader **sql);
 tk_status tsql_sql_reader_read(tsql_sql_reader *sql, size_t most_rows, bool *ended);
 void tsql_sql_reader_close(tsql_sql_reader *sql);
 

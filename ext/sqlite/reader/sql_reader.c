@@ -90,21 +90,26 @@ static tk_status probe_pushing(tk_context *cx, bool lazy, bool *works) {
   return TK_OK;
 }
 
-tk_status tsql_sql_reader_open(const tsql_reader *reader, tsql_sql_reader **opened) {
+tk_status tsql_sql_reader_open(const tsql_reader *reader, tsql_progress progress,
+                               tsql_sql_reader **opened) {
+  const int64_t *after_rowid = progress.rows > 0 ? &progress.last_rowid : NULL;
   tk_context *cx = reader->cx;
   tsql_sql_reader *sql = *opened = tk_new(cx, sizeof *sql);
   if (!sql)
     return TK_NO_MEMORY;
-  *sql =
-      (tsql_sql_reader){.reader = reader, .cx = cx, .builder.chunk.width = reader->source->width};
+  *sql = (tsql_sql_reader){
+      .reader = reader,
+      .cx = cx,
+      .builder.chunk = {.width = reader->source->width, .first_row = progress.rows}};
   TK_TRY(tsql_rows_prepare(cx, reader->source,
-                           reader->lazy ? TSQL_ROWS_PUSHED_LAZILY : TSQL_ROWS_PUSHED, &sql->rows));
+                           reader->lazy ? TSQL_ROWS_PUSHED_LAZILY : TSQL_ROWS_PUSHED, after_rowid,
+                           &sql->rows));
   if (sql->rows.statement)
     TK_TRY(probe_pushing(cx, reader->lazy, &sql->pushes));
   if (sql->pushes)
     return TK_OK;
   tsql_rows_close(&sql->rows);
-  return tsql_rows_prepare(cx, reader->source, TSQL_ROWS_STEPPED, &sql->rows);
+  return tsql_rows_prepare(cx, reader->source, TSQL_ROWS_STEPPED, after_rowid, &sql->rows);
 }
 
 static tk_status keep_late_error(tsql_sql_reader *sql, int code) {

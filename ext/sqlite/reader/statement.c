@@ -43,13 +43,17 @@ static void append_query_as_cte(const tsql_source *source, sqlite3_str *sql) {
 }
 
 static tk_status prepare_picked(tk_context *cx, const tsql_source *source, tsql_rows_form form,
-                                tsql_rows *rows) {
+                                const int64_t *after_rowid, tsql_rows *rows) {
   const char *from = source->table ? source->table : "\"tensor source\"";
+  char condition[48] = "1";
+  if (after_rowid)
+    sqlite3_snprintf(sizeof condition, condition, "s.%s > %lld", source->rowid_name,
+                     (long long)*after_rowid);
   sqlite3_str *sql = sqlite3_str_new(NULL);
   if (!source->table)
     append_query_as_cte(source, sql);
   if (form == TSQL_ROWS_PUSHED_LAZILY)
-    sqlite3_str_appendf(sql, "SELECT 1 FROM %s WHERE tensor_internal_row(", from);
+    sqlite3_str_appendf(sql, "SELECT 1 FROM %s WHERE %s AND tensor_internal_row(", from, condition);
   else
     sqlite3_str_appendall(sql,
                           form == TSQL_ROWS_PUSHED ? "SELECT tensor_internal_rows(" : "SELECT ");
@@ -58,7 +62,7 @@ static tk_status prepare_picked(tk_context *cx, const tsql_source *source, tsql_
   if (form != TSQL_ROWS_STEPPED)
     sqlite3_str_appendall(sql, ")");
   if (form != TSQL_ROWS_PUSHED_LAZILY)
-    sqlite3_str_appendf(sql, " FROM %s", from);
+    sqlite3_str_appendf(sql, after_rowid ? " FROM %s WHERE %s" : " FROM %s", from, condition);
   char *text;
   TK_TRY(tsql_finish_text(cx, sql, &text));
   if (status == TK_OK)
@@ -68,8 +72,8 @@ static tk_status prepare_picked(tk_context *cx, const tsql_source *source, tsql_
 }
 
 tk_status tsql_rows_prepare(tk_context *cx, const tsql_source *source, tsql_rows_form form,
-                            tsql_rows *rows) {
-  assert(source->width > 0);
+                            const int64_t *after_rowid, tsql_rows *rows) {
+  assert(source->width > 0 && (!after_rowid || source->rowid_name));
   *rows = (tsql_rows){.places = sqlite3_malloc64((size_t)source->width * sizeof *rows->places)};
   if (!rows->places)
     return TK_NO_MEMORY;
@@ -79,7 +83,7 @@ tk_status tsql_rows_prepare(tk_context *cx, const tsql_source *source, tsql_rows
   }
   if (form == TSQL_ROWS_PUSHED_LAZILY && (!source->table || source->is_view))
     return TK_OK;
-  tk_status status = prepare_picked(cx, source, form, rows);
+  tk_status status = prepare_picked(cx, source, form, after_rowid, rows);
   /* The host may refuse a push: for its number of arguments, or through an authorizer. */
   bool refused = status == TK_HOST && tsql_error_code(cx, status) != SQLITE_INTERRUPT;
   return refused && form != TSQL_ROWS_STEPPED ? TK_OK : status;

@@ -199,6 +199,17 @@ static tk_status open_source_text(tk_context *cx, tsql_source *source) {
   return open_spelled_table(cx, source, status);
 }
 
+static tk_status name_rowid(tk_context *cx, tsql_source *source) {
+  static const char *const names[] = {"rowid", "_rowid_", "oid"};
+  for (size_t i = 0; i < TK_COUNT_OF(names) && !source->rowid_name; i++) {
+    int column;
+    TK_TRY(tsql_source_find(cx, source, NULL, tk_text_of(names[i]), &column));
+    if (column < 0)
+      source->rowid_name = names[i];
+  }
+  return TK_OK;
+}
+
 tk_status tsql_source_open(tk_context *cx, tsql_source *source) {
   tsql_reading reading;
   tk_status status = tsql_enter_source(cx, source, &reading);
@@ -206,6 +217,8 @@ tk_status tsql_source_open(tk_context *cx, tsql_source *source) {
     status = open_source_text(cx, source);
     tsql_leave_source(cx, &reading);
   }
+  if (status == TK_OK && source->table && !source->is_view)
+    status = name_rowid(cx, source);
   return TK_AT(cx, status, "source %s", tk_quote_text(tk_text_of(source->text)).text);
 }
 
@@ -283,20 +296,13 @@ tk_status tsql_source_match(tk_context *cx, const tsql_source *source, tk_text n
 }
 
 tk_status tsql_source_pick_rowid(tk_context *cx, tsql_source *source) {
-  static const char *const names[] = {"rowid", "_rowid_", "oid"};
-  for (size_t i = 0; i < TK_COUNT_OF(names) && !source->rowid_name; i++) {
-    int column;
-    TK_TRY(tsql_source_find(cx, source, NULL, tk_text_of(names[i]), &column));
-    if (column < 0)
-      source->rowid_name = names[i];
-  }
   if (source->absent)
     return tsql_source_pick(source, TSQL_ROWID);
-  if (!source->rowid_name)
+  if (source->table && !source->is_view && !source->rowid_name)
     return TK_FAIL(cx, "the source's columns rowid, _rowid_ and oid hide its rowid");
   sqlite3_stmt *probe = NULL;
   tk_status status = TK_INVALID;
-  if (source->table && !source->is_view)
+  if (source->rowid_name)
     status = tsql_prepare(cx, &probe, "SELECT s.%s FROM %s", source->rowid_name, source->table);
   sqlite3_finalize(probe);
   if (tsql_error_code(cx, status) == SQLITE_ERROR)

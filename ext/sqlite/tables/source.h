@@ -35,7 +35,7 @@ typedef struct tsql_source {
   sqlite3_stmt *columns; /* the query, or SELECT * of the table */
   int *picked;           /* the columns that make a row */
   int width;
-  const char *rowid_name; /* if the rowid is picked, a name of it that no column hides */
+  const char *rowid_name; /* of a named table: one that no column hides, or NULL */
 } tsql_source;
 
 /* Set the first three members, and zero the rest. Close it even if this fails. */
