@@ -1,9 +1,11 @@
 """Runs cmocka programs and pytest, and ends with one count of both.
 
-usage: run.py [PROGRAM...] -- [PYTEST ARGUMENT...]
+usage: run.py [PROGRAM...] [-- [PYTEST ARGUMENT...]]
 
-With arguments for pytest it runs pytest alone. TENSOR_PRELOAD names the sanitizer libraries that
-Python and the sqlite3 shell need before they can load a sanitized build.
+Without `--` it runs the programs alone, and with arguments for pytest, pytest alone. Otherwise it
+runs both, on every core. TENSOR_PRELOAD names the sanitizer libraries that Python and the sqlite3
+shell need before they can load a sanitized build. TENSOR_EMULATOR is a command that runs programs
+made for another processor.
 """
 
 import os
@@ -12,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -26,8 +29,9 @@ def with_exit_status(counts, status):
 
 
 def run_program(program):
+    emulator = os.environ.get("TENSOR_EMULATOR", "").split()
     done = subprocess.run(
-        [Path(program).resolve()], env={**os.environ, "CMOCKA_MESSAGE_OUTPUT": "TAP"},
+        [*emulator, Path(program).resolve()], env={**os.environ, "CMOCKA_MESSAGE_OUTPUT": "TAP"},
         stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace",
     )
     results = re.findall(r"^(ok|not ok) \d+(.*)", done.stdout, re.M)
@@ -46,7 +50,9 @@ def outcome(case):
 
 
 def run_pytest(arguments):
-    environment = dict(os.environ, PYTHONDONTWRITEBYTECODE="1")
+    # Each of pytest's processes must list the tests in one order, and has one core to itself.
+    environment = dict(os.environ, PYTHONDONTWRITEBYTECODE="1", PYTHONHASHSEED="0",
+                       OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     if preload := environment.get("TENSOR_PRELOAD"):
         # Python leaves memory behind at exit. The C programs are the ones checked for leaks.
         environment.update(LD_PRELOAD=preload, ASAN_OPTIONS="detect_leaks=0:abort_on_error=1")
@@ -54,8 +60,8 @@ def run_pytest(arguments):
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch, "report.xml")
         done = subprocess.run(
-            [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "--capture=sys",
-             f"--junitxml={report}", *arguments],
+            [sys.executable, "-m", "pytest", "-q", "-rfEs", "-p", "no:cacheprovider",
+             "--capture=sys", f"--junitxml={report}", *arguments],
             cwd=ROOT, env=dict(environment, HYPOTHESIS_STORAGE_DIRECTORY=scratch),
         )
         cases = ElementTree.parse(report).iter("testcase") if report.exists() else []
@@ -63,10 +69,12 @@ def run_pytest(arguments):
 
 
 def main(arguments):
-    split = arguments.index("--")
+    split = arguments.index("--") if "--" in arguments else len(arguments)
     programs, for_pytest = arguments[:split], arguments[split + 1:]
-    counts = sum(map(run_program, [] if for_pytest else programs), Counter())
-    counts += run_pytest(for_pytest)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        counts = sum(pool.map(run_program, [] if for_pytest else programs), Counter())
+    if "--" in arguments:
+        counts += run_pytest(for_pytest or ["--numprocesses=auto", "--dist=loadfile"])
     print(f"{counts['passed']} passed, {counts['failed']} failed")
     return 1 if counts["failed"] else 0
 

@@ -10,7 +10,6 @@ cd "$(dirname "$0")/../.."
 BUILD=$(cd "${BUILD:-build}" && pwd)
 PYTHON=${PYTHON:-/usr/bin/python3}
 export TENSOR_EXTENSION="$BUILD/tensor.so"
-[ $# != 0 ] || set -- test/sql test/safety test/stored test/test_docs.py
 
 fail() {
   echo "hosts: $*" >&2
@@ -45,7 +44,13 @@ run_on() {
   [ "$in_shell $in_python" = "$version $version" ] ||
     fail "expected SQLite $version, but the shell has $in_shell and Python has $in_python"
   echo "hosts: SQLite $version"
+  release=$1
   shift
+  if [ $# = 0 ]; then
+    set -- --numprocesses=auto --dist=loadfile test/safety test/stored test/test_docs.py
+    # Debian's own SQLite is 3.40 too, so here only the options that it was built with are new.
+    [ "$release" = 3.40 ] || set -- "$@" test/sql
+  fi
   "$PYTHON" test/run.py -- "$@"
 }
 
