@@ -1,9 +1,10 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -I$(srcdir)/include $(SLEEF_CFLAGS)
+# On one line, which ./dev lint reads.
+warnings = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
 # No contraction, so that every processor gives the same bits.
-AM_CFLAGS = -std=c11 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
-	-Wmissing-prototypes -ffp-contract=off -fno-math-errno -ftree-vectorize \
+AM_CFLAGS = -std=c11 $(warnings) $(WERROR) -ffp-contract=off -fno-math-errno -ftree-vectorize \
 	-fvisibility=hidden -fno-semantic-interposition -fno-plt
 
 # Each subject lists its own files in mk/.

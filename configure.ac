@@ -20,6 +20,9 @@ AC_CHECK_HEADERS([sqlite3ext.h xxhash.h], [],
 AC_SEARCH_LIBS([pthread_create], [pthread])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_NOTICE([make check needs cmocka])])
 
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
 AC_ARG_WITH([sleef], [AS_HELP_STRING([--without-sleef], [take exp, log, sin, ... from libm])])
 AS_IF([test "$with_sleef" != no],
   [PKG_CHECK_MODULES([SLEEF], [sleef], [SLEEF_CFLAGS="$SLEEF_CFLAGS -DTK_HAVE_SLEEF"],
