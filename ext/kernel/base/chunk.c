@@ -136,13 +136,9 @@ tk_chunk tk_chunk_of_row(const tk_value *row, int width, tk_column *columns,
                          tk_lone_value *values) {
   for (int i = 0; i < width; i++) {
     tk_lone_value *value = &values[i];
-    tk_type type = tk_is_nan_value(row[i]) ? TK_NULL : row[i].type;
-    *value = (tk_lone_value){.datum.integer = type ? row[i].integer : 0, .type = (uint8_t)type};
-    if (type >= TK_STRING) {
-      value->datum.bytes = row[i].text.bytes;
-      value->size = (uint32_t)row[i].text.size;
-    }
-    columns[i] = (tk_column){(int)type, &value->type, &value->datum, &value->size};
+    tk_value own = tk_is_nan_value(row[i]) ? tk_null() : row[i];
+    columns[i] = (tk_column){(int)own.type, &value->type, &value->datum, &value->size};
+    tk_column_set(&columns[i], 0, own);
   }
   return (tk_chunk){.count = 1, .width = width, .columns = columns};
 }

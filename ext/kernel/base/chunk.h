@@ -50,6 +50,17 @@ TK_INLINE tk_value tk_chunk_value(const tk_chunk *chunk, int column, size_t row)
   return tk_column_value(&chunk->columns[column], row);
 }
 
+/* The column borrows the value's text. */
+TK_INLINE void tk_column_set(const tk_column *column, size_t row, tk_value value) {
+  tk_datum datum = {value.type == TK_NULL ? 0 : value.integer};
+  if (value.type >= TK_STRING) {
+    datum.bytes = value.text.bytes;
+    column->sizes[row] = (uint32_t)value.text.size;
+  }
+  column->data[row] = datum;
+  column->types[row] = (uint8_t)value.type;
+}
+
 /* Boxes the first `width` values of a row. */
 TK_INLINE void tk_chunk_row(const tk_chunk *chunk, size_t row, int width, tk_value *values) {
   for (int column = 0; column < width; column++)
@@ -100,9 +111,6 @@ TK_INLINE void tk_copy_word(void *to, tk_text word) {
 
 TK_INLINE tk_status tk_chunk_builder_set(tk_context *cx, tk_chunk_builder *builder, int column,
                                          tk_value value) {
-  const tk_column *to = &builder->chunk.columns[column];
-  size_t row = builder->chunk.count;
-  tk_datum datum = {value.type == TK_NULL ? 0 : value.integer};
   if (value.type >= TK_STRING) {
     if (value.text.size >= builder->text_room - builder->text_size)
       TK_TRY(tk_chunk_builder_grow_text(cx, builder, value.text.size));
@@ -112,11 +120,9 @@ TK_INLINE tk_status tk_chunk_builder_set(tk_context *cx, tk_chunk_builder *build
       tk_copy_word(copy, value.text);
     else
       memcpy(copy, value.text.bytes, value.text.size);
-    datum.bytes = copy;
-    to->sizes[row] = (uint32_t)value.text.size;
+    value.text.bytes = copy;
   }
-  to->data[row] = datum;
-  to->types[row] = (uint8_t)value.type;
+  tk_column_set(&builder->chunk.columns[column], builder->chunk.count, value);
   return TK_OK;
 }
 

@@ -1,5 +1,5 @@
 /* Chooses the reader of a source, and says where an error was. */
-#include "reader.h"
+#include "pages.h"
 
 tk_status tsql_blame(tk_context *cx, const tsql_source *source, const tk_chunk *chunk,
                      tk_place place, tk_status status) {
@@ -21,22 +21,39 @@ tk_status tsql_reader_deliver(const tsql_reader *reader, const tk_chunk *chunk) 
   return tsql_blame(reader->cx, reader->source, chunk, place, status);
 }
 
+static tk_status read_with_either(tsql_reader *reader, tsql_reading *reading, size_t most_rows,
+                                  bool *ended) {
+  tsql_progress progress = {0};
+  if (!reader->pages && !reader->sql)
+    TK_TRY(tsql_page_reader_open(reader, &reader->pages));
+  if (reader->pages && tsql_page_reader_may_go_on(reader->pages, &progress))
+    return tsql_page_reader_read(reader->pages, ended);
+  if (!reader->sql)
+    TK_TRY(tsql_sql_reader_open(reader, progress, &reader->sql));
+  reading->reader = reader->sql;
+  tk_status status = tsql_sql_reader_read(reader->sql, most_rows, ended);
+  /* Only now, so that its read transaction passes to the SQL reader without a gap. */
+  tsql_page_reader_close(reader->pages);
+  reader->pages = NULL;
+  return status;
+}
+
 tk_status tsql_reader_read(tsql_reader *reader, size_t most_rows, bool *ended) {
   tk_context *cx = reader->cx;
   tsql_reading reading;
   tk_status status = tsql_enter_source(cx, reader->source, &reading);
   if (status != TK_OK)
     return TK_AT(cx, status, "source %s", tk_quote_text(tk_text_of(reader->source->text)).text);
-  if (!reader->sql)
-    status = tsql_sql_reader_open(reader, (tsql_progress){0}, &reader->sql);
-  reading.reader = reader->sql;
-  if (status == TK_OK)
-    status = tsql_sql_reader_read(reader->sql, most_rows, ended);
+  status = read_with_either(reader, &reading, most_rows, ended);
+  if (status != TK_OK || *ended) /* which ends its read transaction, and gives back its memory */
+    tsql_reader_close(reader);
   tsql_leave_source(cx, &reading);
   return status;
 }
 
 void tsql_reader_close(tsql_reader *reader) {
+  tsql_page_reader_close(reader->pages);
   tsql_sql_reader_close(reader->sql);
-  *reader = (tsql_reader){0};
+  reader->pages = NULL;
+  reader->sql = NULL;
 }

@@ -16,7 +16,6 @@ typedef struct tsql_reader {
   bool lazy; /* each read gives one chunk, which lasts until the next */
   tk_workers *workers;
 
-  bool started;
   struct tsql_page_reader *pages;
   struct tsql_sql_reader *sql;
 } tsql_reader;
