@@ -142,31 +142,42 @@ typedef struct tk_value {
   };
 } tk_value;
 
-static inline tk_value tk_null(void) {
-  tk_value value = {TK_NULL, {0}};
+/* These set member after member. From an initializer, GCC builds the union on the stack and copies
+ * it, which stalls the processor for longer than most rows take. */
+
+static inline tk_value tk_integer(int64_t integer) {
+  tk_value value;
+  value.type = TK_INTEGER;
+  value.text.size = 0;
+  value.integer = integer;
   return value;
 }
 
-static inline tk_value tk_integer(int64_t integer) {
-  tk_value value = {TK_INTEGER, {integer}};
+static inline tk_value tk_null(void) {
+  tk_value value = tk_integer(0);
+  value.type = TK_NULL;
   return value;
 }
 
 static inline tk_value tk_real(double real) {
-  tk_value value = {TK_REAL, {0}};
+  tk_value value;
+  value.type = TK_REAL;
+  value.text.size = 0;
   value.real = real;
   return value;
 }
 
 static inline tk_value tk_string(tk_text text) {
-  tk_value value = {TK_STRING, {0}};
-  value.text = text;
+  tk_value value;
+  value.type = TK_STRING;
+  value.text.bytes = text.bytes;
+  value.text.size = text.size;
   return value;
 }
 
 static inline tk_value tk_blob(tk_text bytes) {
-  tk_value value = {TK_BLOB, {0}};
-  value.text = bytes;
+  tk_value value = tk_string(bytes);
+  value.type = TK_BLOB;
   return value;
 }
 

@@ -40,9 +40,12 @@ typedef struct tk_place {
 typedef tk_status (*tk_sink)(tk_context *cx, void *state, const tk_chunk *chunk, tk_place *place);
 
 TK_INLINE tk_value tk_column_value(const tk_column *column, size_t row) {
-  tk_value value = {(tk_type)column->types[row], {column->data[row].integer}};
-  if (value.type >= TK_STRING)
-    value.text = (tk_text){column->data[row].bytes, column->sizes[row]};
+  tk_value value = tk_integer(column->data[row].integer);
+  value.type = (tk_type)column->types[row];
+  if (value.type >= TK_STRING) {
+    value.text.bytes = column->data[row].bytes;
+    value.text.size = column->sizes[row];
+  }
   return value;
 }
 

@@ -39,7 +39,7 @@ TK_INLINE void tk_total_add(tk_total *total, tk_value number) {
   if (number.type == TK_INTEGER && total->mode == TK_TOTAL_EXACT) {
     bool carry = __builtin_add_overflow(total->low, (uint64_t)number.integer, &total->low);
     total->high += (int64_t)carry - (number.integer < 0);
-  } else if (number.type == TK_REAL && (total->mode == TK_TOTAL_REAL || total->count == 1) &&
+  } else if (number.type == TK_REAL && ((total->mode == TK_TOTAL_REAL) | (total->count == 1)) &&
              isfinite(total->sum + number.real)) {
     total->mode = TK_TOTAL_REAL; /* the zero bits of a new total are 0.0 too */
     total->sum = tk_two_sum(total->sum, number.real, &total->error);

@@ -38,7 +38,9 @@ tk_status tk_keys_append(tk_context *cx, tk_keys *keys, const tk_key_batch *batc
 /* Would a lookup of this batch leave everything in memory? */
 bool tk_keys_has_room(const tk_context *cx, const tk_keys *keys, const tk_key_batch *batch);
 
-/* As tk_keys_lookup, for *count rows from `start`: at least one, and at most TK_BATCH_KEYS before
+enum { TK_LOOKUP_ROWS = 512 };
+
+/* As tk_keys_lookup, for *count rows from `start`: at least one, and at most TK_LOOKUP_ROWS before
  * `end`. `batch` is scratch. The table spills just before the first row that finds it full, so the
  * point of a spill does not depend on how the rows were cut into chunks. */
 tk_status tk_keys_lookup_rows(tk_context *cx, tk_keys *keys, tk_key_batch *batch,

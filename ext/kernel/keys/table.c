@@ -6,7 +6,7 @@
 #include "hash.h"
 #include "keys.h"
 
-enum { SMALLEST_ROOM = 8, REINDEX_BATCH = 32 };
+enum { SMALLEST_ROOM = 8, REINDEX_BATCH = 32, STAGE_KEYS = 16 };
 
 static size_t table_entry_size(const tk_keys *keys) {
   return sizeof(tk_stored_key) + keys->payload_size;
@@ -201,8 +201,8 @@ TK_INLINE void *find_or_add(tk_keys *keys, const tk_stored_key *key, uint32_t ha
 /* Keys in the form in which the table holds them. The bytes of a long one are in a batch. */
 typedef struct hashed_keys {
   size_t count;
-  tk_stored_key stored[TK_BATCH_KEYS];
-  uint32_t hashes[TK_BATCH_KEYS];
+  tk_stored_key stored[TK_LOOKUP_ROWS];
+  uint32_t hashes[TK_LOOKUP_ROWS];
 } hashed_keys;
 
 static void hash_batch(const tk_key_batch *batch, uint64_t seed, hashed_keys *restrict hashed) {
@@ -243,19 +243,23 @@ TK_INLINE bool make_inline_key(const tk_column *column, size_t row, tk_stored_ke
   return true;
 }
 
+/* Stops at the first key that is not inline. False if that leaves too few to be worth a lookup. */
 static bool hash_inline_keys(tk_column column, size_t start, size_t count, uint64_t seed,
                              hashed_keys *restrict hashed) {
-  for (size_t i = 0; i < count; i++)
-    if (!make_inline_key(&column, start + i, &hashed->stored[i]))
-      return false;
+  size_t made = 0;
+  while (made < count && make_inline_key(&column, start + made, &hashed->stored[made]))
+    made++;
+  if (made < tk_min_size(count, TK_BATCH_KEYS))
+    return false;
   /* Apart, since a key that was just written in pieces is slow to read whole. */
-  for (size_t i = 0; i < count; i++)
+  for (size_t i = 0; i < made; i++)
     hashed->hashes[i] = inline_key_hash(&hashed->stored[i], seed);
-  hashed->count = count;
+  hashed->count = made;
   return true;
 }
 
-/* In passes, so that the slots and then the entries are on their way before they are used. */
+/* A pipeline: a key's slot is fetched, some keys later its entry, and some keys later it is used.
+ */
 static void probe_keys(tk_keys *table, const hashed_keys *hashed, const tk_key_batch *batch,
                        void **restrict payloads) {
   tk_keys copy = *table; /* which the compiler can hold in registers across stores */
@@ -263,14 +267,17 @@ static void probe_keys(tk_keys *table, const hashed_keys *hashed, const tk_key_b
   size_t count = hashed->count;
   const uint32_t *index = keys->index.data;
   uint32_t mask = index_mask(keys);
-  uint32_t likely[TK_BATCH_KEYS];
-  for (size_t i = 0; i < count; i++)
-    __builtin_prefetch(&index[hashed->hashes[i] & mask]);
-  for (size_t i = 0; i < count; i++) {
-    likely[i] = likely_entry(index, mask, hashed->hashes[i]);
-    tk_keys_prefetch(keys, likely[i] - (likely[i] != 0));
-  }
-  for (size_t i = 0; i < count; i++) {
+  uint32_t likely[TK_LOOKUP_ROWS];
+  for (size_t slot_key = 0; slot_key < count + 2 * STAGE_KEYS; slot_key++) {
+    size_t entry_key = slot_key - STAGE_KEYS, i = entry_key - STAGE_KEYS; /* they may wrap */
+    if (slot_key < count)
+      __builtin_prefetch(&index[hashed->hashes[slot_key] & mask]);
+    if (entry_key < count) {
+      likely[entry_key] = likely_entry(index, mask, hashed->hashes[entry_key]);
+      tk_keys_prefetch(keys, likely[entry_key] - (likely[entry_key] != 0));
+    }
+    if (i >= count)
+      continue;
     const tk_stored_key *key = &hashed->stored[i];
     tk_stored_key *entry = tk_keys_entry(keys, likely[i] - (likely[i] != 0));
     payloads[i] = likely[i] && entry_has_key(keys, entry, key, batch, i)
@@ -304,15 +311,17 @@ tk_status tk_keys_lookup_rows(tk_context *cx, tk_keys *keys, tk_key_batch *batch
   tk_key_batch_clear(batch);
   if (key.count != 1 ||
       !hash_inline_keys(key.chunk->columns[key.columns[0]], start,
-                        tk_min_size(end - start, TK_BATCH_KEYS), cx->seed, &hashed)) {
+                        tk_min_size(end - start, TK_LOOKUP_ROWS), cx->seed, &hashed)) {
     TK_TRY(tk_key_batch_of_rows(cx, batch, key, start, end));
     hash_batch(batch, cx->seed, &hashed);
   }
   table_need need = {keys->count + hashed.count, keys->arena.size + batch->long_key_bytes};
   double times = headroom(cx, keys, batch, need);
-  if (times < 1) { /* it may fill at any of these rows */
-    hashed.count = 1;
-    need = (table_need){keys->count + 1, keys->arena.size + (batch->count ? batch->ends[0] : 0)};
+  while (times < 1 && hashed.count > 1) { /* it could fill before the last of these rows */
+    hashed.count = (hashed.count + 3) / 4;
+    size_t key_bytes = batch->long_key_bytes ? batch->ends[hashed.count - 1] : 0;
+    need = (table_need){keys->count + hashed.count, keys->arena.size + key_bytes};
+    times = headroom(cx, keys, batch, need);
   }
   if (!need_is_met(keys, need))
     TK_TRY(grow_table(cx, keys, need, times));

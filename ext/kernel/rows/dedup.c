@@ -19,8 +19,9 @@ struct tk_dedup {
   int64_t decided;  /* no row up to here is waiting */
 
   const tk_chunk *chunk;
-  size_t batch_start, taken; /* the chunk's rows before the last batch, and after it */
-  uint64_t kept_bits;        /* the rows of that batch that are yet to be given */
+  size_t batch_start, taken;          /* the chunk's rows before the last batch, and after it */
+  uint16_t kept_rows[TK_LOOKUP_ROWS]; /* within that batch */
+  size_t kept_count, given;
   tk_chunk_builder lone_row; /* the chunk of tk_dedup_add */
 
   tk_tape rows;
@@ -64,12 +65,12 @@ static void forget_old_keys(tk_context *cx, tk_dedup *dedup) {
     tk_keys_retain(cx, &dedup->keys, key_is_in_window, dedup);
 }
 
-/* Files the keys of the chunk's next rows, and sets a bit for each row that replaces its key's. */
-static tk_status file_batch(tk_context *cx, tk_dedup *dedup, uint64_t *bits) {
+/* Files the keys of the chunk's next rows, and lists each row that replaces its key's. */
+static tk_status file_batch(tk_context *cx, tk_dedup *dedup) {
   tk_key_columns key = {dedup->chunk, dedup->options.key, dedup->options.key_width};
   size_t start = dedup->taken, end = dedup->chunk->count, count;
   tk_keys *keys = &dedup->keys;
-  void *payloads[TK_BATCH_KEYS];
+  void *payloads[TK_LOOKUP_ROWS];
   if (!tk_keys_spilled(keys)) {
     forget_old_keys(cx, dedup);
     if (tk_keys_is_full(cx, keys, &dedup->batch)) {
@@ -85,14 +86,16 @@ static tk_status file_batch(tk_context *cx, tk_dedup *dedup, uint64_t *bits) {
     TK_TRY(tk_keys_lookup_rows(cx, keys, &dedup->batch, key, start, end, payloads, &count));
   }
   int64_t first = dedup->position + 1;
-  uint64_t replacing = 0;
+  size_t kept_count = 0;
   for (size_t i = 0; i < count; i++) {
     int64_t *kept = payloads[i];
     bool keep = row_is_kept(dedup, *kept, first + (int64_t)i);
     *kept = keep ? first + (int64_t)i : *kept;
-    replacing |= (UINT64_C(1) << i) * keep;
+    dedup->kept_rows[kept_count] = (uint16_t)i;
+    kept_count += keep;
   }
-  *bits = replacing;
+  dedup->kept_count = kept_count;
+  dedup->given = 0;
   dedup->batch_start = start;
   dedup->taken += count;
   dedup->position += (int64_t)count;
@@ -218,22 +221,21 @@ static tk_status make_batch_wait(tk_context *cx, tk_dedup *dedup) {
 }
 
 static bool has_rows_to_give(const tk_dedup *dedup) {
-  return dedup->kept_bits || dedup->after_pass;
+  return dedup->given < dedup->kept_count || dedup->after_pass;
 }
 
 /* Takes the chunk's rows until there are some to give, or it has no more. */
 static tk_status take_chunk_rows(tk_context *cx, tk_dedup *dedup) {
   while (dedup->chunk && !has_rows_to_give(dedup)) {
-    uint64_t bits;
     if (dedup->taken == dedup->chunk->count) {
       dedup->chunk = NULL;
       break;
     }
-    TK_TRY(file_batch(cx, dedup, &bits));
+    TK_TRY(file_batch(cx, dedup));
     if (dedup->options.keep_last || tk_keys_spilled(&dedup->keys)) {
+      dedup->kept_count = 0;
       TK_TRY(make_batch_wait(cx, dedup));
     } else {
-      dedup->kept_bits = bits;
       dedup->decided = dedup->position;
     }
   }
@@ -276,7 +278,7 @@ static tk_status next_waiting_row(tk_context *cx, tk_dedup *dedup, tk_value *row
 }
 
 tk_status tk_dedup_next(tk_context *cx, tk_dedup *dedup, tk_value *row, int64_t *position) {
-  for (*position = 0; !dedup->kept_bits;) {
+  for (*position = 0; dedup->given == dedup->kept_count;) {
     TK_TRY(take_chunk_rows(cx, dedup));
     if (!has_rows_to_give(dedup))
       return TK_OK;
@@ -285,8 +287,7 @@ tk_status tk_dedup_next(tk_context *cx, tk_dedup *dedup, tk_value *row, int64_t 
     if (*position)
       return TK_OK;
   }
-  size_t at = dedup->batch_start + (size_t)__builtin_ctzll(dedup->kept_bits);
-  dedup->kept_bits &= dedup->kept_bits - 1;
+  size_t at = dedup->batch_start + dedup->kept_rows[dedup->given++];
   *position = dedup->position + 1 - (int64_t)(dedup->taken - at);
   tk_chunk_row(dedup->chunk, at, dedup->options.width, row);
   return TK_OK;

@@ -103,27 +103,25 @@ tk_status tk_grid_take_keys(tk_context *cx, tk_grid *grid, tk_keys *keys, int ra
 }
 
 size_t tk_grid_find_rows(const tk_grid *grid, tk_key_columns key, size_t start, void **payloads) {
-  size_t count = tk_min_size(key.chunk->count - start, TK_BATCH_KEYS);
+  size_t count = tk_min_size(key.chunk->count - start, TK_LOOKUP_ROWS);
   const tk_i64 *axes[TK_MAX_RANK];
   int64_t converted[TK_MAX_RANK][TK_BATCH_KEYS];
-  uint32_t cells[TK_BATCH_KEYS];
+  uint32_t cells[TK_LOOKUP_ROWS];
   for (int axis = 0; axis < grid->box.rank; axis++) {
     const tk_column *column = &key.chunk->columns[key.columns[axis]];
     axes[axis] = &column->data[start].integer;
     if (column->type == TK_INTEGER)
       continue;
     axes[axis] = converted[axis];
+    count = tk_min_size(count, TK_BATCH_KEYS);
     for (size_t i = 0; i < count; i++)
       if (!suits_a_box(tk_column_value(column, start + i), &converted[axis][i]))
         count = i;
   }
   count = tk_box_number_points(&grid->box, axes, 1, count, cells);
   char *first = grid->cells.data;
-  for (size_t i = 0, size = grid->payload_size; i < count; i++) {
-    char *payload = payloads[i] = first + cells[i] * size;
-    __builtin_prefetch(payload);
-    __builtin_prefetch(payload + size - 1);
-  }
+  for (size_t i = 0, size = grid->payload_size; i < count; i++)
+    payloads[i] = first + cells[i] * size;
   return count;
 }
 

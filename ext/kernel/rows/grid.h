@@ -22,7 +22,7 @@ static inline bool tk_grid_in_use(const tk_grid *grid) {
 
 /* Moves all of a table's keys, of `rank` values each, into an unused grid if they suit one. */
 tk_status tk_grid_take_keys(tk_context *cx, tk_grid *grid, tk_keys *keys, int rank);
-/* Finds the payloads of up to TK_BATCH_KEYS rows from `start`, and gives how many. It stops at a
+/* Finds the payloads of up to TK_LOOKUP_ROWS rows from `start`, and gives how many. It stops at a
  * row that has no cell. */
 size_t tk_grid_find_rows(const tk_grid *grid, tk_key_columns key, size_t start, void **payloads);
 /* Makes a cell for the key of a row, or else moves all the keys back to their table. `batch` is

@@ -9,7 +9,7 @@
 #include "grid.h"
 #include "rows.h"
 
-enum { ROWS_BEFORE_GRID = 1024 };
+enum { ROWS_BEFORE_GRID = 1024, FOLD_LOOKAHEAD = 20 };
 
 typedef enum { ROW_SUM, ROW_MEAN, ROW_MIN, ROW_MAX, ROW_COUNT } row_op;
 static const char *const row_op_names[] = {"sum", "mean", "min", "max", "count", NULL};
@@ -118,21 +118,32 @@ const tk_plan *tk_row_reducer_plan(const tk_row_reducer *reducer) {
   return &reducer->plan;
 }
 
+/* Accumulator `i`. A later one is fetched meanwhile, at both ends since it may span two lines. */
+TK_INLINE void *next_accumulator(void *const *payloads, size_t i, size_t count, size_t size) {
+  if (i + FOLD_LOOKAHEAD < count) {
+    __builtin_prefetch(payloads[i + FOLD_LOOKAHEAD]);
+    __builtin_prefetch((const char *)payloads[i + FOLD_LOOKAHEAD] + size - 1);
+  }
+  return payloads[i];
+}
+
 static void fold_rows(row_op op, const tk_column *values, size_t start, size_t count,
                       void *const *payloads) {
   const tk_datum *data = values->data + start;
   if (op == ROW_COUNT) {
     for (size_t i = 0; i < count; i++)
-      ++*(int64_t *)payloads[i];
+      ++*(int64_t *)next_accumulator(payloads, i, count, sizeof(int64_t));
   } else if (op == ROW_MIN || op == ROW_MAX) {
     for (size_t i = 0; i < count; i++)
-      add_to_extreme(payloads[i], tk_column_value(values, start + i), op == ROW_MIN ? -1 : 1);
+      add_to_extreme(next_accumulator(payloads, i, count, sizeof(row_extreme)),
+                     tk_column_value(values, start + i), op == ROW_MIN ? -1 : 1);
   } else if (values->type == TK_REAL) {
     for (size_t i = 0; i < count; i++)
-      tk_total_add(payloads[i], tk_real(data[i].real));
+      tk_total_add(next_accumulator(payloads, i, count, sizeof(tk_total)), tk_real(data[i].real));
   } else {
     for (size_t i = 0; i < count; i++)
-      tk_total_add(payloads[i], (tk_value){(tk_type)values->types[start + i], {data[i].integer}});
+      tk_total_add(next_accumulator(payloads, i, count, sizeof(tk_total)),
+                   tk_column_value(values, start + i));
   }
 }
 
@@ -160,7 +171,7 @@ static tk_status find_groups(tk_context *cx, tk_row_reducer *reducer, const tk_c
 
 /* The values are numbers by now, and the coordinates have been checked. */
 static tk_status reduce_rows(tk_context *cx, tk_row_reducer *reducer, const tk_chunk *chunk) {
-  void *payloads[TK_BATCH_KEYS];
+  void *payloads[TK_LOOKUP_ROWS];
   for (size_t start = 0, count; start < chunk->count; start += count) {
     TK_TRY(find_groups(cx, reducer, chunk, start, payloads, &count));
     fold_rows(reducer->op, &chunk->columns[reducer->form.rank], start, count, payloads);

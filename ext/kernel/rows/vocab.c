@@ -68,7 +68,7 @@ void tk_vocab_keep_documents(tk_vocab *vocab) {
 static tk_status count_chunk(tk_context *cx, tk_vocab *vocab, const tk_chunk *chunk) {
   const tk_column *columns = chunk->columns;
   tk_key_columns key = {chunk, (const int[]){WORD_COLUMN}, 1};
-  void *payloads[TK_BATCH_KEYS];
+  void *payloads[TK_LOOKUP_ROWS];
   assert(!vocab->ranked);
   for (size_t start = 0, count; start < chunk->count; start += count) {
     TK_TRY(tk_keys_lookup_rows(cx, &vocab->counts, &vocab->batch, key, start, chunk->count,

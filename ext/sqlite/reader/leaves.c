@@ -149,7 +149,7 @@ TK_INLINE bool start_small_record(const uint8_t *leaf, size_t page_size, size_t 
 
 /* Rows of one leaf that are decoded together. */
 typedef struct row_block {
-  const uint8_t *leaf;
+  const uint8_t *leaf, *next_leaf;
   size_t first_cell, count;
   record_cursor cursors[ROWS_IN_BLOCK];
 } row_block;
@@ -162,12 +162,16 @@ static record_cursor start_any_record(const tsql_row_layout *layout, const uint8
   return start_record(leaf, (size_t)(cell.record - leaf), cell.local_size);
 }
 
+/* Meanwhile the next leaf is fetched, since the processor does not look beyond a page. */
 static void start_block(const tsql_row_layout *layout, row_block *restrict block) {
-  const uint8_t *leaf = block->leaf;
+  enum { CACHE_LINE = 64 };
+  const uint8_t *leaf = block->leaf, *next_leaf = block->next_leaf;
   size_t page_size = layout->page_size, first = block->first_cell;
-  for (size_t i = 0, count = block->count; i < count; i++)
+  for (size_t i = 0, count = block->count; i < count; i++) {
+    __builtin_prefetch(next_leaf + ((first + i) * CACHE_LINE / 2 & (page_size - 1)));
     if (!start_small_record(leaf, page_size, cell_offset(leaf, first + i), &block->cursors[i]))
       block->cursors[i] = start_any_record(layout, leaf, first + i);
+  }
 }
 
 static void decode_rowids(size_t page_size, const row_block *block, tk_column column, size_t row) {
@@ -235,6 +239,7 @@ void tsql_decode_leaves(const tsql_row_layout *layout, tsql_leaves *leaves) {
   leaves->chunk.count = leaves->hard_count = 0;
   while (leaves->next_leaf < leaves->count && leaves->chunk.count < leaves->room) {
     block.leaf = leaves->pages[leaves->next_leaf];
+    block.next_leaf = leaves->pages[tk_min_size(leaves->next_leaf + 1, leaves->count - 1)];
     size_t cells = tsql_big_endian_16(block.leaf + TSQL_CELL_COUNT_AT);
     leaves->damaged = block.leaf[0] != TSQL_LEAF_PAGE || cells <= leaves->next_cell ||
                       LEAF_HEADER_SIZE + 2 * cells > layout->page_size;
