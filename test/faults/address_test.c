@@ -31,7 +31,8 @@ static void any_address_will_do(void **state) {
   free(scripts.text);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(any_address_will_do)};
+  choose_subject(argc, argv);
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -206,7 +206,7 @@ static void every_name_is_swept(void **state) {
     }                                                                                              \
   }
 
-int main(void) {
+int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_name_is_swept),
       cmocka_unit_test(loading),
@@ -218,5 +218,7 @@ int main(void) {
       SWEEP("schemas", "UTF-8", "", SQLITE_OK, true),
       SWEEP("spills", "UTF-8", "SELECT tensor_memory_limit(20000)", SQLITE_OK, false),
   };
+  if (choose_subject(argc, argv))
+    cmocka_set_test_filter("* in *");
   return cmocka_run_group_tests(tests, install_failing_heap, NULL);
 }

@@ -133,9 +133,10 @@ static void one_read_fails(void **state) {
   sweep_disk(READING, SQLITE_IOERR_READ, false);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_file_cannot_be_opened), cmocka_unit_test(the_disk_fills_up),
       cmocka_unit_test(one_write_fails), cmocka_unit_test(one_read_fails)};
+  choose_subject(argc, argv);
   return cmocka_run_group_tests(tests, install_failing_disk, NULL);
 }

@@ -2,10 +2,10 @@
 #include "files.h"
 
 #include <glob.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #ifndef TEST_DIRECTORY
 #define TEST_DIRECTORY "test"
@@ -56,8 +56,30 @@ static void split_lines(const char *name, script_list *list) {
   list->lines[count] = NULL;
 }
 
+static const char *subject;
+
+bool choose_subject(int argc, char **argv) {
+  if (argc < 2)
+    return false;
+  glob_t found;
+  char name[256];
+  snprintf(name, sizeof name, "faults/*/%s.sql", subject = argv[1]);
+  free(find_files(name, &found)); /* or a misspelt subject would pass */
+  globfree(&found);
+  return true;
+}
+
+static char *read_subject_file(const char *directory) {
+  char path[4096];
+  snprintf(path, sizeof path, "%s/%s/%s.sql", TEST_DIRECTORY, directory, subject);
+  char *text =
+      access(path, F_OK) == 0 ? read_test_file(path + sizeof TEST_DIRECTORY) : calloc(1, 1);
+  require(text, path);
+  return text;
+}
+
 void read_scripts(const char *name, script_list *list) {
-  list->text = read_test_file(name);
+  list->text = subject ? read_subject_file(name) : read_test_file(name);
   split_lines(name, list);
 }
 

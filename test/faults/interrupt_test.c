@@ -57,7 +57,8 @@ static void long_operations_stop(void **state) {
   fixture_free(&made);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(long_operations_stop)};
+  choose_subject(argc, argv);
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

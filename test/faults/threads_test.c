@@ -52,7 +52,7 @@ static void threads_agree(void **state) {
   fixture_free(&made);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {{"functions", threads_agree, NULL, NULL, "faults/functions"},
                                      {"tables", threads_agree, NULL, NULL, "faults/tables"},
                                      {"schemas", threads_agree, NULL, NULL, "faults/schemas"},
@@ -60,5 +60,6 @@ int main(void) {
   /* SQLite's statistics take a lock at each allocation, which would order the threads and so hide
    * their races. */
   sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+  choose_subject(argc, argv);
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

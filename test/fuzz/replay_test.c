@@ -47,14 +47,16 @@ static void replay(void **state) {
   free(corpus);
 }
 
-int main(void) {
+/* An argument names the one target to run. */
+int main(int argc, char **argv) {
   static struct CMUnitTest tests[MOST_SCRIPTS];
   script_list targets;
   size_t count = 0;
   list_test_files("fuzz/targets", &targets);
   for (const char *const *name = targets.lines; *name; name++)
-    tests[count++] = (struct CMUnitTest){*name, replay, NULL, NULL, (void *)*name};
-  int failed = _cmocka_run_group_tests("replay", tests, count, NULL, NULL);
+    if (argc < 2 || strcmp(*name, argv[1]) == 0)
+      tests[count++] = (struct CMUnitTest){*name, replay, NULL, NULL, (void *)*name};
+  int failed = count == 0 || _cmocka_run_group_tests("replay", tests, count, NULL, NULL);
   free(targets.text);
   return failed;
 }
