@@ -18,7 +18,7 @@ typedef enum tk_statistic {
 } tk_statistic;
 
 /* One statistic: of all elements together, or `per_position` of rows that agree in shape, layout
- * and axes. A result that is one number is computed exactly, so the rows' order plays no part. */
+ * and axes. Its sums are exact, so the rows' order plays no part. */
 typedef struct tk_analyzer tk_analyzer;
 
 TK_API tk_status tk_analyzer_new(tk_context *cx, tk_statistic statistic, bool per_position,
@@ -32,8 +32,8 @@ TK_API tk_status tk_check_weight(tk_context *cx, tk_value weight);
 /* A quicker way to add an unweighted row of rank 0: an INTEGER or a REAL. */
 TK_API tk_status tk_analyzer_add_number(tk_context *cx, tk_analyzer *analyzer,
                                         const tk_value *number);
-/* Exactly undoes an earlier add of this row and weight. It is an error per position, and for a
- * minimum or a maximum. */
+/* Exactly undoes an earlier add of this row and weight. It is an error for a minimum or a
+ * maximum. */
 TK_API tk_status tk_analyzer_remove(tk_context *cx, tk_analyzer *analyzer, const tk_tensor *row,
                                     const tk_value *weight);
 /* *result is a number, or a BLOB that points to the tensor now in `out`. It is NULL in place of

@@ -11,7 +11,8 @@ TK_API tk_status tk_tensor_from_value(tk_context *cx, tk_value value, tk_dtype d
                                       tk_buffer *out);
 
 /* From little-endian elements. `type` is a numeric dtype's name, or that of a type which is
- * widened: int8, uint8, int16, uint16, uint32, uint64 or float16. A NULL `shape` gives a vector. */
+ * widened: int8, uint8, int16, uint16, uint32, uint64, float16, bfloat16 or bit. A NULL `shape`
+ * gives a vector. */
 TK_API tk_status tk_tensor_from_raw(tk_context *cx, tk_text bytes, tk_value type, tk_value shape,
                                     tk_buffer *out);
 /* The elements of dense `x`, cast to a numeric `dtype` unless that is TK_ANY_DTYPE. */

@@ -97,7 +97,8 @@ typedef struct tk_input {
   tk_tensor tensor;
 } tk_input;
 
-/* Where a number or a tensor is wanted: text is a number, or JSON. */
+/* Where a number or a tensor is wanted: text is a number, true or false, JSON, or an array as
+ * PostgreSQL or NumPy prints it. Unicode white space and byte-order marks around it are ignored. */
 TK_API tk_status tk_input_read(tk_context *cx, tk_value value, tk_input *input);
 /* The same before a cast to `dtype`, which is still the caller's to make. Text goes through no
  * other dtype on its way, so nothing is rounded that `dtype` can hold. */

@@ -2,7 +2,8 @@
  * offset cancels before anything is multiplied, and the mean moves away from a first outlier. */
 #include "../base/vector.h"
 #include "../core/core.h"
-#include "instance.h"
+#include "analyzer.h"
+#include "slab.h"
 
 /* Rows wait until there are this many, and then share one pass over the products. */
 enum { COVARIANCE_WAITING = 8 };
@@ -14,9 +15,9 @@ struct tk_covariance {
   double factors[COVARIANCE_WAITING]; /* (n - 1) / n, for the waiting row that was the n-th */
   tk_array memory;
   /* All in `memory`. Distances are halved, so that none between finite values overflows. */
-  double *origin, *mean, *values, *rests; /* [width] */
-  double *deviations;                     /* [COVARIANCE_WAITING, width] */
-  double *products;                       /* the lower triangle, row after row */
+  double *origin, *mean, *values, *residues; /* [width] */
+  double *deviations;                        /* [COVARIANCE_WAITING, width] */
+  double *products;                          /* the lower triangle, row after row */
 };
 
 tk_status tk_covariance_new(tk_context *cx, tk_covariance **covariance) {
@@ -41,8 +42,8 @@ static tk_status allocate_covariance(tk_context *cx, tk_covariance *covariance, 
   covariance->origin = covariance->memory.data;
   covariance->mean = covariance->origin + width;
   covariance->values = covariance->mean + width;
-  covariance->rests = covariance->values + width;
-  covariance->deviations = covariance->rests + width;
+  covariance->residues = covariance->values + width;
+  covariance->deviations = covariance->residues + width;
   covariance->products = covariance->deviations + COVARIANCE_WAITING * width;
   return TK_OK;
 }
@@ -82,7 +83,7 @@ static tk_status add_waiting_rows(tk_context *cx, tk_covariance *covariance) {
 /* Moves the mean toward `values`, and leaves their deviations from the old one waiting. */
 static void queue_deviations(tk_covariance *covariance) {
   size_t width = covariance->width;
-  const double *values = covariance->values, *rests = covariance->rests;
+  const double *values = covariance->values, *residues = covariance->residues;
   double *origin = covariance->origin, *mean = covariance->mean;
   double *deviations = covariance->deviations + covariance->waiting * width;
   if (covariance->rows == 0)
@@ -90,7 +91,7 @@ static void queue_deviations(tk_covariance *covariance) {
   double share = 1 / ++covariance->rows;
   covariance->factors[covariance->waiting++] = (covariance->rows - 1) / covariance->rows;
   for (size_t i = 0; i < width; i++) {
-    deviations[i] = 0.5 * values[i] - 0.5 * origin[i] + 0.5 * rests[i] - mean[i];
+    deviations[i] = 0.5 * values[i] - 0.5 * origin[i] + 0.5 * residues[i] - mean[i];
     mean[i] += deviations[i] * share;
   }
 }
@@ -103,11 +104,39 @@ tk_status tk_covariance_add(tk_context *cx, tk_covariance *covariance, const tk_
   TK_TRY(tk_row_form_check(cx, &covariance->shared, row));
   if (!covariance->origin)
     TK_TRY(allocate_covariance(cx, covariance, row->count));
-  TK_TRY(tk_read_with_rests(cx, row, 0, row->count, covariance->values, covariance->rests));
+  if (row->count > 0)
+    tk_read_with_residues(cx, row, 0, row->count, covariance->values, covariance->residues);
   if (tk_has_nan(cx, TK_FLOAT64, covariance->values, row->count))
     return TK_OK;
   queue_deviations(covariance);
   return covariance->waiting == COVARIANCE_WAITING ? add_waiting_rows(cx, covariance) : TK_OK;
+}
+
+/* Chan's method: the products add up, and the distance between the two means waits like a row. */
+tk_status tk_covariance_merge(tk_context *cx, tk_covariance *covariance, tk_covariance *other) {
+  if (!other->origin)
+    return TK_OK;
+  size_t width = other->width;
+  TK_TRY(tk_row_form_check(cx, &covariance->shared, &other->shared.form));
+  if (!covariance->origin)
+    TK_TRY(allocate_covariance(cx, covariance, width));
+  if (other->rows == 0)
+    return TK_OK;
+  TK_TRY(add_waiting_rows(cx, other));
+  if (covariance->rows == 0)
+    memcpy(covariance->origin, other->origin, width * sizeof(double));
+  double share = other->rows / (covariance->rows + other->rows);
+  double *deviations = covariance->deviations + covariance->waiting * width;
+  covariance->factors[covariance->waiting++] = covariance->rows * share;
+  covariance->rows += other->rows;
+  for (size_t i = 0; i < width; i++) {
+    deviations[i] =
+        0.5 * other->origin[i] - 0.5 * covariance->origin[i] + other->mean[i] - covariance->mean[i];
+    covariance->mean[i] += deviations[i] * share;
+  }
+  for (size_t i = 0; i < width * (width + 1) / 2; i++)
+    covariance->products[i] += other->products[i];
+  return add_waiting_rows(cx, covariance);
 }
 
 tk_status tk_covariance_result(tk_context *cx, tk_covariance *covariance, tk_buffer *out) {

@@ -1,99 +1,127 @@
-/* Finds the cells of a row's positions, and makes the result. Sparse rows cost by their entries,
- * never by their shape. */
+/* Finds the positions of a row's elements, and makes the result. Sparse rows cost by their entries,
+ * never by their shape, and under a moving window by the entries of the rows that remain. */
 #include "positions.h"
 
-/* How many positions have cells. */
+_Static_assert((int)TK_BATCH_KEYS <= (int)TK_SLAB, "a batch of coordinates must fit a span");
+
+/* So few positions without a value are not worth dropping. */
+enum { TOLERATED_EMPTY_POSITIONS = 64 };
+
 static size_t positions_held(const tk_positions *positions) {
-  if (positions->shared.form.sparse)
-    return positions->keys.count;
-  return positions->dense.at ? positions->shared.form.count : 0;
+  const tk_tensor *form = &positions->shared.form;
+  return form->sparse ? positions->numbers.count : form->count;
 }
 
-static tk_cells position_cells(const tk_positions *positions, size_t position) {
-  if (positions->shared.form.sparse)
-    return (tk_cells){tk_keys_payload(&positions->keys, position), 1};
-  return (tk_cells){positions->dense.at + position, positions->dense.stride};
+/* The promoted dtype of the rows; TK_ANY_DTYPE if there is none. */
+static tk_dtype dtype_of_rows(const tk_positions *positions) {
+  tk_dtype promoted = TK_ANY_DTYPE;
+  for (tk_dtype dtype = TK_FLOAT32; dtype < TK_TEXT; dtype++)
+    if (positions->rows[dtype] > 0)
+      promoted = promoted == TK_ANY_DTYPE ? dtype : tk_dtype_promote(promoted, dtype);
+  return promoted;
 }
 
-static tk_status promote_positions(tk_context *cx, tk_positions *positions) {
-  for (size_t i = 0, held = positions_held(positions); i < held; i++) {
-    tk_fold_promote(&positions->fold, position_cells(positions, i));
-    TK_TRY(tk_tick(cx, 8));
-  }
-  positions->fold.real = true;
-  return TK_OK;
-}
-
-/* Each kind of cell starts at a multiple of 32 bytes, so that no vector spans two cache lines. */
-static tk_status allocate_dense_cells(tk_context *cx, tk_positions *positions, size_t count) {
-  size_t stride = (count + 3) / 4 * 4;
-  size_t cells = tk_multiply_sizes(stride, tk_fold_cell_count(positions->fold.statistic));
-  TK_TRY(tk_array_resize(cx, &positions->memory, tk_add_sizes(cells, 4), sizeof(uint64_t)));
-  char *memory = positions->memory.data;
-  positions->dense = (tk_cells){(tk_u64 *)(memory + (0 - (uintptr_t)memory) % 32), stride};
-  return TK_OK;
-}
-
-static tk_status add_dense_positions(tk_context *cx, tk_positions *positions, const tk_tensor *row,
-                                     double weight) {
-  if (!positions->dense.at)
-    TK_TRY(allocate_dense_cells(cx, positions, row->count));
-  if (weight == 1 && tk_fold_whole_row(cx, &positions->fold, positions->dense, row))
-    return tk_tick(cx, row->count);
-  for (size_t start = 0; start < row->count; start += TK_SLAB)
-    TK_TRY(tk_fold_slab(cx, &positions->fold, position_cells(positions, start), row, start,
-                        tk_min_size(row->count - start, TK_SLAB), weight));
-  return TK_OK;
-}
-
-/* Fills the batch with the coordinates of entries from `start` on. */
-static tk_status batch_position_keys(tk_context *cx, tk_key_batch *batch, const tk_tensor *row,
-                                     size_t start) {
-  const tk_i64 *indices = row->indices + start * (size_t)row->rank;
+/* Numbers the first of `count` distinct coordinates, as many as one batch takes. */
+static tk_status number_coordinates(tk_context *cx, tk_positions *positions, const tk_i64 *indices,
+                                    size_t count, uint32_t *numbers, tk_span *span) {
+  size_t rank = (size_t)positions->shared.form.rank, known = positions->numbers.count;
+  tk_key_batch *batch = &positions->batch;
   tk_key_batch_clear(batch);
   do {
-    for (int axis = 0; axis < row->rank; axis++) {
-      tk_value coordinate = tk_integer(*indices++);
-      TK_TRY(tk_key_add_value(cx, batch, &coordinate, axis == row->rank - 1));
+    for (size_t axis = 0; axis < rank; axis++) {
+      tk_value coordinate = tk_integer(indices[batch->count * rank + axis]);
+      TK_TRY(tk_key_add_value(cx, batch, &coordinate, axis == rank - 1));
     }
-  } while (!tk_key_end(batch) && start + batch->count < row->count);
+  } while (!tk_key_end(batch) && batch->count < count);
+  void *payloads[TK_BATCH_KEYS];
+  TK_TRY(tk_keys_lookup(cx, &positions->numbers, batch, payloads));
+  for (size_t i = 0; i < batch->count; i++) {
+    numbers[i] = (uint32_t)tk_keys_position(&positions->numbers, payloads[i]);
+    if (numbers[i] >= known)
+      TK_TRY(
+          tk_array_append(cx, &positions->coordinates, indices + i * rank, rank * sizeof(int64_t)));
+  }
+  *span = (tk_span){0, batch->count, numbers, positions->numbers.count};
   return TK_OK;
 }
 
-/* The cells are gathered side by side, folded as dense ones are, and put back. That is safe because
- * a row never repeats a coordinate. */
 static tk_status add_sparse_positions(tk_context *cx, tk_positions *positions, const tk_tensor *row,
-                                      double weight) {
-  size_t cell_count = tk_fold_cell_count(positions->fold.statistic);
-  tk_key_batch *batch = &positions->batch;
-  positions->keys.payload_size = cell_count * sizeof(uint64_t);
-  for (size_t start = 0; start < row->count; start += batch->count) {
-    void *payloads[TK_BATCH_KEYS];
-    _Alignas(32) uint64_t gathered[TK_MAX_CELLS * TK_BATCH_KEYS];
-    TK_TRY(batch_position_keys(cx, batch, row, start));
-    TK_TRY(tk_keys_lookup(cx, &positions->keys, batch, payloads));
-    for (size_t cell = 0; cell < cell_count; cell++)
-      for (size_t i = 0; i < batch->count; i++)
-        gathered[cell * TK_BATCH_KEYS + i] = ((tk_u64 *)payloads[i])[cell];
-    TK_TRY(tk_fold_slab(cx, &positions->fold, (tk_cells){gathered, TK_BATCH_KEYS}, row, start,
-                        batch->count, weight));
-    for (size_t cell = 0; cell < cell_count; cell++)
-      for (size_t i = 0; i < batch->count; i++)
-        ((tk_u64 *)payloads[i])[cell] = gathered[cell * TK_BATCH_KEYS + i];
+                                      tk_row_change change) {
+  tk_span span;
+  for (size_t start = 0; start < row->count; start += span.count) {
+    uint32_t numbers[TK_BATCH_KEYS];
+    TK_TRY(number_coordinates(cx, positions, row->indices + start * (size_t)row->rank,
+                              row->count - start, numbers, &span));
+    TK_TRY(tk_position_moments_add_entries(cx, &positions->moments, &span, row, start, change));
   }
   return TK_OK;
 }
 
-tk_status tk_positions_add(tk_context *cx, tk_positions *positions, const tk_tensor *row,
-                           double weight) {
-  const tk_fold *fold = &positions->fold;
-  if (!fold->real &&
-      (tk_dtype_is_float(row->dtype) || weight != 1 || fold->statistic == TK_STATISTIC_VARIANCE))
-    TK_TRY(promote_positions(cx, positions));
-  if (row->count == 0)
+tk_status tk_positions_change(tk_context *cx, tk_positions *positions, const tk_tensor *row,
+                              tk_row_change change) {
+  TK_TRY(tk_row_form_check(cx, &positions->shared, row));
+  positions->rows[row->dtype] += change.sign;
+  if (change.sign < 0 && dtype_of_rows(positions) == TK_ANY_DTYPE) {
+    tk_positions_free(cx, positions);
     return TK_OK;
-  return row->sparse ? add_sparse_positions(cx, positions, row, weight)
-                     : add_dense_positions(cx, positions, row, weight);
+  }
+  if (row->rank == 0 || change.weight == 0)
+    return TK_OK;
+  return row->sparse ? add_sparse_positions(cx, positions, row, change)
+                     : tk_position_moments_add_dense(cx, &positions->moments, row, change);
+}
+
+/* Carries over those positions of sparse `other` that have a value. */
+static tk_status merge_sparse_positions(tk_context *cx, tk_positions *positions,
+                                        const tk_positions *other) {
+  size_t rank = (size_t)other->shared.form.rank;
+  tk_position_scratch scratch = {0};
+  for (size_t next = 0, held = positions_held(other); next < held;) {
+    uint32_t sources[TK_BATCH_KEYS], numbers[TK_BATCH_KEYS];
+    int64_t indices[TK_BATCH_KEYS * TK_MAX_RANK];
+    tk_span to, from = {.list = sources};
+    for (; next < held && from.count < TK_BATCH_KEYS; next++) {
+      if (tk_position_weight(&other->moments, next, &scratch) == 0)
+        continue;
+      memcpy(indices + from.count * rank, (const int64_t *)other->coordinates.data + next * rank,
+             rank * sizeof *indices);
+      sources[from.count++] = (uint32_t)next;
+    }
+    if (from.count == 0)
+      break;
+    TK_TRY(number_coordinates(cx, positions, indices, from.count, numbers, &to));
+    from.count = to.count;
+    next = sources[to.count - 1] + (size_t)1;
+    TK_TRY(tk_position_moments_merge(cx, &positions->moments, &to, &other->moments, &from));
+  }
+  return TK_OK;
+}
+
+tk_status tk_positions_merge(tk_context *cx, tk_positions *positions, tk_positions *other) {
+  if (dtype_of_rows(other) == TK_ANY_DTYPE)
+    return TK_OK;
+  TK_TRY(tk_row_form_check(cx, &positions->shared, &other->shared.form));
+  for (tk_dtype dtype = TK_FLOAT32; dtype < TK_TEXT; dtype++)
+    positions->rows[dtype] += other->rows[dtype];
+  if (other->shared.form.sparse)
+    return merge_sparse_positions(cx, positions, other);
+  TK_TRY(tk_position_moments_settle(cx, &other->moments));
+  size_t held = other->shared.form.rank > 0 ? positions_held(other) : 0;
+  for (size_t start = 0; start < held; start += TK_SLAB) {
+    tk_span span = {start, tk_min_size(held - start, TK_SLAB), NULL, held};
+    TK_TRY(tk_position_moments_merge(cx, &positions->moments, &span, &other->moments, &span));
+  }
+  positions->moments.whole_rows += other->moments.whole_rows;
+  return TK_OK;
+}
+
+/* Forgets the coordinates that only rows which have left had. */
+static tk_status drop_empty_positions(tk_context *cx, tk_positions *positions) {
+  tk_positions old = *positions;
+  *positions = (tk_positions){.moments.statistic = old.moments.statistic};
+  tk_status status = tk_positions_merge(cx, positions, &old);
+  tk_positions_free(cx, &old);
+  return status;
 }
 
 static tk_dtype positions_result_dtype(tk_statistic statistic, tk_dtype rows, bool wide) {
@@ -101,73 +129,84 @@ static tk_dtype positions_result_dtype(tk_statistic statistic, tk_dtype rows, bo
     return TK_INT64;
   if (tk_dtype_is_float(rows))
     return wide ? TK_FLOAT64 : rows;
-  if (statistic == TK_STATISTIC_MIN || statistic == TK_STATISTIC_MAX)
+  if (tk_seeks_extreme(statistic))
     return rows;
   return statistic == TK_STATISTIC_SUM ? TK_INT64 : TK_FLOAT64;
 }
 
-static tk_status store_position(tk_context *cx, const tk_fold *fold, tk_cells cells, tk_dtype dtype,
-                                const tk_slots *slots, size_t slot) {
+/* A result in the making. */
+typedef struct positions_writer {
+  const tk_positions *positions;
+  tk_dtype dtype;
+  tk_slots slots;
+  tk_position_scratch scratch;
+} positions_writer;
+
+static tk_status write_position(tk_context *cx, positions_writer *writer, size_t position,
+                                size_t slot) {
+  const tk_position_moments *moments = &writer->positions->moments;
   tk_value value;
-  TK_TRY(tk_fold_value(cx, fold, cells, &value));
+  TK_TRY(tk_position_value(cx, moments, position, writer->dtype == TK_INT64, &writer->scratch,
+                           &value));
   if (value.type == TK_NULL &&
-      (fold->statistic == TK_STATISTIC_SUM || fold->statistic == TK_STATISTIC_SIZE))
+      (moments->statistic == TK_STATISTIC_SUM || moments->statistic == TK_STATISTIC_SIZE))
     value = tk_integer(0);
-  else if (value.type == TK_REAL && isnan(value.real))
-    value = tk_null(); /* stored as the one NaN */
-  TK_TRY(tk_store_number(cx, value, dtype, slots->values, slot));
-  return tk_tick(cx, 8);
+  TK_TRY(tk_store_number(cx, value, writer->dtype, writer->slots.values, slot));
+  return tk_tick(cx, moments->statistic == TK_STATISTIC_VARIANCE ? 128 : 16);
 }
 
-static tk_status store_sparse_positions(tk_context *cx, tk_positions *positions,
-                                        tk_keys_reader *reader, const tk_tensor *form,
-                                        const tk_slots *slots) {
-  int64_t *indices = slots->indices;
-  TK_TRY(tk_keys_read(cx, &positions->keys, true, reader));
-  for (size_t slot = 0; slot < slots->count;) {
-    TK_TRY(tk_keys_next(cx, reader));
-    uint64_t copy[TK_MAX_CELLS];
-    memcpy(copy, reader->payload, positions->keys.payload_size);
-    tk_cells cells = {copy, 1};
-    if (tk_fold_has_value(&positions->fold, cells)) {
-      tk_text key = reader->key;
-      char *no_text = NULL;
-      for (int axis = 0; axis < form->rank; axis++)
-        *indices++ = tk_key_take_value(&key, axis == form->rank - 1, &no_text).integer;
-      TK_TRY(store_position(cx, &positions->fold, cells, form->dtype, slots, slot++));
-    }
+static tk_status write_sparse_positions(tk_context *cx, positions_writer *writer, tk_array *order) {
+  const tk_positions *positions = writer->positions;
+  tk_tensor entries = positions->shared.form;
+  entries.count = positions_held(positions);
+  entries.indices = positions->coordinates.data;
+  TK_TRY(tk_sort_entries(cx, &entries, &(tk_axes){entries.rank, {0, 1, 2, 3, 4, 5, 6, 7}}, order));
+  for (size_t i = 0, slot = 0; i < entries.count; i++) {
+    size_t position = ((const tk_sort_item *)order->data)[i].position;
+    if (tk_position_weight(&positions->moments, position, &writer->scratch) == 0)
+      continue;
+    tk_tensor_coordinates(&entries, position, writer->slots.indices + slot * (size_t)entries.rank);
+    TK_TRY(write_position(cx, writer, position, slot++));
   }
   return TK_OK;
 }
 
 tk_status tk_positions_result(tk_context *cx, tk_positions *positions, bool wide, tk_buffer *out) {
-  const tk_fold *fold = &positions->fold;
+  positions_writer writer = {.positions = positions};
+  bool sparse = positions->shared.form.sparse;
   size_t held = positions_held(positions), with_value = 0;
-  for (size_t i = 0; i < held; i++)
-    with_value += tk_fold_has_value(fold, position_cells(positions, i));
+  TK_TRY(tk_position_moments_settle(cx, &positions->moments));
+  for (size_t i = 0; i < held && (sparse || with_value == 0); i++) {
+    with_value += tk_position_weight(&positions->moments, i, &writer.scratch) > 0;
+    TK_TRY(tk_tick(cx, 4));
+  }
+  if (sparse && held > 2 * with_value + TOLERATED_EMPTY_POSITIONS)
+    TK_TRY(drop_empty_positions(cx, positions));
   out->size = 0;
   if (with_value == 0)
     return TK_OK;
 
   tk_tensor form = positions->shared.form;
-  form.dtype = positions_result_dtype(fold->statistic, form.dtype, wide);
-  form.count = form.sparse ? with_value : held;
-  tk_slots slots;
-  TK_TRY(tk_tensor_allocate(cx, &form, out, &slots));
-  if (form.sparse) {
-    tk_keys_reader reader = {0};
-    tk_status status = store_sparse_positions(cx, positions, &reader, &form, &slots);
-    tk_keys_close(cx, &reader);
+  form.dtype = writer.dtype =
+      positions_result_dtype(positions->moments.statistic, dtype_of_rows(positions), wide);
+  form.count = with_value;
+  TK_TRY(tk_tensor_allocate(cx, &form, out, &writer.slots));
+  if (sparse) {
+    tk_array order = {0};
+    tk_status status = write_sparse_positions(cx, &writer, &order);
+    tk_array_free(cx, &order);
     return status;
   }
   for (size_t i = 0; i < held; i++)
-    TK_TRY(store_position(cx, fold, position_cells(positions, i), form.dtype, &slots, i));
+    TK_TRY(write_position(cx, &writer, i, i));
   return TK_OK;
 }
 
 void tk_positions_free(tk_context *cx, tk_positions *positions) {
   tk_array_free(cx, &positions->shared.text);
-  tk_array_free(cx, &positions->memory);
-  tk_keys_free(cx, &positions->keys);
+  tk_position_moments_free(cx, &positions->moments);
+  tk_keys_free(cx, &positions->numbers);
   tk_key_batch_free(cx, &positions->batch);
+  tk_array_free(cx, &positions->coordinates);
+  *positions = (tk_positions){.moments.statistic = positions->moments.statistic};
 }

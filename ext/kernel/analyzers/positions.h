@@ -3,25 +3,27 @@
 #define TK_POSITIONS_H
 
 #include "../keys/keys.h"
-#include "fold.h"
+#include "position_moments.h"
 
-/* Start it as {0} and set fold.statistic. */
+/* Start it as {0} and set moments.statistic. */
 typedef struct tk_positions {
   tk_row_form shared;
-  tk_fold fold;
-  /* Dense rows have cells for every position. */
-  tk_array memory;
-  tk_cells dense;
-  /* Sparse rows have them for the coordinates met so far, as each key's payload. */
-  tk_keys keys;
+  int64_t rows[TK_TEXT]; /* of each dtype, so that the result's follows the rows that remain */
+  tk_position_moments moments;
+  /* The positions of sparse rows are their coordinates, numbered as they first appear. */
+  tk_keys numbers;
   tk_key_batch batch;
+  tk_array coordinates; /* int64_t [positions, rank] */
 } tk_positions;
 
-/* `row` has passed tk_row_form_check, and has rank 1 or more. `weight` is positive and finite. */
-tk_status tk_positions_add(tk_context *cx, tk_positions *positions, const tk_tensor *row,
-                           double weight);
+/* Checks the form of a numeric row and counts it. Unless its rank or its weight is 0, it also adds
+ * its elements. With the last row that leaves, the form is forgotten. */
+tk_status tk_positions_change(tk_context *cx, tk_positions *positions, const tk_tensor *row,
+                              tk_row_change change);
+tk_status tk_positions_merge(tk_context *cx, tk_positions *positions, tk_positions *other);
 /* Leaves `out` empty if no position has a value. */
 tk_status tk_positions_result(tk_context *cx, tk_positions *positions, bool wide, tk_buffer *out);
+/* Leaves it as it started. */
 void tk_positions_free(tk_context *cx, tk_positions *positions);
 
 #endif

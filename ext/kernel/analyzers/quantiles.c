@@ -1,7 +1,8 @@
 /* Exact quantiles, by radix selection in place. Each pass splits a range of values 256 ways and
  * goes on only into the parts that hold a boundary. So no order or repetition of the values can
  * make it take more than eight passes. */
-#include "instance.h"
+#include "analyzer.h"
+#include "slab.h"
 
 enum { QUANTILE_PARTS = 256, QUANTILE_SHORT_RANGE = 32, QUANTILE_TICK = 4096 };
 
@@ -57,6 +58,17 @@ tk_status tk_quantiles_add(tk_context *cx, tk_quantiles *quantiles, const tk_ten
     TK_TRY(tk_array_append(cx, &quantiles->values, slab.integers, count * sizeof(int64_t)));
   }
   return TK_OK;
+}
+
+tk_status tk_quantiles_merge(tk_context *cx, tk_quantiles *quantiles, const tk_quantiles *other) {
+  tk_tensor integers = {
+      .dtype = TK_INT64, .count = tk_quantiles_count(other), .values = other->values.data};
+  if (!other->real)
+    return tk_quantiles_add(cx, quantiles, &integers);
+  if (!quantiles->real)
+    TK_TRY(promote_quantiles(cx, quantiles));
+  quantiles->selected = false;
+  return tk_array_append(cx, &quantiles->values, other->values.data, other->values.size);
 }
 
 static size_t boundary_position(const tk_quantiles *quantiles, uint64_t i) {

@@ -2,8 +2,9 @@
 #include "moves.h"
 
 static tk_status read_position(tk_context *cx, const tk_tensor *x, int axis, tk_value value,
-                               int64_t *position) {
-  if (!tk_value_is_integer(value, position))
+                               bool listed, int64_t *position) {
+  /* In a list, true and false are more likely a mask than the positions 1 and 0. */
+  if (!(listed ? tk_value_is_integer : tk_data_is_integer)(value, position))
     return TK_FAIL(cx, "expected an integer position on axis %s, not %s",
                    tk_quote_axis(x, axis).text, tk_quote(value).text);
   if (*position >= x->shape[axis] || *position < -x->shape[axis])
@@ -47,7 +48,7 @@ tk_status tk_tensor_at(tk_context *cx, const tk_tensor *x, const tk_value *posit
   tk_gather_init(&gather, x);
   for (int axis = 0; axis < count; axis++) {
     int64_t position = 0;
-    TK_TRY(read_position(cx, x, axis, positions[axis], &position));
+    TK_TRY(read_position(cx, x, axis, positions[axis], false, &position));
     drop_gathered_axis(&gather, axis, position);
   }
   return tk_gather_run(cx, &gather, x, out);
@@ -57,7 +58,7 @@ tk_status tk_tensor_select(tk_context *cx, const tk_tensor *x, int axis, tk_valu
                            tk_buffer *out) {
   int64_t position = 0;
   TK_TRY(tk_axis_has_labels(x, axis) ? scan_for_label(cx, x, axis, label, &position)
-                                     : read_position(cx, x, axis, label, &position));
+                                     : read_position(cx, x, axis, label, false, &position));
   tk_gather gather;
   tk_gather_init(&gather, x);
   drop_gathered_axis(&gather, axis, position);
@@ -92,7 +93,7 @@ static tk_status add_taken_position(tk_context *cx, void *user, tk_value item) {
   int64_t position = 0;
   TK_TRY(tk_axis_has_labels(taken->x, taken->axis)
              ? look_up_label(cx, taken, item, &position)
-             : read_position(cx, taken->x, taken->axis, item, &position));
+             : read_position(cx, taken->x, taken->axis, item, true, &position));
   TK_TRY(tk_array_append(cx, &taken->positions, &position, sizeof position));
   return tk_tick(cx, 16);
 }

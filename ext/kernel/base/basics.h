@@ -13,10 +13,16 @@
 #error "the stored formats are read in place, which takes a little-endian processor"
 #endif
 
+#if defined(__i386__) && !defined(__SSE2_MATH__)
+#error "the x87 unit rounds twice, which breaks exact sums: compile with -msse2 -mfpmath=sse"
+#endif
+
 #define TK_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define TK_INLINE static inline __attribute__((always_inline))
 
+#ifdef __SIZEOF_INT128__
 __extension__ typedef __int128 tk_int128;
+#endif
 
 static inline size_t tk_min_size(size_t a, size_t b) {
   return a < b ? a : b;
@@ -35,6 +41,12 @@ static inline size_t tk_add_sizes(size_t a, size_t b) {
 static inline size_t tk_multiply_sizes(size_t a, size_t b) {
   size_t product;
   return __builtin_mul_overflow(a, b, &product) ? SIZE_MAX : product;
+}
+
+/* A size or a count from a shape or from stored bytes, which size_t may be too narrow for. */
+#define tk_size_of_count(count) tk_saturate_size((uint64_t)(count))
+static inline size_t tk_saturate_size(uint64_t count) {
+  return count < SIZE_MAX ? (size_t)count : SIZE_MAX;
 }
 
 static inline bool tk_is_space(char c) {
@@ -56,6 +68,21 @@ static inline double tk_number_real(tk_value number) {
 
 static inline bool tk_is_nan_value(tk_value element) {
   return element.type == TK_REAL && isnan(element.real);
+}
+
+/* A double's ordinal is an integer that sorts as it does, so that one loop orders both kinds of
+ * number. -0.0 comes just before 0.0. */
+TK_INLINE int64_t tk_ordinal_of(double real) {
+  int64_t bits;
+  memcpy(&bits, &real, sizeof bits);
+  return bits < 0 ? bits ^ INT64_MAX : bits;
+}
+
+TK_INLINE double tk_ordinal_real(int64_t ordinal) {
+  int64_t bits = ordinal < 0 ? ordinal ^ INT64_MAX : ordinal;
+  double real;
+  memcpy(&real, &bits, sizeof real);
+  return real;
 }
 
 #endif

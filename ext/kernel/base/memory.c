@@ -87,12 +87,15 @@ tk_status tk_array_set_capacity(tk_context *cx, tk_array *array, size_t capacity
 tk_status tk_array_reserve(tk_context *cx, tk_array *array, size_t size) {
   if (size <= array->capacity && array->data)
     return TK_OK;
+  size_t most = tk_max_size(size, TK_MAX_ALLOCATION);
+  if (array->holds_value)
+    return tk_array_set_capacity(cx, array, next_capacity(array->capacity, size, most));
   size_t others = cx->memory_used - array->capacity;
-  if (tk_add_sizes(others, size) > cx->memory_limit)
+  if (others > cx->memory_limit || size > cx->memory_limit - others)
     return tk_fail_memory_limit(cx);
   /* Near the limit it takes half of what is left, so that other arrays can still grow. */
   size_t spare = (cx->memory_limit - others - size) / 2;
-  size_t most = tk_min_size(size + spare, tk_max_size(size, TK_MAX_ALLOCATION));
+  most = tk_min_size(size + spare, most);
   return tk_array_set_capacity(cx, array, next_capacity(array->capacity, size, most));
 }
 
@@ -105,16 +108,23 @@ tk_status tk_array_resize(tk_context *cx, tk_array *array, size_t count, size_t 
   return TK_OK;
 }
 
-tk_status tk_array_append(tk_context *cx, tk_array *array, const void *bytes, size_t size) {
+tk_status tk_array_extend(tk_context *cx, tk_array *array, size_t size, void **added) {
   TK_TRY(tk_array_reserve(cx, array, tk_add_sizes(array->size, size)));
-  if (size)
-    memcpy((char *)array->data + array->size, bytes, size);
+  *added = (char *)array->data + array->size;
   array->size += size;
+  return TK_OK;
+}
+
+tk_status tk_array_append(tk_context *cx, tk_array *array, const void *bytes, size_t size) {
+  void *added;
+  TK_TRY(tk_array_extend(cx, array, size, &added));
+  if (size)
+    memcpy(added, bytes, size);
   return TK_OK;
 }
 
 void tk_array_free(tk_context *cx, tk_array *array) {
   tk_delete(cx, array->data);
   cx->memory_used -= array->capacity;
-  *array = (tk_array){0};
+  *array = (tk_array){.holds_value = array->holds_value};
 }

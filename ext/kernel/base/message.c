@@ -6,39 +6,37 @@
 
 enum { LONGEST_QUOTE = 80 };
 
-/* The size of the UTF-8 character that starts `text`; 0 if it is malformed, cut or a control. */
-static size_t printable_size(tk_text text) {
-  const uint8_t *bytes = (const uint8_t *)text.bytes;
-  if (bytes[0] < 0x80)
-    return bytes[0] >= ' ' && bytes[0] != 0x7f;
-  size_t size = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
-  if (bytes[0] < 0xc2 || bytes[0] > 0xf4 || size > text.size)
-    return 0;
-  uint32_t code = bytes[0] & (0x7fU >> size);
-  for (size_t i = 1; i < size; i++) {
-    if ((bytes[i] & 0xc0) != 0x80)
-      return 0;
-    code = code << 6 | (bytes[i] & 0x3fU);
-  }
-  bool overlong = code < (size == 4 ? 0x10000U : size == 3 ? 0x800U : 0x80U);
-  return overlong || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff) ? 0 : size;
+/* Beyond ASCII: the characters that draw nothing, or that look like a plain space. */
+static bool is_invisible(uint32_t code) {
+  static const uint16_t ranges[][2] = {{0x80, 0x9f},     {0xad, 0xad},     {0x61c, 0x61c},
+                                       {0x180e, 0x180e}, {0x200b, 0x200f}, {0x202a, 0x202e},
+                                       {0x2060, 0x206f}, {0xfeff, 0xfeff}};
+  for (size_t i = 0; i < TK_COUNT_OF(ranges); i++)
+    if (code >= ranges[i][0] && code <= ranges[i][1])
+      return true;
+  return code >= 0x80 && tk_is_unicode_space(code);
 }
 
-/* Writes at most `room` bytes and a terminator, with \xNN for what cannot be shown. Gives what is
- * left of `text`. */
+/* Writes at most `room` bytes and a terminator, with \uNNNN for an invisible character and \xNN for
+ * an ASCII control or a malformed byte. Gives what is left of `text`. */
 static size_t write_printable(char *to, size_t room, tk_text text) {
   while (text.size > 0) {
-    size_t size = printable_size(text);
-    size_t written = size ? size : 4;
+    uint32_t code;
+    char shown[sizeof "\\u0000"] = {0};
+    size_t size = tk_utf8_decode(text, &code);
+    if (size == 0 || code < ' ' || code == 0x7f)
+      (void)snprintf(shown, sizeof shown, "\\x%02x", (uint8_t)text.bytes[0]);
+    else if (is_invisible(code))
+      (void)snprintf(shown, sizeof shown, "\\u%04x", (uint16_t)code);
+    else
+      memcpy(shown, text.bytes, size);
+    size_t written = strlen(shown);
     if (written > room)
       break;
-    if (size)
-      memcpy(to, text.bytes, size);
-    else
-      (void)snprintf(to, 5, "\\x%02x", (uint8_t)text.bytes[size++]);
+    memcpy(to, shown, written);
     to += written;
     room -= written;
-    text = (tk_text){text.bytes + size, text.size - size};
+    tk_text_take(&text, tk_max_size(size, 1));
   }
   *to = '\0';
   return text.size;

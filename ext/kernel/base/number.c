@@ -1,22 +1,21 @@
-/* Numbers to and from text, correctly rounded and the same in every locale.
+/* Reads numbers from text, correctly rounded and the same in every locale.
  *
- * The C library does the rounding. Only its decimal point depends on the locale, so it is given
- * digits and an exponent with no point, and only digits and an exponent are taken from it. */
+ * Where one operation on doubles cannot round correctly, the C library does. Only its decimal point
+ * depends on the locale, so it is given digits and an exponent with no point. */
 #include <float.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "number.h"
 #include "signature.h"
 
 /* No double lies so near a tie that more digits than these could change how it rounds. */
-enum { DECIDING_DIGITS = 768, EXPONENT_ROOM = 24, INT64_DIGITS = 19 };
+enum { DECIDING_DIGITS = 768, INT64_DIGITS = 19 };
 
 /* digits × 10^exponent, without leading zeros. */
 typedef struct decimal {
   size_t count;
   int64_t exponent;
-  char digits[DECIDING_DIGITS + 1 + EXPONENT_ROOM];
+  char digits[DECIDING_DIGITS + 2 + TK_NUMBER_ROOM];
 } decimal;
 
 static uint64_t decimal_significand(const decimal *number) {
@@ -42,6 +41,13 @@ TK_INLINE bool decimal_to_integer(const decimal *number, bool negative, tk_value
   return true;
 }
 
+static const char *decimal_for_libc(decimal *number) {
+  char *mark = number->digits + number->count;
+  *mark = 'e';
+  *tk_write_number(mark + 1, tk_integer(number->exponent), false) = '\0';
+  return number->digits;
+}
+
 static double decimal_to_real(decimal *number) {
   static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                   1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
@@ -54,8 +60,7 @@ static double decimal_to_real(decimal *number) {
     return number->exponent < 0 ? significand / powers[-number->exponent]
                                 : significand * powers[number->exponent];
   }
-  (void)snprintf(number->digits + number->count, EXPONENT_ROOM, "e%" PRId64, number->exponent);
-  return strtod(number->digits, NULL);
+  return strtod(decimal_for_libc(number), NULL);
 }
 
 /* Adds the digits at `at` and gives their end. Past those that decide, one more digit records
@@ -158,28 +163,39 @@ static bool parse_whole_number(tk_text text, tk_value *number, bool *fraction) {
 }
 
 tk_status tk_read_number(tk_context *cx, tk_value value, tk_value *number) {
-  if (value.type == TK_BLOB && !tk_has_tensor_signature(value.text))
+  if (value.type == TK_BLOB && tk_blob_kind_of(value.text) == TK_BLOB_OTHER)
     return TK_FAIL(cx, "expected a number, not %s; tensor_from_raw reads headerless elements",
                    tk_quote(value).text);
   if (value.type == TK_BLOB)
-    return TK_FAIL(cx, "expected a number, not a tensor");
+    return TK_FAIL(cx, "expected a number, not %s", tk_describe_value(value).text);
   if (value.type == TK_STRING && !tk_parse_number(value.text, &value))
     return TK_FAIL(cx, "expected a number, not %s", tk_quote(value).text);
   *number = value.type == TK_REAL && isnan(value.real) ? tk_null() : value;
   return TK_OK;
 }
 
+static tk_status read_single(tk_context *cx, tk_value value, tk_value *number) {
+  decimal read;
+  TK_TRY(tk_read_data_number(cx, value, number));
+  if (number->type == TK_REAL && tk_may_round_twice(number->real) &&
+      scan_number(tk_text_trim_unicode(value.text), &read, number))
+    number->real = copysign(strtof(decimal_for_libc(&read), NULL), number->real);
+  return TK_OK;
+}
+
 tk_status tk_read_number_as(tk_context *cx, tk_value value, tk_dtype dtype, tk_value *number) {
   enum { LONGEST_SHOWN = 60 };
   bool fraction;
+  if (value.type == TK_STRING && dtype == TK_FLOAT32)
+    return read_single(cx, value, number);
   if (value.type != TK_STRING || (dtype != TK_INT32 && dtype != TK_INT64))
-    return tk_read_number(cx, value, number);
-  if (parse_whole_number(value.text, number, &fraction))
+    return tk_read_data_number(cx, value, number);
+  tk_text shown = tk_text_trim_unicode(value.text);
+  if (parse_whole_number(shown, number, &fraction))
     return TK_OK;
-  TK_TRY(tk_read_number(cx, value, number));
-  if (number->type == TK_NULL)
+  TK_TRY(tk_read_data_number(cx, value, number));
+  if (number->type != TK_REAL)
     return TK_OK;
-  tk_text shown = tk_text_trim(value.text);
   return TK_FAIL(cx, "%s%s cannot hold %.*s%s",
                  fraction ? "" : "integer overflow: ", tk_dtype_name(dtype),
                  (int)tk_min_size(shown.size, LONGEST_SHOWN), shown.bytes,
@@ -193,101 +209,4 @@ bool tk_value_is_integer(tk_value value, int64_t *integer) {
   if (value.type == TK_INTEGER)
     *integer = value.integer;
   return value.type == TK_INTEGER || (value.type == TK_REAL && tk_is_whole(value.real, integer));
-}
-
-/* `magnitude`, which is positive and finite, rounded to `count` digits. */
-static void round_to_decimal(double magnitude, int count, decimal *number) {
-  char text[48];
-  (void)snprintf(text, sizeof text, "%.*e", count - 1, magnitude);
-  const char *mark = strrchr(text, 'e');
-  number->count = (size_t)count;
-  number->digits[0] = text[0];
-  memcpy(number->digits + 1, mark - (count - 1), number->count - 1);
-  number->exponent = strtol(mark + 1, NULL, 10) - (count - 1);
-}
-
-static bool reads_back(decimal *number, double magnitude, bool single) {
-  double read = decimal_to_real(number);
-  if (!single || read == magnitude)
-    return read == magnitude;
-  if ((double)(float)read != magnitude)
-    return false;
-  double beyond = read + (read - magnitude);
-  if ((double)(float)beyond != beyond)
-    return true;
-  /* The double is a tie between two floats, which a reader that rounds once may settle otherwise.
-   */
-  (void)snprintf(number->digits + number->count, EXPONENT_ROOM, "e%" PRId64, number->exponent);
-  return (double)strtof(number->digits, NULL) == magnitude;
-}
-
-static void shortest_decimal(double magnitude, bool single, decimal *number) {
-  int most = single ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
-  int count = single ? FLT_DIG : DBL_DIG; /* any shorter text is this one without its last zeros */
-  int binary_exponent;
-  bool power_of_two = frexp(magnitude, &binary_exponent) == 0.5;
-  if (magnitude < (single ? (double)FLT_MIN : DBL_MIN))
-    count = 1;
-  for (;; count++) {
-    round_to_decimal(magnitude, count, number);
-    if (count == most || reads_back(number, magnitude, single))
-      break;
-    /* Above a power of two the gap is twice as wide, so the next decimal up may still be in it. */
-    char *last = &number->digits[count - 1];
-    if (power_of_two && (*last)++ < '9' && reads_back(number, magnitude, single))
-      break;
-  }
-  drop_last_zeros(number);
-}
-
-/* Writes the digits with the point after `whole` of them, padded with zeros on both sides. */
-static char *write_with_point(char *at, const decimal *number, int64_t whole) {
-  int64_t count = (int64_t)number->count;
-  for (int64_t i = whole > 0 ? 0 : whole - 1; i < count || i <= whole; i++) {
-    if (i == whole)
-      *at++ = '.';
-    *at++ = (char)(i >= 0 && i < count ? number->digits[i] : '0');
-  }
-  *at = '\0';
-  return at;
-}
-
-tk_phrase tk_format_real(double real, bool single) {
-  tk_phrase phrase;
-  char *at = phrase.text;
-  if (signbit(real) && !isnan(real))
-    *at++ = '-';
-  if (!isfinite(real) || real == 0) {
-    memcpy(at, isnan(real) ? "nan" : real == 0 ? "0.0" : "inf", 4);
-    return phrase;
-  }
-  decimal number;
-  shortest_decimal(fabs(real), single, &number);
-  int64_t whole = (int64_t)number.count + number.exponent;
-  if (whole > -4 && whole <= 16) {
-    write_with_point(at, &number, whole);
-  } else {
-    at = write_with_point(at, &number, 1) - (number.count == 1 ? 2 : 0); /* 1e+16 needs no ".0" */
-    (void)snprintf(at, EXPONENT_ROOM, "e%+03" PRId64, whole - 1);
-  }
-  return phrase;
-}
-
-tk_phrase tk_format_number(tk_value number, bool single) {
-  if (number.type == TK_REAL)
-    return tk_format_real(number.real, single);
-  /* By hand, since snprintf would be most of the cost of a row of coordinates. */
-  tk_phrase phrase;
-  char digits[20];
-  char *first = digits + sizeof digits;
-  uint64_t magnitude = number.integer < 0 ? -(uint64_t)number.integer : (uint64_t)number.integer;
-  do
-    *--first = (char)('0' + magnitude % 10);
-  while (magnitude /= 10);
-  if (number.integer < 0)
-    *--first = '-';
-  size_t size = (size_t)(digits + sizeof digits - first);
-  memcpy(phrase.text, first, size);
-  phrase.text[size] = '\0';
-  return phrase;
 }

@@ -1,5 +1,5 @@
-/* Text and plain values: trimming and comparing them. */
-#include "basics.h"
+/* Text and plain values: decoding, trimming and comparing them. */
+#include "text.h"
 
 tk_text tk_text_of(const char *string) {
   return (tk_text){string, strlen(string)};
@@ -13,6 +13,31 @@ tk_text tk_text_trim(tk_text text) {
     text.size--;
   }
   return text;
+}
+
+size_t tk_utf8_decode(tk_text text, uint32_t *code) {
+  const uint8_t *bytes = (const uint8_t *)text.bytes;
+  *code = text.size ? bytes[0] : 0;
+  if (*code < 0x80)
+    return text.size > 0;
+  size_t size = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+  if (bytes[0] < 0xc2 || bytes[0] > 0xf4 || size > text.size)
+    return 0;
+  *code &= 0x7fU >> size;
+  for (size_t i = 1; i < size; i++) {
+    if ((bytes[i] & 0xc0) != 0x80)
+      return 0;
+    *code = *code << 6 | (bytes[i] & 0x3fU);
+  }
+  bool overlong = *code < (size == 4 ? 0x10000U : size == 3 ? 0x800U : 0x80U);
+  return overlong || !tk_is_character(*code) ? 0 : size;
+}
+
+bool tk_is_unicode_space(uint32_t code) {
+  if (code < 0x80)
+    return tk_is_space((char)code);
+  return code == 0x85 || code == 0xa0 || code == 0x1680 || (code >= 0x2000 && code <= 0x200a) ||
+         code == 0x2028 || code == 0x2029 || code == 0x202f || code == 0x205f || code == 0x3000;
 }
 
 int tk_text_compare(tk_text a, tk_text b) {

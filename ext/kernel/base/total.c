@@ -4,20 +4,18 @@
 /* A sum that overflowed goes on at this scale, at which 2^62 of the largest doubles fit. */
 #define TOTAL_SCALE 0x1p-64
 
-static tk_int128 exact_total(const tk_total *total) {
-  return (tk_int128)total->high * ((tk_int128)1 << 64) + (tk_int128)total->low;
+static tk_wide exact_total(const tk_total *total) {
+  return (tk_wide){total->low, total->high};
 }
 
-static void set_exact_total(tk_total *total, tk_int128 sum) {
-  total->low = (uint64_t)sum;
-  total->high = (int64_t)(sum >> 64);
+static void set_exact_total(tk_total *total, tk_wide sum) {
+  total->low = sum.low;
+  total->high = sum.high;
 }
 
 static void raise_total_mode(tk_total *total, tk_total_mode mode) {
   if (total->mode == TK_TOTAL_EXACT && mode != TK_TOTAL_EXACT) {
-    tk_int128 exact = exact_total(total);
-    total->sum = (double)exact;
-    total->error = (double)(exact - (tk_int128)total->sum);
+    total->sum = tk_wide_split(exact_total(total), &total->error);
     total->mode = TK_TOTAL_REAL;
   }
   if (total->mode == TK_TOTAL_REAL && mode == TK_TOTAL_SCALED) {
@@ -29,7 +27,7 @@ static void raise_total_mode(tk_total *total, tk_total_mode mode) {
 
 static void add_totals(tk_total *total, tk_total other) {
   if (total->mode == TK_TOTAL_EXACT && other.mode == TK_TOTAL_EXACT) {
-    set_exact_total(total, exact_total(total) + exact_total(&other));
+    set_exact_total(total, tk_wide_add(exact_total(total), exact_total(&other)));
     return;
   }
   raise_total_mode(total, TK_TOTAL_REAL);
@@ -45,7 +43,7 @@ static void add_totals(tk_total *total, tk_total other) {
 void tk_total_add_slowly(tk_total *total, tk_value number) {
   tk_total other = {0};
   if (number.type == TK_INTEGER) {
-    set_exact_total(&other, number.integer);
+    set_exact_total(&other, tk_wide_of(number.integer));
   } else {
     other.mode = TK_TOTAL_REAL;
     other.sum = number.real;
@@ -66,7 +64,7 @@ void tk_merge_counts(void *count, const void *other) {
 
 double tk_total_quotient(const tk_total *total, double divisor) {
   if (total->mode == TK_TOTAL_EXACT)
-    return (double)exact_total(total) / divisor;
+    return tk_wide_real(exact_total(total)) / divisor;
   /* Beside an infinity the error is NaN, and means nothing. */
   double quotient = (isfinite(total->error) ? total->sum + total->error : total->sum) / divisor;
   return total->mode == TK_TOTAL_SCALED ? quotient / TOTAL_SCALE : quotient;
@@ -77,9 +75,6 @@ tk_status tk_total_value(tk_context *cx, const tk_total *total, tk_value *sum) {
     *sum = tk_real(tk_total_quotient(total, 1));
     return TK_OK;
   }
-  tk_int128 exact = exact_total(total);
-  if (exact < INT64_MIN || exact > INT64_MAX)
-    return TK_FAIL_SUM_OVERFLOW(cx, (double)exact);
-  *sum = tk_integer((int64_t)exact);
-  return TK_OK;
+  *sum = tk_integer(0);
+  return tk_wide_sum_result(cx, exact_total(total), &sum->integer);
 }

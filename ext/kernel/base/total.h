@@ -1,9 +1,11 @@
-/* A small running sum, for when there is one for each of many groups. Integers stay exact; once a
- * REAL arrives the sum is compensated, and survives a passing overflow. Start it as {0}. */
+/* The compensated sum. It is small, for when each of very many groups has one; exact.h has the
+ * other way to sum, and says when to use it. Integers stay exact. Once a REAL arrives the sum keeps
+ * what its roundings lost, and survives a passing overflow. Start it as {0}. */
 #ifndef TK_TOTAL_H
 #define TK_TOTAL_H
 
 #include "number.h"
+#include "wide.h"
 
 typedef enum { TK_TOTAL_EXACT, TK_TOTAL_REAL, TK_TOTAL_SCALED } tk_total_mode;
 

@@ -9,13 +9,17 @@
 
 #include "basics.h"
 
-#if defined(_WIN64) && defined(__x86_64__)
+/* Only on x86-64. */
+typedef enum { TK_VECTORS_BASELINE = 1, TK_VECTORS_AVX2, TK_VECTORS_AVX512 } tk_vector_level;
+tk_vector_level tk_processor_vectors(void);
+
+#if defined(_WIN64) && defined(__x86_64__) && !defined(__clang__)
 /* GCC cannot align the stack for AVX on Windows, so only the portable copy runs there. */
 #define TK_VECTOR_TARGET
 #define TK_PROCESSOR_HAS_VECTORS false
 #elif defined(__x86_64__)
 #define TK_VECTOR_TARGET __attribute__((target("avx2")))
-#define TK_PROCESSOR_HAS_VECTORS (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+#define TK_PROCESSOR_HAS_VECTORS (tk_processor_vectors() >= TK_VECTORS_AVX2)
 #else
 #define TK_VECTOR_TARGET
 #define TK_PROCESSOR_HAS_VECTORS true

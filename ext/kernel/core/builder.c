@@ -21,7 +21,8 @@ tk_status tk_builder_add(tk_context *cx, tk_builder *builder, const tk_i64 *coor
   tk_tensor *form = &builder->form;
   size_t values_size = (form->count + 1) * tk_dtype_size(form->dtype);
   size_t entry_size = form->sparse ? (size_t)form->rank * sizeof(int64_t) : 0;
-  TK_TRY(tk_check_value_size(cx, values_size + builder->indices.size + builder->text.size));
+  TK_TRY(tk_check_value_size(
+      cx, tk_add_sizes(values_size, builder->indices.size + builder->text.size)));
   TK_TRY(tk_array_reserve(cx, &builder->values, values_size));
   if (form->dtype == TK_TEXT) {
     TK_TRY(builder_add_text(cx, builder, element));
@@ -39,7 +40,7 @@ tk_status tk_builder_add(tk_context *cx, tk_builder *builder, const tk_i64 *coor
 tk_status tk_builder_retype(tk_context *cx, tk_builder *builder, tk_dtype dtype) {
   size_t count = builder->form.count;
   if (dtype != builder->form.dtype && count > 0) {
-    tk_array values = {0};
+    tk_array values = {.holds_value = builder->values.holds_value};
     tk_status status = tk_array_resize(cx, &values, count, tk_dtype_size(dtype));
     if (status == TK_OK)
       status = tk_convert(cx, tk_builder_view(builder), 0, count, dtype, values.data);

@@ -45,15 +45,27 @@ tk_status tk_require_dense(tk_context *cx, const tk_tensor *x) {
                  tk_quote_shape(x).text);
 }
 
+static tk_status cannot_hold_missing(tk_context *cx, const char *name) {
+  return TK_FAIL(cx, "%s cannot hold a missing value (NULL or NaN)", name);
+}
+
+tk_status tk_narrow_integer(tk_context *cx, tk_value number, const char *name, int64_t least,
+                            int64_t most, int64_t *integer) {
+  if (number.type == TK_NULL)
+    return cannot_hold_missing(cx, name);
+  *integer = number.integer;
+  bool fits = number.type == TK_INTEGER || tk_is_whole(number.real, integer);
+  if (!fits && number.real != trunc(number.real))
+    return TK_FAIL(cx, "%s cannot hold %s", name, tk_quote(number).text);
+  if (!fits || *integer < least || *integer > most)
+    return TK_FAIL(cx, "integer overflow: %s cannot hold %s", name, tk_quote(number).text);
+  return TK_OK;
+}
+
 static tk_status store_integer(tk_context *cx, tk_value number, tk_dtype dtype, void *values,
                                size_t position) {
-  int64_t integer = number.integer;
-  bool fits = number.type == TK_INTEGER || tk_is_whole(number.real, &integer);
-  if (!fits && number.real != trunc(number.real))
-    return TK_FAIL(cx, "%s cannot hold %s", tk_dtype_name(dtype), tk_quote(number).text);
-  if (!fits || (dtype == TK_INT32 && (integer < INT32_MIN || integer > INT32_MAX)))
-    return TK_FAIL(cx, "integer overflow: %s cannot hold %s", tk_dtype_name(dtype),
-                   tk_quote(number).text);
+  int64_t integer, most = dtype == TK_INT32 ? INT32_MAX : INT64_MAX;
+  TK_TRY(tk_narrow_integer(cx, number, tk_dtype_name(dtype), -most - 1, most, &integer));
   if (dtype == TK_INT32)
     ((tk_i32 *)values)[position] = (int32_t)integer;
   else
@@ -65,7 +77,7 @@ tk_status tk_store_number(tk_context *cx, tk_value number, tk_dtype dtype, void 
                           size_t position) {
   if (number.type == TK_NULL || (number.type == TK_REAL && isnan(number.real))) {
     if (!tk_dtype_is_float(dtype))
-      return TK_FAIL(cx, "%s cannot hold a missing value (NULL or NaN)", tk_dtype_name(dtype));
+      return cannot_hold_missing(cx, tk_dtype_name(dtype));
     number = tk_real(NAN);
   }
   switch (dtype) {
@@ -116,16 +128,30 @@ TK_VECTORIZE(convert_freely,
               bool *done),
              (conversion, to, from, count, done))
 
+/* False, with nothing done, if some value could fail. */
+static bool convert_if_free(const tk_context *cx, tk_dtype from_dtype, const void *from,
+                            tk_dtype dtype, void *to, size_t count) {
+  bool done = true;
+  if (from_dtype == dtype)
+    memcpy(to, from, count * tk_dtype_size(dtype));
+  else
+    convert_freely(cx, (int)CONVERSION(from_dtype, dtype), to, from, count, &done);
+  return done;
+}
+
+void tk_widen(const tk_context *cx, tk_dtype from_dtype, const void *from, tk_dtype dtype, void *to,
+              size_t count) {
+  bool done = convert_if_free(cx, from_dtype, from, dtype, to, count);
+  assert(done);
+  (void)done;
+}
+
 tk_status tk_convert(tk_context *cx, const tk_tensor *x, size_t start, size_t count, tk_dtype dtype,
                      void *to) {
   if (count == 0)
     return TK_OK;
   const char *from = (const char *)x->values + start * tk_dtype_size(x->dtype);
-  bool done = true;
-  if (x->dtype == dtype)
-    memcpy(to, from, count * tk_dtype_size(dtype));
-  else
-    convert_freely(cx, (int)CONVERSION(x->dtype, dtype), to, from, count, &done);
+  bool done = convert_if_free(cx, x->dtype, from, dtype, to, count);
   for (size_t i = 0; !done && i < count; i++) {
     tk_value number;
     TK_TRY(tk_read_number_as(cx, tk_tensor_element(x, start + i), dtype, &number));
@@ -143,7 +169,7 @@ static tk_status write_numbers_as_text(tk_context *cx, const tk_tensor *x, tk_bu
     tk_phrase number = tk_format_number(tk_tensor_element(x, i), x->dtype == TK_FLOAT32);
     TK_TRY(tk_buffer_append_string(cx, out, number.text));
     ((tk_u32 *)(out->bytes + ends_at))[i] = (uint32_t)(out->size - text_at);
-    TK_TRY(tk_tick(cx, 256));
+    TK_TRY(tk_tick(cx, 64));
   }
   return TK_OK;
 }

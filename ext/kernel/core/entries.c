@@ -11,7 +11,7 @@ tk_status tk_check_coordinate(tk_context *cx, const tk_tensor *form, int axis, i
 
 tk_status tk_read_coordinate(tk_context *cx, const tk_tensor *form, int axis, tk_value value,
                              int64_t *coordinate) {
-  if (!tk_value_is_integer(value, coordinate))
+  if (!tk_data_is_integer(value, coordinate))
     return TK_FAIL(cx, "a coordinate on axis %s of size %" PRId64 " must be an integer, not %s",
                    tk_quote_axis(form, axis).text, form->shape[axis], tk_quote(value).text);
   return tk_check_coordinate(cx, form, axis, *coordinate);
@@ -61,9 +61,11 @@ static tk_status add_sorted_entries(tk_context *cx, const tk_tensor *entries, tk
   return TK_OK;
 }
 
-tk_status tk_assemble_sparse(tk_context *cx, const tk_tensor *entries, tk_buffer *out) {
-  tk_array order = {0};
+static tk_status assemble_entries(tk_context *cx, const tk_tensor *entries, bool holds_value,
+                                  tk_buffer *out) {
+  tk_array order = {.holds_value = holds_value};
   tk_builder result = {.form = *entries};
+  tk_builder_hold_value(&result, holds_value);
   result.form.sparse = true;
   result.form.count = 0;
   tk_status status = add_sorted_entries(cx, entries, &order, &result);
@@ -72,6 +74,10 @@ tk_status tk_assemble_sparse(tk_context *cx, const tk_tensor *entries, tk_buffer
     status = tk_builder_finish(cx, &result, out);
   tk_builder_free(cx, &result);
   return status;
+}
+
+tk_status tk_assemble_sparse(tk_context *cx, const tk_tensor *entries, tk_buffer *out) {
+  return assemble_entries(cx, entries, false, out);
 }
 
 static tk_status check_sparse_parts(tk_context *cx, const tk_tensor *indices,
@@ -110,11 +116,11 @@ static tk_status gather_entries(tk_context *cx, const tk_tensor *indices, const 
 
 /* The coordinates of a skipped value are not even read. */
 static tk_status assemble_kept_entries(tk_context *cx, const tk_tensor *indices,
-                                       const tk_tensor *values, bool skip_nan, tk_builder *kept,
+                                       const tk_tensor *values, tk_assembly how, tk_builder *kept,
                                        tk_buffer *out) {
   TK_TRY(tk_array_resize(cx, &kept->indices, indices->count, sizeof(int64_t)));
   size_t start = 0;
-  for (size_t i = 0; skip_nan && tk_dtype_is_float(values->dtype) && i < values->count; i++) {
+  for (size_t i = 0; how.skips_nan && tk_dtype_is_float(values->dtype) && i < values->count; i++) {
     TK_TRY(tk_tick(cx, 4));
     if (!tk_is_nan_value(tk_tensor_element(values, i)))
       continue;
@@ -123,19 +129,21 @@ static tk_status assemble_kept_entries(tk_context *cx, const tk_tensor *indices,
   }
   TK_TRY(gather_entries(cx, indices, values, start, values->count, kept));
   kept->form.indices = kept->indices.data;
-  return tk_assemble_sparse(cx, start > 0 ? tk_builder_view(kept) : &kept->form, out);
+  return assemble_entries(cx, start > 0 ? tk_builder_view(kept) : &kept->form, how.holds_value,
+                          out);
 }
 
 tk_status tk_assemble_sparse_parts(tk_context *cx, const tk_tensor *indices,
-                                   const tk_tensor *values, const tk_tensor *form, bool skip_nan,
+                                   const tk_tensor *values, const tk_tensor *form, tk_assembly how,
                                    tk_buffer *out) {
   TK_TRY(check_sparse_parts(cx, indices, values, form->rank));
   tk_builder kept = {.form = *values};
+  tk_builder_hold_value(&kept, how.holds_value);
   kept.form.named = false;
   kept.form.count = 0;
   kept.form.rank = form->rank;
   memcpy(kept.form.shape, form->shape, sizeof kept.form.shape);
-  tk_status status = assemble_kept_entries(cx, indices, values, skip_nan, &kept, out);
+  tk_status status = assemble_kept_entries(cx, indices, values, how, &kept, out);
   tk_builder_free(cx, &kept);
   return status;
 }

@@ -18,7 +18,7 @@ typedef struct axis_header {
 size_t tk_shape_product(const tk_tensor *x) {
   size_t product = 1;
   for (int axis = 0; axis < x->rank; axis++)
-    product = tk_multiply_sizes(product, (size_t)x->shape[axis]);
+    product = tk_multiply_sizes(product, tk_size_of_count(x->shape[axis]));
   return product;
 }
 
@@ -33,15 +33,6 @@ static size_t padding_after(size_t size) {
   return -size % 8;
 }
 
-/* Takes `size` bytes off the front of `rest`; NULL if it is shorter. */
-static const char *take_stored(tk_text *rest, size_t size) {
-  if (size > rest->size)
-    return NULL;
-  rest->bytes += size;
-  rest->size -= size;
-  return rest->bytes - size;
-}
-
 static tk_status damaged_tensor(tk_context *cx, const char *cause) {
   return TK_FAIL(cx, "damaged tensor: %s", cause);
 }
@@ -52,17 +43,17 @@ static tk_status cut_tensor(tk_context *cx) {
 
 static tk_status decode_axis(tk_context *cx, tk_text *rest, int64_t size, tk_axis *axis) {
   axis_header header;
-  const char *stored = take_stored(rest, sizeof header);
+  const char *stored = tk_text_take(rest, sizeof header);
   if (!stored)
     return cut_tensor(cx);
   memcpy(&header, stored, sizeof header);
-  axis->name = (tk_text){take_stored(rest, header.name_size), header.name_size};
+  axis->name = (tk_text){tk_text_take(rest, header.name_size), header.name_size};
   axis->labels = (tk_text){0};
   if (!axis->name.bytes)
     return cut_tensor(cx);
   if (header.labels_size == NO_LABELS)
     return TK_OK;
-  axis->labels = (tk_text){take_stored(rest, header.labels_size), header.labels_size};
+  axis->labels = (tk_text){tk_text_take(rest, header.labels_size), header.labels_size};
   if (!axis->labels.bytes)
     return cut_tensor(cx);
   return tk_labels_are_valid(axis->labels, size) ? TK_OK : damaged_tensor(cx, "bad labels");
@@ -73,7 +64,7 @@ static tk_status decode_axes(tk_context *cx, tk_text *rest, tk_tensor *x) {
   for (int axis = 0; axis < x->rank; axis++)
     TK_TRY(decode_axis(cx, rest, x->shape[axis], &x->axes[axis]));
   size_t padding = padding_after(size_before - rest->size);
-  const char *stored = take_stored(rest, padding);
+  const char *stored = tk_text_take(rest, padding);
   if (!stored)
     return cut_tensor(cx);
   if (memcmp(stored, &(uint64_t){0}, padding) != 0)
@@ -112,18 +103,18 @@ static bool indices_are_valid(const tk_tensor *x) {
 }
 
 static tk_status decode_indices(tk_context *cx, tk_text *rest, tk_tensor *x) {
-  const tk_u64 *count = (const tk_u64 *)take_stored(rest, sizeof *count);
+  const tk_u64 *count = tk_text_take(rest, sizeof *count);
   if (!count)
     return cut_tensor(cx);
-  x->count = *count;
-  x->indices = (const tk_i64 *)take_stored(rest, tk_multiply_sizes(x->count, 8 * (size_t)x->rank));
+  x->count = tk_size_of_count(*count);
+  x->indices = tk_text_take(rest, tk_multiply_sizes(x->count, 8 * (size_t)x->rank));
   if (!x->indices)
     return cut_tensor(cx);
   return indices_are_valid(x) ? TK_OK : damaged_tensor(cx, "indices are out of range or order");
 }
 
 static tk_status decode_values(tk_context *cx, tk_text *rest, tk_tensor *x) {
-  x->values = take_stored(rest, tk_multiply_sizes(x->count, tk_dtype_size(x->dtype)));
+  x->values = tk_text_take(rest, tk_multiply_sizes(x->count, tk_dtype_size(x->dtype)));
   if (!x->values)
     return cut_tensor(cx);
   if (x->dtype == TK_BOOL) {
@@ -137,7 +128,7 @@ static tk_status decode_values(tk_context *cx, tk_text *rest, tk_tensor *x) {
     for (size_t i = 1; i < x->count; i++)
       if (ends[i] < ends[i - 1])
         return damaged_tensor(cx, "text offsets are out of order");
-    x->text = take_stored(rest, x->count ? ends[x->count - 1] : 0);
+    x->text = tk_text_take(rest, x->count ? ends[x->count - 1] : 0);
     if (!x->text)
       return cut_tensor(cx);
   }
@@ -145,6 +136,11 @@ static tk_status decode_values(tk_context *cx, tk_text *rest, tk_tensor *x) {
 }
 
 static tk_status foreign_blob(tk_context *cx, tk_text bytes) {
+  tk_blob_kind kind = tk_blob_kind_of(bytes);
+  if (kind != TK_BLOB_OTHER && kind != TK_BLOB_NPY)
+    return TK_FAIL(cx, "expected a tensor, not %s", tk_describe_value(tk_blob(bytes)).text);
+  if (kind == TK_BLOB_NPY)
+    return TK_FAIL(cx, "a .npy file is not a tensor yet; read it with tensor");
   if (bytes.size >= 4 && memcmp(bytes.bytes, "PK\3\4", 4) == 0)
     return TK_FAIL(cx, "expected a tensor, not a ZIP archive such as an .npz file; read each .npy "
                        "file in it with tensor, or headerless elements with tensor_from_raw");
@@ -158,7 +154,7 @@ static tk_status decode_header(tk_context *cx, tk_text *rest, tk_tensor *x) {
   tensor_header header;
   if (!tk_has_tensor_signature(*rest))
     return foreign_blob(cx, *rest);
-  const char *stored = take_stored(rest, sizeof header);
+  const char *stored = tk_text_take(rest, sizeof header);
   if (!stored)
     return cut_tensor(cx);
   memcpy(&header, stored, sizeof header);
@@ -171,7 +167,7 @@ static tk_status decode_header(tk_context *cx, tk_text *rest, tk_tensor *x) {
   x->sparse = header.flags & TENSOR_SPARSE;
   x->named = header.flags & TENSOR_NAMED;
   x->rank = header.rank;
-  const tk_i64 *shape = (const tk_i64 *)take_stored(rest, 8 * (size_t)x->rank);
+  const tk_i64 *shape = tk_text_take(rest, 8 * (size_t)x->rank);
   if (!shape)
     return cut_tensor(cx);
   for (int axis = 0; axis < x->rank; axis++)

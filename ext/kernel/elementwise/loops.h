@@ -54,46 +54,18 @@ TK_INLINE int32_t tk_checked_i32(int64_t value, unsigned *faults) {
         name##_run(block->in[0], block->in[1], block->in[2], block->out, block->count);            \
   }
 
-/* Asks for `size` bytes that a stream comes to soon; the processor's own prefetching stops at each
- * page. They need not exist. */
-TK_INLINE void tk_prefetch_ahead(const void *at, size_t size) {
-#pragma GCC unroll 8
-  for (size_t line = 0; line < size; line += 64)
-    __builtin_prefetch((const void *)((uintptr_t)at + 1024 + line));
-}
-
-/* A loop that does little but move bytes gains by that on Intel's processors, and loses on AMD's.
- */
-#ifdef __x86_64__
-#define TK_PREFETCH_PAYS (!__builtin_cpu_is("amd"))
-#else
-#define TK_PREFETCH_PAYS true
-#endif
-
 #define TK_LOOP(name, first, other, result, expression)                                            \
   TK_RUN_OF(name, first, other, result, expression)                                                \
   TK_INLINE void name##_loop(tk_block *block) {                                                    \
-    const tk_##first *as = block->in[0];                                                           \
-    const tk_##other *bs = block->in[1], *cs = block->in[2];                                       \
-    tk_##result *results = block->out;                                                             \
-    const size_t count = block->count, run = TK_PREFETCH_PAYS ? 64 : count;                        \
-    unsigned faults = 0;                                                                           \
-    for (size_t i = 0; i < count; i += run) {                                                      \
-      if (run < count) {                                                                           \
-        tk_prefetch_ahead(as + i, 64 * sizeof *as);                                                \
-        tk_prefetch_ahead(bs + i, 64 * sizeof *bs);                                                \
-        tk_prefetch_ahead(results + i, 64 * sizeof *results);                                      \
-      }                                                                                            \
-      faults |= name##_run(as + i, bs + i, cs + i, results + i, tk_min_size(count - i, run));      \
-    }                                                                                              \
-    block->faults = faults;                                                                        \
+    block->faults =                                                                                \
+        name##_run(block->in[0], block->in[1], block->in[2], block->out, block->count);            \
   }                                                                                                \
   TK_VECTORIZE(name, (tk_block * block), (block))
 
 /* Only what computes much for each element gains from AVX-512, and only on a long block. */
 #ifdef __x86_64__
 #define TK_WIDE_TARGET __attribute__((target("avx512f")))
-#define TK_GO_WIDE(count) ((count) >= TK_BLOCK && __builtin_cpu_supports("avx512f"))
+#define TK_GO_WIDE(count) ((count) >= TK_BLOCK && tk_processor_vectors() == TK_VECTORS_AVX512)
 #else
 #define TK_WIDE_TARGET
 #define TK_GO_WIDE(count) false
@@ -123,8 +95,6 @@ TK_INLINE void tk_prefetch_ahead(const void *at, size_t size) {
     name##_lanes x, zeros = {0};                                                                   \
     size_t lanes = sizeof x / sizeof *in;                                                          \
     for (size_t i = 0; i < count; i += lanes) {                                                    \
-      tk_prefetch_ahead(in + i, sizeof x);                                                         \
-      tk_prefetch_ahead(out + i, sizeof x);                                                        \
       memcpy(&x, in + i, sizeof x);                                                                \
       x = function(x);                                                                             \
       memcpy(out + i, &x, sizeof x);                                                               \

@@ -5,6 +5,7 @@
 #include "reducer.h"
 
 #include "../base/vector.h"
+#include "../base/wide.h"
 #include "../core/core.h"
 
 enum {
@@ -15,9 +16,6 @@ enum {
    */
   REDUCER_STRETCH = 2048
 };
-
-/* An integer sum, which 2^64 elements cannot overflow; or a product, held just past int64. */
-typedef tk_int128 fold_wide __attribute__((aligned(1), may_alias));
 
 /* The sum of exponentials is exp(peak) * (1 + rest). */
 typedef struct __attribute__((packed, may_alias)) {
@@ -63,7 +61,7 @@ TK_INLINE void start_fold_cells(tk_tensor_reduction op, fold_cell cell, void *ce
     else if (cell == REDUCER_INTEGER)
       ((tk_i64 *)cells)[i] = integer;
     else if (cell == REDUCER_WIDE)
-      ((fold_wide *)cells)[i] = identity;
+      ((tk_wide *)cells)[i] = tk_wide_of(identity);
     else
       ((fold_exponentials *)cells)[i] = (fold_exponentials){-INFINITY, 0};
   }
@@ -99,10 +97,14 @@ TK_INLINE double fold_real(tk_tensor_reduction op, double cell, double x) {
   }
 }
 
-/* Only a zero brings a product back into range, so its size beyond that does not matter. */
-TK_INLINE tk_int128 fold_integer_product(tk_int128 cell, int64_t x) {
-  const tk_int128 past_int64 = (tk_int128)INT64_MAX + 2, product = cell * x;
-  return product > past_int64 || product < -past_int64 ? past_int64 : product;
+/* The product so far has at most 64 bits beside its sign. Only a zero brings a greater one back
+ * into range, so all of those are held as 2^64 - 1. */
+TK_INLINE tk_wide fold_integer_product(tk_wide cell, int64_t x) {
+  uint64_t magnitude = cell.high < 0 ? 0 - cell.low : cell.low;
+  tk_wide product = tk_wide_multiply_unsigned(magnitude, x < 0 ? 0 - (uint64_t)x : (uint64_t)x);
+  if (product.high != 0)
+    return (tk_wide){UINT64_MAX, 0};
+  return (cell.high < 0) != (x < 0) ? tk_wide_negate(product) : product;
 }
 
 static void fold_exponential(fold_exponentials *cell, double x) {
@@ -132,9 +134,10 @@ TK_INLINE void fold_element(tk_tensor_reduction op, tk_dtype dtype, void *cells,
     int64_t x = fold_read_integer(dtype, values, at);
     *extreme = (op == TK_TENSOR_MIN ? x < *extreme : x > *extreme) ? x : *extreme;
   } else if (kind == REDUCER_WIDE) {
-    fold_wide *wide = (fold_wide *)cells + cell;
+    tk_wide *wide = (tk_wide *)cells + cell;
     int64_t x = fold_read_integer(dtype, values, at);
-    *wide = op == TK_TENSOR_PROD ? fold_integer_product(*wide, x) : *wide + x;
+    *wide =
+        op == TK_TENSOR_PROD ? fold_integer_product(*wide, x) : tk_wide_add(*wide, tk_wide_of(x));
   } else {
     fold_exponential((fold_exponentials *)cells + cell, fold_read_real(dtype, values, at));
   }
@@ -298,20 +301,16 @@ static double fold_real_result(const tk_reducer *reducer, fold_cell kind, const 
     return cell->peak + log1p(cell->rest);
   }
   double real =
-      kind == REDUCER_WIDE ? (double)((const fold_wide *)cells)[i] : ((const tk_f64 *)cells)[i];
+      kind == REDUCER_WIDE ? tk_wide_real(((const tk_wide *)cells)[i]) : ((const tk_f64 *)cells)[i];
   return reducer->op == TK_TENSOR_MEAN ? real / reducer->group_size : real;
 }
 
-static tk_status fold_wide_result(tk_context *cx, const tk_reducer *reducer, tk_int128 wide,
+static tk_status fold_wide_result(tk_context *cx, const tk_reducer *reducer, tk_wide wide,
                                   int64_t *result) {
-  if (wide >= INT64_MIN && wide <= INT64_MAX) {
-    *result = (int64_t)wide;
-    return TK_OK;
-  }
-  if (reducer->op == TK_TENSOR_PROD)
+  if (reducer->op == TK_TENSOR_PROD && !tk_wide_fits(wide, result))
     return TK_FAIL(cx, "integer overflow: a product of %s elements does not fit int64",
                    tk_dtype_name(reducer->dtype));
-  return TK_FAIL_SUM_OVERFLOW(cx, (double)wide);
+  return tk_wide_sum_result(cx, wide, result);
 }
 
 tk_status tk_reducer_finish(tk_context *cx, const tk_reducer *reducer, const void *cells,
@@ -324,7 +323,7 @@ tk_status tk_reducer_finish(tk_context *cx, const tk_reducer *reducer, const voi
     else if (dtype == TK_FLOAT32)
       ((float *)results)[i] = (float)fold_real_result(reducer, kind, cells, i);
     else if (kind == REDUCER_WIDE)
-      TK_TRY(fold_wide_result(cx, reducer, ((const fold_wide *)cells)[i], (int64_t *)results + i));
+      TK_TRY(fold_wide_result(cx, reducer, ((const tk_wide *)cells)[i], (int64_t *)results + i));
     else
       TK_TRY(tk_store_number(cx, tk_integer(((const tk_i64 *)cells)[i]), dtype, results, i));
   }

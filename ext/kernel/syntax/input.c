@@ -35,8 +35,9 @@ tk_status tk_input_read_literal(tk_context *cx, tk_value value, tk_input *input)
 }
 
 tk_status tk_input_read_as(tk_context *cx, tk_value value, tk_dtype dtype, tk_input *input) {
-  if (value.type == TK_STRING && tk_looks_like_json(value.text)) {
-    TK_TRY(tk_tensor_from_json_as(cx, value.text, dtype, &input->storage));
+  if (value.type == TK_STRING &&
+      (dtype == TK_TEXT ? tk_looks_like_json(value.text) : tk_looks_like_tensor(value.text))) {
+    TK_TRY(tk_tensor_from_text(cx, value.text, dtype, &input->storage));
     value = tk_blob(tk_buffer_text(&input->storage));
   } else if (value.type == TK_STRING && dtype != TK_TEXT) {
     TK_TRY(tk_read_number_as(cx, value, dtype, &value));
@@ -51,7 +52,24 @@ tk_status tk_input_read(tk_context *cx, tk_value value, tk_input *input) {
 
 tk_status tk_input_keep_digits(tk_context *cx, tk_value value, tk_input *input) {
   bool rounded = value.type == TK_STRING && !input->missing && input->tensor.dtype == TK_FLOAT64;
-  return rounded ? tk_input_read_as(cx, value, TK_TEXT, input) : TK_OK;
+  if (!rounded)
+    return TK_OK;
+  return tk_input_read_as(cx, tk_string(tk_text_trim_unicode(value.text)), TK_TEXT, input);
+}
+
+tk_status tk_fail_not_raw(tk_context *cx, tk_text bytes) {
+  return TK_FAIL(cx, "expected raw elements, not %s%s", tk_describe_value(tk_blob(bytes)).text,
+                 tk_blob_kind_of(bytes) == TK_BLOB_NPY ? "; read it with tensor" : "");
+}
+
+tk_status tk_input_read_raw(tk_context *cx, tk_value value, const tk_raw_type *type,
+                            tk_input *input) {
+  if (!type || value.type != TK_BLOB || tk_has_tensor_signature(value.text))
+    return tk_input_read(cx, value, input);
+  if (tk_blob_kind_of(value.text) != TK_BLOB_OTHER)
+    return tk_fail_not_raw(cx, value.text);
+  input->plain = input->missing = false;
+  return tk_raw_view(cx, type, value.text, &input->storage, &input->tensor);
 }
 
 void tk_input_free(tk_context *cx, tk_input *input) {

@@ -22,6 +22,8 @@ tk_status tk_json_expect_end(tk_context *cx, tk_json *json);
 /* Walks an array or object whose opening bracket was consumed, given the items read so far. Sets
  * *more and consumes the comma or the `closer`. */
 tk_status tk_json_next(tk_context *cx, tk_json *json, size_t items, char closer, bool *more);
+/* What a scalar that is no string would be read from next. It is not consumed. */
+tk_text tk_json_token(tk_json *json);
 /* A string, number, null, or boolean (as 0 or 1; tk_json_peek tells it apart). A string lasts until
  * the next scalar. */
 tk_status tk_json_scalar(tk_context *cx, tk_json *json, tk_value *value);

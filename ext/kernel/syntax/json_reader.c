@@ -141,15 +141,21 @@ static bool json_ends_token(char c) {
   return c == ',' || c == ']' || c == '}' || c == '\0' || tk_is_space(c);
 }
 
+tk_text tk_json_token(tk_json *json) {
+  tk_json_peek(json);
+  tk_text rest = json_rest(json);
+  tk_text token = {rest.bytes, 0};
+  while (token.size < rest.size && !json_ends_token(rest.bytes[token.size]))
+    token.size++;
+  return token;
+}
+
 tk_status tk_json_scalar(tk_context *cx, tk_json *json, tk_value *value) {
   if (tk_json_accept(json, '"')) {
     value->type = TK_STRING;
     return json_string(cx, json, &value->text);
   }
-  tk_text rest = json_rest(json);
-  tk_text token = {rest.bytes, 0};
-  while (token.size < rest.size && !json_ends_token(rest.bytes[token.size]))
-    token.size++;
+  tk_text token = tk_json_token(json);
   if (token.size == 0 || !(tk_parse_number(token, value) || json_word(token, value)))
     return tk_json_fail(cx, json, "a number, string, boolean or null");
   json->at += token.size;

@@ -1,5 +1,5 @@
-/* Reads a tensor from JSON, straight into typed elements. */
-#include "json.h"
+/* Reads a tensor from JSON or a notation like it, straight into typed elements. */
+#include "notation.h"
 
 bool tk_looks_like_json(tk_text text) {
   tk_json json = {.text = text};
@@ -7,7 +7,12 @@ bool tk_looks_like_json(tk_text text) {
   return first == '[' || first == '{';
 }
 
+bool tk_looks_like_tensor(tk_text text) {
+  return tk_looks_like_json(tk_text_trim_unicode(text));
+}
+
 typedef struct nested_arrays {
+  tk_notation notation;
   tk_builder elements; /* its rank grows as the first arrays open; a size is -1 until one closes */
   bool rank_known;
   tk_dtype wanted;              /* TK_ANY_DTYPE leaves it to the elements */
@@ -20,11 +25,12 @@ static tk_status uneven_nesting(tk_context *cx, const tk_json *json) {
                  tk_quote_text(json->text).text);
 }
 
-/* A number goes as it was written to the dtypes that can hold more digits than a double. */
+/* A number goes as it was written wherever its double would give another result. */
 static tk_value element_for_dtype(tk_value element, tk_text token, tk_dtype dtype) {
   if (element.type == TK_NULL && dtype == TK_TEXT)
     return tk_real(NAN);
-  if (element.type != TK_REAL || tk_dtype_is_float(dtype) || dtype == TK_BOOL)
+  if (element.type != TK_REAL || dtype == TK_FLOAT64 || dtype == TK_BOOL ||
+      (dtype == TK_FLOAT32 && !tk_may_round_twice(element.real)))
     return element;
   bool word = tk_lower_case(token.bytes[token.size - 1]) >= 'a'; /* for infinity */
   return word ? element : tk_string(token);
@@ -32,10 +38,10 @@ static tk_value element_for_dtype(tk_value element, tk_text token, tk_dtype dtyp
 
 static tk_status read_json_element(tk_context *cx, tk_json *json, nested_arrays *arrays) {
   tk_builder *elements = &arrays->elements;
-  char first = tk_json_peek(json);
   size_t start = json->at;
   tk_value element;
-  TK_TRY(tk_json_scalar(cx, json, &element));
+  bool boolean;
+  TK_TRY(tk_notation_scalar(cx, json, &arrays->notation, &element, &boolean));
   arrays->strings |= element.type == TK_STRING;
   arrays->nulls |= element.type == TK_NULL;
   arrays->numbers |= element.type == TK_INTEGER || element.type == TK_REAL;
@@ -46,10 +52,10 @@ static tk_status read_json_element(tk_context *cx, tk_json *json, nested_arrays 
     tk_text token = {json->text.bytes + start, json->at - start};
     return tk_builder_add(cx, elements, NULL, element_for_dtype(element, token, arrays->wanted));
   }
-  tk_dtype dtype = element.type == TK_STRING      ? TK_TEXT
-                   : element.type != TK_INTEGER   ? TK_FLOAT64
-                   : first == 't' || first == 'f' ? TK_BOOL
-                                                  : TK_INT64;
+  tk_dtype dtype = element.type == TK_STRING    ? TK_TEXT
+                   : element.type != TK_INTEGER ? TK_FLOAT64
+                   : boolean                    ? TK_BOOL
+                                                : TK_INT64;
   tk_dtype so_far = elements->form.count ? elements->form.dtype : dtype;
   TK_TRY(tk_builder_retype(cx, elements, tk_dtype_promote(so_far, dtype)));
   return tk_builder_add(cx, elements, NULL, element);
@@ -57,7 +63,7 @@ static tk_status read_json_element(tk_context *cx, tk_json *json, nested_arrays 
 
 static tk_status read_json_level(tk_context *cx, tk_json *json, nested_arrays *arrays, int depth) {
   tk_tensor *form = &arrays->elements.form;
-  if (tk_json_peek(json) != '[') {
+  if (tk_json_peek(json) != arrays->notation.opener) {
     arrays->rank_known = true;
     return depth == form->rank ? read_json_element(cx, json, arrays) : uneven_nesting(cx, json);
   }
@@ -71,7 +77,7 @@ static tk_status read_json_level(tk_context *cx, tk_json *json, nested_arrays *a
   json->at++;
   size_t items = 0;
   for (bool more;; items++) {
-    TK_TRY(tk_json_next(cx, json, items, ']', &more));
+    TK_TRY(tk_notation_next(cx, json, &arrays->notation, items, &more));
     if (!more)
       break;
     TK_TRY(read_json_level(cx, json, arrays, depth + 1));
@@ -121,7 +127,7 @@ static tk_status read_sparse_json_parts(tk_context *cx, tk_json *json, nested_ar
 static tk_status read_json_tensor(tk_context *cx, tk_json *json, nested_arrays *parts,
                                   tk_buffer *out) {
   tk_builder *values = &parts[PART_VALUES].elements;
-  bool sparse = tk_json_accept(json, '{');
+  bool sparse = parts[PART_VALUES].notation.opener != '{' && tk_json_accept(json, '{');
   TK_TRY(sparse ? read_sparse_json_parts(cx, json, parts)
                 : read_json_arrays(cx, json, &parts[PART_VALUES]));
   TK_TRY(tk_json_expect_end(cx, json));
@@ -131,24 +137,31 @@ static tk_status read_json_tensor(tk_context *cx, tk_json *json, nested_arrays *
   TK_TRY(tk_option_shape(cx, tk_string(parts[PART_SHAPE].text), 0, &form));
   /* A null stays a stored NaN, so that a sparse tensor's JSON reads back the same. */
   return tk_assemble_sparse_parts(cx, tk_builder_view(&parts[PART_INDICES].elements),
-                                  tk_builder_view(values), &form, false, out);
+                                  tk_builder_view(values), &form,
+                                  (tk_assembly){.holds_value = true}, out);
 }
 
-tk_status tk_tensor_from_json_as(tk_context *cx, tk_text text, tk_dtype dtype, tk_buffer *out) {
-  tk_json json = {.text = text};
+static tk_status parse_tensor(tk_context *cx, tk_text text, bool json_only, tk_dtype dtype,
+                              tk_buffer *out) {
+  tk_json json = {.text = text, .unescaped.holds_value = true};
+  tk_notation notation = json_only ? TK_JSON_NOTATION : tk_notation_of(&json);
   nested_arrays parts[SPARSE_PARTS] = {
       [PART_INDICES].wanted = TK_INT64, [PART_VALUES].wanted = dtype};
-  /* This is a value in the making, which the length limit bounds and the memory limit does not. */
-  size_t memory_limit = cx->memory_limit;
-  cx->memory_limit = SIZE_MAX;
+  for (int part = 0; part < SPARSE_PARTS; part++) {
+    parts[part].notation = notation;
+    tk_builder_hold_value(&parts[part].elements, true);
+  }
   tk_status status = read_json_tensor(cx, &json, parts, out);
-  cx->memory_limit = memory_limit;
   for (int part = 0; part < SPARSE_PARTS; part++)
     tk_builder_free(cx, &parts[part].elements);
   tk_json_free(cx, &json);
   return status;
 }
 
+tk_status tk_tensor_from_text(tk_context *cx, tk_text text, tk_dtype dtype, tk_buffer *out) {
+  return parse_tensor(cx, tk_text_trim_unicode(text), false, dtype, out);
+}
+
 tk_status tk_tensor_from_json(tk_context *cx, tk_text text, tk_buffer *out) {
-  return tk_tensor_from_json_as(cx, text, TK_ANY_DTYPE, out);
+  return parse_tensor(cx, text, true, TK_ANY_DTYPE, out);
 }

@@ -30,19 +30,27 @@ static tk_status json_put_string(tk_context *cx, tk_buffer *out, tk_text text) {
   return json_put(cx, out, '"');
 }
 
+/* `number` is an INTEGER or a REAL. It may change TK_NUMBER_ROOM bytes, and gives its end. */
+static char *json_write_number(char *at, tk_value number, tk_dtype dtype) {
+  const char *word = dtype != TK_BOOL ? NULL : number.integer ? "true" : "false";
+  if (number.type == TK_REAL && !isfinite(number.real))
+    word = isnan(number.real) ? "null" : number.real < 0 ? "-9e999" : "9e999";
+  if (!word)
+    return tk_write_number(at, number, dtype == TK_FLOAT32);
+  while (*word)
+    *at++ = *word++;
+  return at;
+}
+
 static tk_status json_put_value(tk_context *cx, tk_buffer *out, tk_value value, tk_dtype dtype) {
-  TK_TRY(tk_tick(cx, value.type == TK_REAL ? 256 : 32));
+  TK_TRY(tk_tick(cx, 32));
   if (value.type == TK_BLOB)
     return TK_FAIL(cx, "JSON cannot hold %s", tk_quote(value).text);
   if (value.type == TK_STRING)
     return json_put_string(cx, out, value.text);
-  if (value.type == TK_NULL || (value.type == TK_REAL && isnan(value.real)))
-    return tk_buffer_append_string(cx, out, "null");
-  if (value.type == TK_REAL && isinf(value.real))
-    return tk_buffer_append_string(cx, out, value.real < 0 ? "-9e999" : "9e999");
-  if (dtype == TK_BOOL)
-    return tk_buffer_append_string(cx, out, value.integer ? "true" : "false");
-  return tk_buffer_append_string(cx, out, tk_format_number(value, dtype == TK_FLOAT32).text);
+  char text[TK_NUMBER_ROOM];
+  char *end = json_write_number(text, value.type == TK_NULL ? tk_real(NAN) : value, dtype);
+  return tk_buffer_append(cx, out, text, (size_t)(end - text));
 }
 
 tk_status tk_json_append_value(tk_context *cx, tk_buffer *out, tk_value value) {
@@ -60,6 +68,22 @@ tk_status tk_json_append_values(tk_context *cx, tk_buffer *out, const tk_value *
   return json_put(cx, out, ']');
 }
 
+/* Writes `count` numbers with commas between them, which reach `out` a piece at a time. */
+static tk_status json_put_numbers(tk_context *cx, tk_buffer *out, const tk_tensor *x, size_t start,
+                                  size_t count) {
+  char piece[4096];
+  for (size_t i = 0; i < count;) {
+    char *at = piece;
+    for (; i < count && at + TK_NUMBER_ROOM < piece + sizeof piece; i++) {
+      *at = ',';
+      at = json_write_number(at + (i > 0), tk_tensor_element(x, start + i), x->dtype);
+    }
+    TK_TRY(tk_buffer_append(cx, out, piece, (size_t)(at - piece)));
+    TK_TRY(tk_tick(cx, 4 * (size_t)(at - piece)));
+  }
+  return TK_OK;
+}
+
 /* Writes the elements of dense `x` from *next on, as arrays from `axis` inwards. */
 static tk_status json_put_arrays(tk_context *cx, tk_buffer *out, const tk_tensor *x, int axis,
                                  size_t *next) {
@@ -67,6 +91,12 @@ static tk_status json_put_arrays(tk_context *cx, tk_buffer *out, const tk_tensor
     return json_put_value(cx, out, tk_tensor_element(x, (*next)++), x->dtype);
   TK_TRY(tk_tick(cx, 16));
   TK_TRY(json_put(cx, out, '['));
+  if (axis == x->rank - 1 && x->dtype != TK_TEXT) {
+    size_t start = *next;
+    *next += (size_t)x->shape[axis];
+    TK_TRY(json_put_numbers(cx, out, x, start, *next - start));
+    return json_put(cx, out, ']');
+  }
   for (int64_t i = 0; i < x->shape[axis]; i++) {
     if (i > 0)
       TK_TRY(json_put(cx, out, ','));
@@ -79,7 +109,7 @@ static tk_status json_put_dense(tk_context *cx, tk_buffer *out, const tk_tensor 
   /* A tensor with an empty axis has few bytes, however many empty arrays it spells. */
   size_t least = 1;
   for (int axis = 0; axis < x->rank && x->shape[axis] > 0; axis++)
-    least = tk_multiply_sizes(least, (size_t)x->shape[axis]);
+    least = tk_multiply_sizes(least, tk_size_of_count(x->shape[axis]));
   TK_TRY(tk_check_value_size(cx, tk_add_sizes(least, least - 1)));
   return json_put_arrays(cx, out, x, 0, &(size_t){0});
 }

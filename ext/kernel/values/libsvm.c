@@ -10,7 +10,7 @@ tk_status tk_tensor_to_libsvm(tk_context *cx, const tk_tensor *x, tk_value label
   TK_TRY(tk_require_vector(cx, x));
   TK_TRY(tk_require_numeric(cx, x));
   TK_TRY(tk_option_integer(cx, "base", base, 0, 1, &first));
-  tk_status status = tk_read_number(cx, label, &target);
+  tk_status status = tk_read_data_number(cx, label, &target);
   TK_TRY(TK_AT(cx, status, "label"));
   if (target.type == TK_NULL)
     target = tk_integer(0);

@@ -5,7 +5,8 @@ tk_status tk_sparse_from_parts(tk_context *cx, const tk_tensor *indices, const t
                                tk_value shape, tk_buffer *out) {
   tk_tensor form = {0};
   TK_TRY(tk_option_shape(cx, shape, 0, &form));
-  return tk_assemble_sparse_parts(cx, indices, values, &form, true, out);
+  return tk_assemble_sparse_parts(cx, indices, values, &form, (tk_assembly){.skips_nan = true},
+                                  out);
 }
 
 static tk_status parts_require_sparse(tk_context *cx, const tk_tensor *x) {
@@ -35,7 +36,8 @@ tk_status tk_sparse_values(tk_context *cx, const tk_tensor *x, tk_buffer *out) {
 }
 
 static tk_status csr_row_starts(tk_context *cx, const tk_tensor *x, tk_buffer *out) {
-  TK_TRY(tk_check_value_size(cx, (size_t)x->shape[0])); /* so that one more cannot overflow */
+  TK_TRY(tk_check_value_size(cx,
+                             tk_size_of_count(x->shape[0]))); /* so that one more cannot overflow */
   tk_tensor form = {.dtype = TK_INT64, .rank = 1, .shape = {x->shape[0] + 1}};
   tk_slots slots;
   TK_TRY(tk_tensor_allocate(cx, &form, out, &slots));
@@ -121,7 +123,7 @@ tk_status tk_sparse_collector_add(tk_context *cx, tk_sparse_collector *collector
                                   const tk_value *coordinates, tk_value value) {
   tk_builder *entries = &collector->entries;
   tk_value number;
-  TK_TRY(tk_read_number(cx, value, &number));
+  TK_TRY(tk_read_data_number(cx, value, &number));
   if (number.type == TK_NULL)
     return TK_OK;
   int64_t index[TK_MAX_RANK];

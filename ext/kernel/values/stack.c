@@ -2,6 +2,7 @@
  * comes before any other waits to learn its shape. */
 #include <stdio.h>
 
+#include "../syntax/syntax.h"
 #include "values.h"
 
 struct tk_stack {
@@ -40,18 +41,15 @@ static bool stack_knows_its_rows(const tk_stack *stack) {
  */
 static tk_status stack_extend(tk_context *cx, tk_array *array, size_t count, size_t size,
                               void **added) {
-  size_t total = tk_add_sizes(array->size, tk_multiply_sizes(count, size));
-  TK_TRY(tk_check_value_size(cx, total));
-  TK_TRY(tk_array_reserve(cx, array, total));
-  *added = (char *)array->data + array->size;
-  array->size = total;
-  return TK_OK;
+  size_t more = tk_multiply_sizes(count, size);
+  TK_TRY(tk_check_value_size(cx, tk_add_sizes(array->size, more)));
+  return tk_array_extend(cx, array, more, added);
 }
 
 /* Adds the elements of `rows` missing rows. */
 static tk_status stack_add_nans(tk_context *cx, tk_stack *stack, int64_t rows) {
   tk_builder *elements = &stack->elements;
-  size_t count = tk_multiply_sizes((size_t)rows, tk_shape_product(&stack->row.form));
+  size_t count = tk_multiply_sizes(tk_size_of_count(rows), tk_shape_product(&stack->row.form));
   if (stack->row.form.sparse || count == 0)
     return TK_OK;
   tk_dtype dtype = elements->form.dtype;
@@ -165,8 +163,8 @@ tk_status tk_stack_add(tk_context *cx, tk_stack *stack, tk_value row) {
   tk_status status = dtype == TK_TEXT ? tk_input_read_literal(cx, row, input)
                                       : tk_input_read_as(cx, row, dtype, input);
   tk_value number;
-  if (status != TK_OK && row.type == TK_STRING && !tk_looks_like_json(row.text) &&
-      !tk_parse_number(row.text, &number))
+  if (status != TK_OK && row.type == TK_STRING && !tk_looks_like_tensor(row.text) &&
+      !tk_parse_data_number(row.text, &number))
     return TK_FAIL(cx, "%s; to keep text, give the dtype 'text'", cx->message);
   TK_TRY(status);
   return tk_stack_add_tensor(cx, stack, input->missing ? NULL : &input->tensor);

@@ -2,28 +2,14 @@
 #ifndef TK_VALUES_H
 #define TK_VALUES_H
 
-#include "../core/core.h"
+#include "../core/raw.h"
 
 /* raw.c */
 
-/* A kind of number that other programs store. */
-typedef struct tk_raw_type tk_raw_type;
-
-/* The type with NumPy's letter for its kind and `size` bytes, or NULL. */
-const tk_raw_type *tk_raw_type_find(char kind, size_t size);
-/* NumPy's letter for a numeric dtype. */
-char tk_raw_kind(tk_dtype dtype);
-/* A tensor of the shape of dense `form`, whose dtype this sets, from as many little-endian elements
- * as that shape takes. */
-tk_status tk_raw_widen(tk_context *cx, const tk_raw_type *type, const char *elements,
-                       tk_tensor *form, tk_buffer *out);
-
-/* npy_reader.c and npy_writer.c */
-
-/* Is `code` a code point that UTF-8 can hold? */
-static inline bool tk_is_character(uint32_t code) {
-  return code < 0xd800 || (code > 0xdfff && code <= 0x10ffff);
-}
+/* The elements of a value, which is read into `x`, as the type that `type` names: a numeric dtype,
+ * float16, int8 or uint8. NULL keeps its own. Nothing is written if the value is missing. */
+tk_status tk_value_to_raw(tk_context *cx, tk_value value, tk_value type, tk_input *x,
+                          tk_buffer *out);
 
 /* stack.c */
 

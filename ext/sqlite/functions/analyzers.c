@@ -1,12 +1,10 @@
 /* tsum, tmin, tmax, tmean, tvar, tsize, tquantiles, thistogram and tcovariance. */
+#include "../../kernel/base/data_text.h"
 #include "../extension.h"
 
 /* The kernel's object, which is NULL in a group without rows. */
 typedef union analyzer_state {
-  struct {
-    tk_analyzer *analyzer;
-    bool per_position;
-  };
+  tk_analyzer *analyzer;
   struct {
     tk_quantiles *quantiles;
     int64_t buckets;
@@ -30,8 +28,7 @@ static tk_status statistic_start(tsql_call *call, void *state) {
   bool reduce = true;
   TK_TRY(tsql_option_flag(call, 1, "reduce_instance_dims", &reduce));
   analyzer_state *own = state;
-  own->per_position = !reduce;
-  return tk_analyzer_new(call->cx, statistic_of(call), own->per_position, &own->analyzer);
+  return tk_analyzer_new(call->cx, statistic_of(call), !reduce, &own->analyzer);
 }
 
 /* `change` is tk_analyzer_add or tk_analyzer_remove. */
@@ -44,7 +41,7 @@ static inline tk_status change_statistic(tsql_call *call, const analyzer_state *
     return row ? change(call->cx, state->analyzer, row, NULL) : TK_OK;
   tk_value weight;
   TK_TRY(tsql_argument(call, 2, &weight));
-  tk_status status = tk_read_number(call->cx, weight, &weight);
+  tk_status status = tk_read_data_number(call->cx, weight, &weight);
   TK_TRY(TK_AT(call->cx, status, "weight"));
   if (weight.type == TK_NULL)
     return TK_OK;
@@ -56,9 +53,6 @@ static tk_status statistic_step(tsql_call *call, void *state) {
 }
 
 static tk_status statistic_inverse(tsql_call *call, void *state) {
-  if (((analyzer_state *)state)->per_position)
-    return TK_FAIL(call->cx,
-                   "with reduce_instance_dims 0 a window frame may grow, but not drop rows");
   return change_statistic(call, state, tk_analyzer_remove);
 }
 
@@ -218,7 +212,7 @@ static const tsql_function analyzer_functions[] = {
     STATISTIC_FUNCTION("tmin", 2, plain_statistic, TK_STATISTIC_MIN),
     STATISTIC_FUNCTION("tmax", 2, plain_statistic, TK_STATISTIC_MAX),
     STATISTIC_FUNCTION("tmean", 3, window_statistic, TK_STATISTIC_MEAN),
-    STATISTIC_FUNCTION("tvar", 2, plain_statistic, TK_STATISTIC_VARIANCE),
+    STATISTIC_FUNCTION("tvar", 2, window_statistic, TK_STATISTIC_VARIANCE),
     STATISTIC_FUNCTION("tsize", 2, window_statistic, TK_STATISTIC_SIZE),
     {"tquantiles", 2, 2, .result = TSQL_JSON, .aggregate = &quantiles_aggregate},
     {"thistogram", 2, 2, .result = TSQL_JSON, .aggregate = &histogram_aggregate},

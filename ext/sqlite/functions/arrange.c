@@ -1,4 +1,5 @@
 /* The SQL functions that name a tensor's axes, and that pick, reorder and join its elements. */
+#include "../../kernel/base/data_text.h"
 #include "../extension.h"
 
 /* Argument `position` as one axis of `x`. */
@@ -34,19 +35,12 @@ static tk_status sql_tensor_rename(tsql_call *call) {
   return tk_tensor_rename(call->cx, x, axis, name.text, &call->out);
 }
 
-/* Positions are data: like NULL, text that is empty or "nan" gives NULL. */
-static bool is_missing_position(tk_value position) {
-  tk_value number = position;
-  return (position.type != TK_STRING || tk_parse_number(tk_text_trim(position.text), &number)) &&
-         number.type == TK_NULL;
-}
-
 static tk_status sql_tensor_at(tsql_call *call) {
   tk_value positions[TK_MAX_RANK];
   int count = call->argc - 1;
   for (int i = 0; i < count && i < TK_MAX_RANK; i++) {
     TK_TRY(tsql_argument(call, i + 1, &positions[i]));
-    if (is_missing_position(positions[i]))
+    if (tk_data_is_missing(positions[i]))
       return TK_OK;
   }
   return tk_tensor_at(call->cx, tsql_tensor(call, 0), positions, count, &call->out);
@@ -59,7 +53,7 @@ static tk_status sql_tensor_select(tsql_call *call) {
   TK_TRY(axis_argument(call, 1, x, &axis));
   TK_TRY(tsql_argument(call, 2, &label));
   bool labeled = x->named && x->axes[axis].labels.bytes;
-  if (labeled ? label.type == TK_NULL : is_missing_position(label))
+  if (labeled ? label.type == TK_NULL : tk_data_is_missing(label))
     return TK_OK;
   return tk_tensor_select(call->cx, x, axis, label, &call->out);
 }

@@ -1,18 +1,12 @@
 /* The SQL functions that exchange tensors with other programs. */
+#include "../../kernel/values/values.h"
 #include "../extension.h"
-
-/* An empty cell of an imported file is text. */
-static bool exchange_is_missing(tk_value value) {
-  if (value.type == TK_STRING && !tk_parse_number(tk_text_trim(value.text), &value))
-    return false;
-  return value.type == TK_NULL;
-}
 
 static tk_status exchange_from_raw(tsql_call *call) {
   tk_value bytes, type, shape;
   TK_TRY(tsql_argument(call, 0, &bytes));
   if (bytes.type != TK_BLOB) {
-    if (exchange_is_missing(bytes))
+    if (tk_data_is_missing(bytes))
       return TK_OK;
     return TK_FAIL(call->cx, "expected a BLOB, not %s", tk_quote(bytes).text);
   }
@@ -23,13 +17,9 @@ static tk_status exchange_from_raw(tsql_call *call) {
 
 static tk_status exchange_raw(tsql_call *call) {
   tk_value value, type;
-  tk_dtype dtype = TK_ANY_DTYPE;
-  tk_input *x = &call->inputs[0];
   TK_TRY(tsql_argument(call, 0, &value));
   TK_TRY(tsql_argument(call, 1, &type));
-  TK_TRY(tk_option_numeric_dtype(call->cx, type, &dtype));
-  TK_TRY(tk_input_read_as(call->cx, value, dtype, x));
-  return x->missing ? TK_OK : tk_tensor_to_raw(call->cx, &x->tensor, dtype, &call->out);
+  return tk_value_to_raw(call->cx, value, type, &call->inputs[0], &call->out);
 }
 
 static tk_status exchange_npy(tsql_call *call) {

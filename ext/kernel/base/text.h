@@ -1,0 +1,28 @@
+/* Bytes and UTF-8 characters of text, which need not be valid. */
+#ifndef TK_TEXT_H
+#define TK_TEXT_H
+
+#include "basics.h"
+
+enum { TK_BYTE_ORDER_MARK = 0xfeff };
+
+/* Takes `size` bytes off the front of `rest`, and gives their start; NULL if it is shorter. */
+static inline const void *tk_text_take(tk_text *rest, size_t size) {
+  if (size > rest->size)
+    return NULL;
+  rest->bytes += size;
+  rest->size -= size;
+  return rest->bytes - size;
+}
+
+/* Is `code` a code point that UTF-8 can hold? */
+static inline bool tk_is_character(uint32_t code) {
+  return code < 0xd800 || (code > 0xdfff && code <= 0x10ffff);
+}
+
+/* The size of the character that starts `text`; 0 if there is none, or it is malformed or cut. */
+size_t tk_utf8_decode(tk_text text, uint32_t *code);
+/* Has it Unicode's property White_Space? */
+bool tk_is_unicode_space(uint32_t code);
+
+#endif
