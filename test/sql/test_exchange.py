@@ -244,6 +244,7 @@ def test_an_npz_file_is_named(db, save):
 
 
 def test_raw_offers_only_the_dtypes_that_it_takes(db):
-    offer = "tensor_raw: dtype must be float32, float64, int32, int64 or bool"
-    for dtype in ["int8", "text"]:
+    offer = ("tensor_raw: dtype must be float32, float64, int32, int64, bool, float16, int8 "
+             "or uint8")
+    for dtype in ["int16", "text"]:
         assert db.error("SELECT tensor_raw('[1]', ?)", dtype) == f"{offer}, not '{dtype}'"

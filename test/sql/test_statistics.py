@@ -315,7 +315,7 @@ def test_a_frame_gives_what_a_fresh_sum_would(db, frame):
     weights = [None, 0, 1, 3, 0.1, 1e300]
     db.fill("t(k, x, w)", [(int(rng.integers(60)), values[rng.integers(len(values))],
                             weights[rng.integers(len(weights))]) for _ in range(120)])
-    calls = ["tsum(x)", "tmean(x)", "tmean(x, 1, w)", "tsize(x)"]
+    calls = ["tsum(x)", "tmean(x)", "tmean(x, 1, w)", "tsize(x)", "tvar(x)"]
     for members, *sliding in db.rows(
         f"SELECT group_concat(rowid) OVER f, {', '.join(call + ' OVER f' for call in calls)} "
         f"FROM t WINDOW f AS (ORDER BY k {frame})"
@@ -324,13 +324,51 @@ def test_a_frame_gives_what_a_fresh_sum_would(db, frame):
         assert list(map(typed, sliding)) == list(map(typed, fresh))
 
 
-@pytest.mark.parametrize("name", ["tsum", "tmean", "tsize"])
+@pytest.mark.parametrize("frame", [
+    "ROWS 2 PRECEDING", "ROWS UNBOUNDED PRECEDING", "ROWS BETWEEN 3 PRECEDING AND 2 PRECEDING"])
 @pytest.mark.parametrize("sparse", [False, True])
-def test_a_frame_of_positions_may_only_grow(db, name, sparse):
+def test_a_frame_of_positions_gives_what_a_fresh_sum_would(db, frame, sparse):
     rng = np.random.default_rng(6)
-    db.fill("t(x)", [(None,)] + [
-        (encode(random_array(rng, dtype, 9, 0.2), rng.random(9) < 0.5 if sparse else None),)
-        for dtype in ["int32", "int64", "float32", "float64"]])
-    assert db.rows(f"SELECT {name}(x, 0) OVER (ORDER BY rowid) FROM t") == db.rows(
-        f"SELECT (SELECT {name}(x, 0) FROM t WHERE rowid <= u.rowid) FROM t AS u")
-    assert "reduce_instance_dims" in db.error(f"SELECT {name}(x, 0) OVER (ROWS 3 PRECEDING) FROM t")
+    extremes = np.array([0.1, 1e300, -1e300, 5e-324, 1e-200, INF, -INF, np.nan, 3, 0, 1e17])
+
+    def row():
+        dtype = str(rng.choice([*NUMERIC_DTYPES, "float32", "extreme", "wide", "missing"]))
+        if dtype == "missing":
+            return None
+        array = (rng.choice(extremes, 300) if dtype == "extreme"
+                 else rng.integers(-2**55, 2**55, 300) if dtype == "wide"
+                 else random_array(rng, dtype, 300, rng.choice([0, 0.2])))
+        return encode(array, rng.random(300) < 0.05 if sparse else None)
+
+    weights = [None, 0, 1, 1, 3, 0.1]
+    db.fill("t(x, w)", [(row(), weights[rng.integers(len(weights))]) for _ in range(80)])
+    calls = ["tsum(x, 0)", "tmean(x, 0)", "tmean(x, 0, w)", "tsize(x, 0)", "tvar(x, 0)"]
+    for members, *sliding in db.rows(
+        f"SELECT group_concat(rowid) OVER f, {', '.join(call + ' OVER f' for call in calls)} "
+        f"FROM t WINDOW f AS (ORDER BY rowid {frame})"
+    ):
+        (fresh,) = db.rows(f"SELECT {', '.join(calls)} FROM t WHERE rowid IN ({members or ''})")
+        assert sliding == list(fresh)
+
+
+@pytest.mark.parametrize("dtypes", [["float32"], ["float64"], ["int64", "float32", "float64"]])
+def test_the_sums_of_positions_are_exact(db, dtypes):
+    rng = np.random.default_rng(7)
+    rows = []
+    for dtype in dtypes * 40:
+        reach = {"float32": 12, "float64": 140, "int64": 17}[dtype]
+        rows.append((rng.normal(size=20) * 10.0 ** rng.integers(-reach, reach, 20)).astype(dtype))
+    db.fill("t(x)", [(encode(row),) for row in rows])
+    sums, variances = map(Decoded, db.rows("SELECT tsum(x, 0), tvar(x, 0) FROM t")[0])
+    for position, values in enumerate(zip(*(row.tolist() for row in rows))):
+        assert sums.values[position] == np.array(exact("tsum", values), sums.dtype)
+        assert variances.values[position] == pytest.approx(
+            exact("tvar", values), rel=np.finfo(sums.dtype).eps, abs=0)
+
+
+def test_a_moving_frame_of_sparse_rows_forgets_old_positions(db):
+    db.execute("SELECT tensor_memory_limit(200000)")
+    db.fill("t(x)", [(json.dumps({"shape": [10**9], "indices": [[i]], "values": [i]}),)
+                     for i in range(20000)])
+    sums = db.rows("SELECT tensor_sum(tsum(x, 0) OVER (ROWS 1 PRECEDING)) FROM t")
+    assert sums == [(max(2 * i - 1, 0),) for i in range(20000)]

@@ -95,7 +95,8 @@ def test_json_dtypes(db, given_text, dtype, written):
 
 @pytest.mark.parametrize("text", [
     "[[1,2],[3]]", "[1,[2]]", "[[1],2]", "[[],[1]]", '[1,"a"]', '["a",null]', "[1,]", "[1", "[1]]",
-    "[0x1]", "[1 2]", '["a]', '["\\x"]', "{}", '{"shape":[2]}', "[" * 9 + "1" + "]" * 9, "[" * 9999,
+    "[0x1]", "[1;2]", '["a]', '["\\x"]', "{,}", '{"shape":[2]}', "[" * 9 + "1" + "]" * 9,
+    "[" * 9999,
     '{"shape":[2],"indices":[[2]],"values":[1]}', '{"shape":[2],"indices":[[0]],"values":[1,2]}',
 ])
 def test_bad_json(db, text):

@@ -19,7 +19,7 @@ TK_INLINE void find_unusual_loop(const double *values, size_t count, bool *found
   int64_t any = 0;
   for (size_t i = 0; i < count; i++) {
     double magnitude = fabs(values[i]);
-    any |= -(int64_t)(!(magnitude <= GREATEST_ORDINARY) |
+    any |= -(int64_t)((!(magnitude <= GREATEST_ORDINARY)) |
                       ((magnitude < LEAST_ORDINARY) & (magnitude > 0)));
   }
   *found = any != 0;

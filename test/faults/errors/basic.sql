@@ -3,7 +3,6 @@ SELECT tensor('[[1,2],["a"]]')
 SELECT tensor_label(:integers, '["a",{"b":["x","y","x"]}]')
 SELECT tsum(iif(i = 2, :labeled, v), 0) FROM t
 SELECT tstack(iif(i = 2, s, v)) FROM t
-SELECT tsum(v, 0) OVER (ROWS 1 PRECEDING) FROM t
 SELECT tfit('a onehot, b zscore', word, iif(i = 2, word, x)) FROM t
 SELECT tensor_tokens('a', 'no_such_tokenizer')
 SELECT * FROM treduce('SELECT i, word FROM t')
