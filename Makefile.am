@@ -76,38 +76,21 @@ AM_MAKEFLAGS = --no-print-directory
 check-local: run-tests
 	@./run-tests
 
-amalgamation: amalgamation/sqlite_tensor.c
-amalgamation/sqlite_tensor.c: scripts/amalgamate.py $(kernel_sources) $(extension_sources) \
-		$(include_HEADERS) $(tkernelinclude_HEADERS) Makefile
-	$(AM_V_GEN)$(MKDIR_P) amalgamation && \
-	xxhash=`echo '#include <xxhash.h>' | $(CC) $(CPPFLAGS) -E - | \
-	  sed -n 's/^# .*"\(.*xxhash\.h\)".*/\1/p' | sed 1q` && \
-	$(PYTHON) $(srcdir)/scripts/amalgamate.py $(srcdir) "$$xxhash" \
-	  $(kernel_sources) $(extension_sources) >$@.part && \
-	cp -f $(srcdir)/include/sqlite_tensor.h amalgamation/ && mv $@.part $@
+amalgamation:
+	$(AM_V_GEN)CC="$(CC)" CPPFLAGS="$(CPPFLAGS)" $(PYTHON) -B $(srcdir)/scripts/amalgamate.py $@
 
-# The wheel's binary is built without SLEEF, so that it needs only the C library.
-wheel-source/tensor.so: amalgamation/sqlite_tensor.c
-	$(AM_V_CC)$(MKDIR_P) wheel-source && $(CC) $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) -fPIC -shared \
-	  $(LDFLAGS) -s -o $@ amalgamation/sqlite_tensor.c -lm
-
-wheel: wheel-source/tensor.so
-	$(AM_V_GEN)cd wheel-source && rm -rf python ../dist && cp -R "$(abs_srcdir)/ext/python" python && \
-	chmod -R u+w python && cd python && cp ../tensor.so sqlite_tensor/ && \
-	sed -n '/^ \* xxHash - Extremely/,/^ \*\//{s/^ \*[ /]\{0,1\}//p;}' \
-	  ../../amalgamation/sqlite_tensor.c >sqlite_tensor/xxhash-notice.txt && \
-	echo $(VERSION) >VERSION && \
-	$(PYTHON) -c 'import sysconfig; print("[bdist_wheel]\nplat_name =", sysconfig.get_platform())' \
-	  >setup.cfg && \
-	$(PYTHON) -m build --wheel --no-isolation --outdir ../../dist >build.log 2>&1 || \
-	  { cat build.log >&2; exit 1; }
+# For this machine. ./dev wheel makes one for others.
+wheel:
+	$(AM_V_GEN)CC="$(CC)" CPPFLAGS="$(CPPFLAGS)" $(PYTHON) -m pip wheel --quiet --no-deps \
+	  --wheel-dir dist "$(abs_srcdir)"
 .PHONY: amalgamation wheel
 
 clean-local:
-	rm -rf amalgamation wheel-source dist
+	rm -rf amalgamation dist
 
 # Of these directories, what git tracks is distributed. A tarball has no git, so it keeps the list.
-EXTRA_DIST = dev setup.cfg .clang-format .clang-tidy
+EXTRA_DIST = dev setup.cfg pyproject.toml package.json eslint.config.js NOTICES.md .clang-format \
+	.clang-tidy
 dist-hook:
 	(cd $(srcdir) && if test -f MANIFEST; then cat MANIFEST; \
 	  else git ls-files --error-unmatch docs examples ext scripts sql test; fi) >$(distdir)/MANIFEST

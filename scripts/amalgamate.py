@@ -1,18 +1,25 @@
 """Writes the sources as one C file that needs nothing but SQLite's headers and the C library.
 
-usage: amalgamate.py ROOT XXHASH_HEADER SOURCE... > sqlite_tensor.c
+usage: amalgamate.py DIRECTORY
 """
 
+import os
 import re
+import shlex
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 from typing import Iterator
+
+ROOT = Path(__file__).resolve().parent.parent
 
 PROLOGUE = """\
 /* sqlite-tensor in one file, made by `make amalgamation`.
  *
  * Compile it with -DSQLITE_CORE to link it with SQLite, or without for a loadable extension.
  * With -DTK_HAVE_SLEEF it takes exp, log, sin, ... from SLEEF, and needs -lsleef.
+ * With -DTK_NO_THREADS it starts no threads, and with -DNDEBUG it checks no assertions.
  * It holds a copy of xxHash, whose copyright notice and licence are further down. */
 
 /* Results must not depend on the processor, nor NaN be assumed away. */
@@ -40,13 +47,13 @@ DEFINE = re.compile(r"^#\s*define\s+(?!_|XXH)(\w+)", re.M)
 
 
 class Amalgamator:
-    def __init__(self, root: Path, xxhash: Path) -> None:
-        self.root, self.xxhash = root, xxhash
+    def __init__(self, xxhash: Path) -> None:
+        self.xxhash = xxhash
         self.written: set[Path] = set()
 
     def header(self, name: str, includer: Path) -> Path:
         beside = includer.parent / name
-        return (beside if beside.exists() else self.root / "include" / name).resolve()
+        return (beside if beside.exists() else ROOT / "include" / name).resolve()
 
     def lines(self, path: Path) -> Iterator[str]:
         """The file, with each header in the place where it is first included."""
@@ -57,7 +64,7 @@ class Amalgamator:
         if path == self.xxhash:
             yield from text.splitlines()
             return
-        yield f"/* ---- {path.relative_to(self.root)} ---- */"
+        yield f"/* ---- {path.relative_to(ROOT)} ---- */"
         for line in text.splitlines():
             if include := INCLUDE.match(line):
                 name = include["ours"]
@@ -68,14 +75,47 @@ class Amalgamator:
             yield from (f"#undef {name}" for name in dict.fromkeys(DEFINE.findall(text)))
 
 
-def main(root: str, xxhash: str, *sources: str) -> None:
-    amalgamator = Amalgamator(Path(root).resolve(), Path(xxhash))
+def listed_sources() -> list[Path]:
+    """The C files in Automake's own lists, so that a package needs no Autotools to be built."""
+    lists = re.findall(r"^include (mk/\S+)", (ROOT / "Makefile.am").read_text("utf-8"), re.M)
+    text = "".join((ROOT / name).read_text("utf-8") for name in lists).replace("\\\n", " ")
+    return [
+        ROOT / name
+        for layer in ("kernel", "extension")
+        for names in re.findall(rf"^{layer}_sources \+=(.*)", text, re.M)
+        for name in names.split() if name.endswith(".c")
+    ]
+
+
+def compiler() -> list[str]:
+    """The C compiler of this machine, with the user's CPPFLAGS."""
+    command = shlex.split(os.environ.get("CC") or "cc")
+    if not shutil.which(command[0]):
+        sys.exit(f"sqlite-tensor needs a C compiler, and there is no {command[0]}. Install GCC or "
+                 "Clang (on Debian: apt install gcc libc6-dev), or name one in CC.")
+    return command + shlex.split(os.environ.get("CPPFLAGS", ""))
+
+
+def system_header(name: str, package: str) -> Path:
+    done = subprocess.run([*compiler(), "-E", "-"], input=f"#include <{name}>\n",
+                          capture_output=True, encoding="utf-8", errors="replace")
+    found = re.search(rf'^# \d+ "(.*\b{re.escape(name)})"', done.stdout, re.M)
+    if done.returncode != 0 or not found:
+        sys.exit(f"{done.stderr}sqlite-tensor needs the header {name}. Install it (on Debian: "
+                 f"apt install {package}), or give its directory as CPPFLAGS=-IDIRECTORY.")
+    return Path(found[1])
+
+
+def amalgamate(directory: Path) -> None:
+    amalgamator = Amalgamator(system_header("xxhash.h", "libxxhash-dev"))
     lines = [PROLOGUE]
-    for source in sources:
-        if source.endswith(".c"):
-            lines += amalgamator.lines(amalgamator.root / source)
-    sys.stdout.buffer.write("\n".join([*lines, ""]).encode())
+    for source in listed_sources():
+        lines += amalgamator.lines(source)
+    directory.mkdir(parents=True, exist_ok=True)
+    for name in "include/sqlite_tensor.h", "NOTICES.md":
+        shutil.copyfile(ROOT / name, directory / Path(name).name)
+    (directory / "sqlite_tensor.c").write_bytes("\n".join([*lines, ""]).encode())
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    amalgamate(Path(sys.argv[1]))

@@ -1,27 +1,44 @@
 #!/bin/sh
 # usage: debian-files.sh DIRECTORY ARCHITECTURE PACKAGE...
-# Unpacks Debian's packages for another architecture into DIRECTORY/root. apt works on lists of its
-# own there, so the machine gains no architecture and no package.
+#        debian-files.sh DIRECTORY source PACKAGE
+# Unpacks Debian's packages for another architecture, or one's upstream source, into DIRECTORY/root.
+# apt works on lists of its own there, so the machine gains no architecture, source or package.
 set -eu
 
-mkdir -p "$1/lists/partial" "$1/cache"
+mkdir -p "$1"
 cd "$1"
 architecture=$2
 shift 2
 [ ! -d root ] || exit 0
+rm -rf fetched
+mkdir -p fetched/lists/partial fetched/cache fetched/sources fetched/root
+cd fetched
 : >status
 
 apt() {
-  apt-get -qq -o APT::Architecture="$architecture" -o APT::Architectures="$architecture" \
-    -o Acquire::Retries=3 -o Acquire::Languages=none -o APT::Sandbox::User=root \
+  apt-get -qq -o Acquire::Retries=3 -o Acquire::Languages=none -o APT::Sandbox::User=root \
     -o Dir::State::Lists="$PWD/lists" -o Dir::State::Status="$PWD/status" \
-    -o Dir::Cache="$PWD/cache" "$@"
+    -o Dir::Cache="$PWD/cache" -c options "$@"
 }
 
-apt update || true # an unrelated source may fail
-apt download "$@"
-for package in ./*.deb; do
-  dpkg-deb --extract "$package" root.part
-done
-mv root.part root
-rm -rf lists cache status ./*.deb
+if [ "$architecture" = source ]; then
+  # The mirror that the machine already uses, whether or not its lists have been fetched.
+  release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+  apt-get indextargets --no-release-info "Release: $release" --format \
+    "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] \$(REPO_URI) $release main" |
+    grep '/debian/ ' | sort -u >sources/debian.list
+  echo "Dir::Etc::SourceList /dev/null; Dir::Etc::SourceParts \"$PWD/sources\";" >options
+  apt update
+  apt source --download-only "$1"
+  tar -xf ./*.orig.tar.* --strip-components=1 -C root
+else
+  echo "APT::Architecture \"$architecture\"; APT::Architectures \"$architecture\";" >options
+  apt update || true # an unrelated source may fail
+  apt download "$@"
+  for package in ./*.deb; do
+    dpkg-deb --extract "$package" root
+  done
+fi
+mv root ..
+cd ..
+rm -rf fetched

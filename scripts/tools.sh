@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2034 # ./dev reads the lists
-# What ./dev installs, and how. Debian's packages go into the system. Those of conda-forge and npm
-# go under TENSOR_TOOLS, which every checkout shares; remove it to get newer releases. CI runs two
+# What ./dev installs, and how. Debian's packages go into the system. Everything else
+# goes under TENSOR_TOOLS, which every checkout shares; remove it to get newer releases. CI runs two
 # commands at once, so each installation holds a lock.
 
 to_build='gcc libc6-dev make autoconf automake libtool pkgconf libsqlite3-dev libxxhash-dev
@@ -9,8 +9,11 @@ to_test='sqlite3 locales python3-pytest python3-pytest-xdist python3-hypothesis 
   python3-scipy python3-mpmath python3-pandas python3-sklearn python3-xgboost python3-distributed
   python3-matplotlib'
 to_lint='clang-format clang-tidy shellcheck python3-flake8 python3-mypy python3-numpy'
-to_pack='python3-build python3-setuptools python3-wheel python3-venv'
-to_ship='git ccache clang g++ gcc-mingw-w64-x86-64-win32 libsqlite3-mod-impexp'
+to_pack='gcc libc6-dev libsqlite3-dev libxxhash-dev python3'
+to_ship='git ccache clang g++ python3-build python3-venv libsqlite3-mod-impexp'
+to_wasm='emscripten wabt tcl gawk make xz-utils'
+to_browse='chromium chromium-driver python3-selenium'
+to_release='wine wine64 llvm qemu-user libc6-arm64-cross gcc-mingw-w64-x86-64-win32'
 to_aarch64='gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user'
 to_i686='gcc-i686-linux-gnu libc6-dev-i386-cross qemu-user'
 to_bench='python3-numpy python3-scipy python3-pandas python3-sklearn python3-matplotlib'
@@ -67,6 +70,12 @@ from_npm() {
   npm install --loglevel=error --no-audit --no-fund --ignore-scripts --prefix "$@"
 }
 
+# from_debian_source DIRECTORY sqlite3
+from_debian_source() {
+  scripts/debian-files.sh "$1" source "$2" &&
+    (cd "$1/root" && ./configure --quiet --disable-tcl && make -s sqlite3.c shell.c) >/dev/null
+}
+
 install_unless_current() {
   directory=$TENSOR_TOOLS/$1 installer=$2
   shift 2
@@ -85,6 +94,23 @@ tool() {
 need_node() {
   tool node from_conda nodejs=24
   PATH=$TENSOR_TOOLS/node/bin:$PATH
+}
+
+need_zig() {
+  tool zig from_conda zig=0.15
+  PATH=$PATH:$TENSOR_TOOLS/zig/bin
+}
+
+need_javascript_linters() {
+  need_node
+  tool linters from_npm eslint@9 @eslint/js@9 globals@16 typescript@5 @types/node@24
+  linters=$TENSOR_TOOLS/linters/node_modules
+}
+
+# SQLite's own sources, which hold its JavaScript API and its shell.
+need_sqlite_source() {
+  tool sqlite from_debian_source sqlite3
+  export TENSOR_SQLITE_SOURCE="$TENSOR_TOOLS/sqlite/root"
 }
 
 # What the tests compare with, beyond Debian's libraries.

@@ -13,7 +13,8 @@ __all__ = ["load", "loadable_path"]
 
 def loadable_path() -> str:
     """The extension's file, for any driver that can load one."""
-    return str(Path(__file__).resolve().with_name("tensor.so"))
+    suffix = {"darwin": ".dylib", "win32": ".dll"}.get(sys.platform, ".so")
+    return str(Path(__file__).resolve().with_name("tensor" + suffix))
 
 
 def load(connection: sqlite3.Connection) -> None:

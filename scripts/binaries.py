@@ -1,0 +1,79 @@
+"""Compiles the extension for the packages, from the amalgamation and without Autotools.
+
+A packaged binary leaves out SLEEF and the assertions, so it needs only the C library. One that is
+built where it is installed uses that machine's compiler. One that is handed to others uses zig,
+which brings each platform's headers and can link against a glibc older than this machine's.
+"""
+
+import hashlib
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+from typing import NamedTuple
+
+from amalgamate import ROOT, amalgamate, compiler, system_header
+
+FLAGS = "-O3 -DNDEBUG -fno-math-errno -fvisibility=hidden -fPIC -pthread -shared -s -I.".split()
+SUFFIXES = {"darwin": ".dylib", "win32": ".dll"}
+
+
+class Platform(NamedTuple):
+    system: str  # as in Python's sys.platform and Node's process.platform
+    node_arch: str
+    zig_target: str
+    wheel_tag: str
+
+
+PLATFORMS = {
+    "linux-x86_64": Platform("linux", "x64", "x86_64-linux-gnu.2.28", "manylinux_2_28_x86_64"),
+    "linux-aarch64": Platform("linux", "arm64", "aarch64-linux-gnu.2.28", "manylinux_2_28_aarch64"),
+    "windows-x86_64": Platform("win32", "x64", "x86_64-windows-gnu", "win_amd64"),
+    "macos-x86_64": Platform("darwin", "x64", "x86_64-macos.11.0", "macosx_11_0_x86_64"),
+    "macos-aarch64": Platform("darwin", "arm64", "aarch64-macos.11.0", "macosx_11_0_arm64"),
+}
+
+
+def write_sources(directory: Path) -> None:
+    """All that a C compiler needs. An sdist was packed with these files already made."""
+    if (ROOT / "PKG-INFO").exists():
+        shutil.copytree(ROOT / "amalgamation", directory, dirs_exist_ok=True)
+        return
+    header = system_header("sqlite3ext.h", "libsqlite3-dev")
+    amalgamate(directory)
+    for name in "sqlite3.h", "sqlite3ext.h":
+        shutil.copyfile(header.with_name(name), directory / name)
+
+
+def compile_in(directory: Path, system: str, command: list[str]) -> Path:
+    """The binary, which is compiled again only if the sources or the command have changed."""
+    write_sources(directory)
+    binary = directory / f"tensor{SUFFIXES.get(system, '.so')}"
+    command = [*command, "sqlite_tensor.c", "-lm", "-o", binary.name]
+    digest = hashlib.sha256(shlex.join(command).encode())
+    digest.update((directory / "sqlite_tensor.c").read_bytes())
+    stamp = directory / f"built-{digest.hexdigest()[:16]}"
+    if not (stamp.exists() and binary.exists()):
+        for old in directory.glob("built-*"):
+            old.unlink()
+        print(f"sqlite-tensor: compiling {binary}", file=sys.stderr, flush=True)
+        if subprocess.run(command, cwd=directory).returncode != 0:
+            sys.exit(f"sqlite-tensor could not be compiled by: {shlex.join(command)}")
+        stamp.touch()
+    return binary
+
+
+def build_here(directory: Path) -> Path:
+    flags = shlex.split(f"{os.environ.get('CFLAGS', '')} {os.environ.get('LDFLAGS', '')}")
+    if sysconfig.get_config_var("MULTIARCH") == "i386-linux-gnu":
+        flags += ["-msse2", "-mfpmath=sse"]  # x87 arithmetic rounds differently
+    return compile_in(directory, sys.platform, [*compiler(), *FLAGS, *flags])
+
+
+def build_for(name: str, directory: Path) -> Path:
+    platform = PLATFORMS[name]
+    command = ["zig", "cc", "-target", platform.zig_target, *FLAGS]
+    return compile_in(directory / name, platform.system, command)
