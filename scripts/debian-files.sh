@@ -1,5 +1,5 @@
 #!/bin/sh
-# usage: debian-files.sh DIRECTORY ARCHITECTURE PACKAGE...
+# usage: debian-files.sh DIRECTORY ARCHITECTURE [--with-dependencies] PACKAGE...
 #        debian-files.sh DIRECTORY source PACKAGE
 # Unpacks Debian's packages for another architecture, or one's upstream source, into DIRECTORY/root.
 # apt works on lists of its own there, so the machine gains no architecture, source or package.
@@ -34,7 +34,12 @@ if [ "$architecture" = source ]; then
 else
   echo "APT::Architecture \"$architecture\"; APT::Architectures \"$architecture\";" >options
   apt update || true # an unrelated source may fail
-  apt download "$@"
+  if [ "$1" = --with-dependencies ]; then
+    shift
+    apt install --download-only --no-install-recommends -o Dir::Cache::Archives="$PWD" "$@"
+  else
+    apt download "$@"
+  fi
   for package in ./*.deb; do
     dpkg-deb --extract "$package" root
   done

@@ -10,12 +10,12 @@ to_test='sqlite3 locales python3-pytest python3-pytest-xdist python3-hypothesis 
   python3-matplotlib'
 to_lint='clang-format clang-tidy shellcheck python3-flake8 python3-mypy python3-numpy'
 to_pack='gcc libc6-dev libsqlite3-dev libxxhash-dev python3'
-to_ship='git ccache clang g++ python3-build python3-venv libsqlite3-mod-impexp'
+to_ship='git ccache clang g++ python3-venv libsqlite3-mod-impexp'
 to_wasm='emscripten wabt tcl gawk make xz-utils'
 to_browse='chromium chromium-driver python3-selenium'
-to_release='wine wine64 llvm qemu-user libc6-arm64-cross gcc-mingw-w64-x86-64-win32'
+to_platforms='wine wine64 llvm qemu-user libc6-arm64-cross gcc-mingw-w64-x86-64-win32'
 to_aarch64='gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user'
-to_i686='gcc-i686-linux-gnu libc6-dev-i386-cross qemu-user'
+to_i686='gcc-i686-linux-gnu libc6-dev-i386-cross qemu-user patchelf'
 to_bench='python3-numpy python3-scipy python3-pandas python3-sklearn python3-matplotlib'
 
 TENSOR_TOOLS=${TENSOR_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/sqlite-tensor}
@@ -76,6 +76,17 @@ from_debian_source() {
     (cd "$1/root" && ./configure --quiet --disable-tcl && make -s sqlite3.c shell.c) >/dev/null
 }
 
+# from_debian_i386 DIRECTORY PACKAGE...: with a Python and a shell that run from where they are.
+from_debian_i386() {
+  root=$1/root libraries=$1/root/usr/lib/i386-linux-gnu
+  shift
+  scripts/debian-files.sh "${root%/root}" i386 --with-dependencies "$@" || return
+  patchelf --set-interpreter "$root/lib/i386-linux-gnu/ld-linux.so.2" --force-rpath --set-rpath \
+    "$root/lib/i386-linux-gnu:$libraries:$libraries/blas:$libraries/lapack" \
+    "$root/usr/bin/python3" "$root/usr/bin/sqlite3" &&
+    mkdir "$root/only" && ln -s ../usr/bin/sqlite3 "$root/only"
+}
+
 install_unless_current() {
   directory=$TENSOR_TOOLS/$1 installer=$2
   shift 2
@@ -97,6 +108,7 @@ need_node() {
 }
 
 need_zig() {
+  ! command -v zig >/dev/null || return 0
   tool zig from_conda zig=0.15
   PATH=$PATH:$TENSOR_TOOLS/zig/bin
 }
@@ -105,6 +117,12 @@ need_javascript_linters() {
   need_node
   tool linters from_npm eslint@9 @eslint/js@9 globals@16 typescript@5 @types/node@24
   linters=$TENSOR_TOOLS/linters/node_modules
+}
+
+need_i686_python() {
+  tool i686 from_debian_i386 sqlite3 python3-pytest-xdist python3-hypothesis python3-mpmath \
+    python3-pandas python3-sklearn
+  i686=$TENSOR_TOOLS/i686/root
 }
 
 # SQLite's own sources, which hold its JavaScript API and its shell.

@@ -1,0 +1,98 @@
+// Reads a CSV file as RFC 4180 has it, or with the semicolons or tabs that spreadsheets also save.
+
+const MOST_COLUMNS = 1000;
+
+/** @param {ArrayBuffer} bytes */
+function decode(bytes) {
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch (error) {
+    if (!(error instanceof TypeError)) throw error;
+    throw new Error('This file is not UTF-8 text. In a spreadsheet, save it as "CSV UTF-8".');
+  }
+}
+
+/** The one that the header has most of, outside quotes.
+ * @param {string} text */
+function separatorOf(text) {
+  const header = text.match(/[^\s](?:[^\r\n])*/)?.[0].replace(/"[^"]*"/g, "") ?? "";
+  return [",", ";", "\t"].reduce((a, b) => (header.split(b).length > header.split(a).length ? b : a));
+}
+
+/** @param {string} text
+ * @param {number} at
+ * @param {string} problem */
+function errorAt(text, at, problem) {
+  return new Error(`Line ${text.slice(0, at).split(/\r\n|\r|\n/).length} ${problem}.`);
+}
+
+/** Each record that has something in it, and where it starts.
+ * @param {string} text */
+function* recordsOf(text) {
+  const separator = separatorOf(text);
+  const opening = / *"/y;
+  const rest = new RegExp(`[^${separator}\r\n]*`, "y");
+  for (let at = 0; at < text.length; ) {
+    const start = at;
+    const cells = [];
+    do {
+      let quoted;
+      opening.lastIndex = at;
+      if (opening.test(text)) {
+        let end = text.indexOf('"', opening.lastIndex);
+        while (end >= 0 && text[end + 1] === '"') end = text.indexOf('"', end + 2);
+        if (end < 0) throw errorAt(text, at, "opens a quote that is never closed");
+        quoted = text.slice(opening.lastIndex, end).replaceAll('""', '"');
+        at = end + 1;
+      }
+      rest.lastIndex = at;
+      const plain = rest.exec(text)?.[0] ?? "";
+      if (quoted !== undefined && plain.trim()) {
+        throw errorAt(text, at, 'has text after a closing quote; inside quotes, write " as ""');
+      }
+      cells.push(quoted ?? plain);
+      at += plain.length;
+    } while (text[at++] === separator);
+    if (cells.some((cell) => cell.trim())) yield { start, cells };
+  }
+}
+
+/** SQL needs a name for each column, and no two alike.
+ * @param {string[]} header
+ * @param {string[]} reserved */
+function namesOf(header, reserved) {
+  const taken = new Set(reserved);
+  return header.map((cell, i) => {
+    let name = cell.trim() || `column ${i + 1}`;
+    while (taken.has(name.toLowerCase())) name += ` ${i + 1}`;
+    taken.add(name.toLowerCase());
+    return name;
+  });
+}
+
+/** The rows are read as they are asked for, so a bad one throws then.
+ * @param {ArrayBuffer} bytes
+ * @param {string[]} reserved Names, in lower case, that no column may keep. */
+export function readCsv(bytes, reserved) {
+  const text = decode(bytes);
+  if (text.includes("\0")) throw new Error("This file is not UTF-8 text: it has zero bytes.");
+  const records = recordsOf(text);
+  const header = records.next().value?.cells;
+  if (!header) throw new Error("This file is empty.");
+  const width = header.length;
+  if (width < 2 || width > MOST_COLUMNS) {
+    throw new Error(
+      `The first line must name 2 to ${MOST_COLUMNS} columns, with commas, semicolons or tabs ` +
+        `between them. It names ${width}.`,
+    );
+  }
+  function* rows() {
+    for (const { start, cells } of records) {
+      if (cells.length !== width) {
+        throw errorAt(text, start, `has ${cells.length} cells, but the header has ${width}`);
+      }
+      yield cells;
+    }
+  }
+  return { names: namesOf(header, reserved), rows: rows() };
+}
