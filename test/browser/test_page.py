@@ -1,0 +1,160 @@
+"""examples/browser, used as a person would use it."""
+
+import random
+
+import pytest
+from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.ui import Select, WebDriverWait
+
+from packages import BUILD
+
+MARKUP = "<img src=x onerror=document.title='taken'>"
+TOWNS = {"Bern": 0, "Chur": -50, "Zug": 200}
+
+
+class Page:
+    def __init__(self, browser, directory):
+        self.browser, self.directory = browser, directory
+
+    def __getitem__(self, selector):
+        return self.browser.find_element(By.CSS_SELECTOR, selector)
+
+    def all(self, selector):
+        return self.browser.find_elements(By.CSS_SELECTOR, selector)
+
+    def table(self, selector):
+        rows = self.browser.execute_script(
+            "return [...arguments[0].rows].map((r) => [...r.cells].map((c) => c.textContent))",
+            self[selector])
+        return {name: rest for name, *rest in rows}
+
+    def wait(self, condition):
+        """Gives the error that the page shows, if one comes first."""
+        WebDriverWait(self.browser, 120, 0.05).until(lambda _: self["#error"].text or condition())
+        return self["#error"].text
+
+    def open(self, content):
+        path = self.directory / f"{len(list(self.directory.iterdir()))}.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        self["#file"].send_keys(str(path))
+        return self.wait(self["#profile"].is_displayed)
+
+    def train(self, target):
+        Select(self["#target"]).select_by_visible_text(target)
+        self["#train"].click()
+        return self.wait(lambda: self["#prediction"].text)
+
+    def enter(self, **values):
+        for name, value in values.items():
+            self[f"#row [name={name}]"].send_keys(Keys.CONTROL, "a", Keys.NULL, value)
+
+    def scores(self):
+        return {name.text: float(score.text)
+                for name, score in zip(self.all("#scores dt"), self.all("#scores dd"))}
+
+
+@pytest.fixture
+def page(browser, server, tmp_path):
+    browser.get(server.url)
+    return Page(browser, tmp_path)
+
+
+def homes(separator=",", end="\n"):
+    chance = random.Random(1)
+    rows = [["area", "town", "size", "large", "price"]]
+    for _ in range(1000):
+        area, town = chance.randint(30, 200), chance.choice(list(TOWNS))
+        size = "small" if area < 80 else "middling" if area < 140 else "big"
+        rows.append([area, town, size, "yes" if area > 120 else "no", 3 * area + TOWNS[town]])
+    return "".join(separator.join(map(str, row)) + end for row in rows)
+
+
+def test_a_regression(page, server):
+    server.requests.clear()
+    assert not page.open(homes())
+    profile = page.table("#columns")
+    assert [row[0] for row in profile.values()] == ["integer", *["category"] * 3, "integer"]
+    assert profile["town"][1:3] == ["0", "3"] and profile["area"][4] == "30 to 200"
+    assert all(bar.size["height"] > 8 for bar in page.all("#columns tr:first-child span"))
+    assert len(page.all("#columns tr:first-child span")) > 5
+
+    assert not page.train("price")
+    assert page["#split"].text == "Trained on 800 rows, and scored on 200 others."
+    assert page.scores()["R²"] > 0.999
+    page.enter(area="100", town="Zug", size="middling", large="no")
+    assert not page.wait(lambda: abs(float(page["#prediction"].text.split()[1]) - 500) < 3)
+    parts = {name: float(row[0]) for name, row in page.table("#explanation").items()}
+    assert set(parts) == {"area", "town", "size", "large", "(baseline)"}
+    assert sum(parts.values()) == pytest.approx(500, abs=3) and parts["area"] < 0 < parts["town"]
+
+    files = {f"GET /{file.name}" for file in (BUILD / "wasm").iterdir()}
+    assert "GET /worker.js" in server.requests and set(server.requests) <= files
+    assert page.browser.execute_script("return typeof sqlite3InitModule") == "undefined"
+
+
+@pytest.mark.parametrize("target, low, high", [("large", "no", "yes"), ("size", "small", "big")])
+def test_a_classification(page, target, low, high):
+    assert not page.open(homes()) and not page.train(target)
+    scores = page.scores()
+    assert scores["accuracy"] > 0.9 and 0.3 < scores["share of the commonest class"] < 0.6
+    for area, expected in (-400, low), (900, high):
+        page.enter(area=str(area))
+        assert not page.wait(lambda: page["#prediction"].text == f"{target}: {expected} (100.0%)")
+        name, (value, _) = next(iter(page.table("#explanation").items()))
+        assert name == "area" and float(value) > 0
+
+
+def test_a_bad_value_is_named_and_can_be_put_right(page):
+    assert not page.open(homes()) and not page.train("price")
+    page.enter(area="x")
+    assert "area" in page.wait(lambda: False) and not page["#prediction"].is_displayed()
+    page.enter(area="7")
+    assert not page.wait(page["#prediction"].is_displayed)
+
+
+def test_a_spreadsheet_gives_the_same(page):
+    assert not page.open(homes())
+    clean = page.table("#columns")
+    saved = "\ufeff" + homes(";", "\r\n").replace("Zug", '"Zug"') + ";;;;\r\n\r\n"
+    assert not page.open(saved) and page.table("#columns") == clean
+
+
+def test_missing_labels_and_stray_values(page):
+    lines = homes().splitlines()
+    lines[1:3] = ["100,Zug,middling,no,NA", "12 m2,Zug,small,no,236"]
+    assert not page.open("\n".join(lines)) and not page.train("price")
+    assert "12 m2" in page.table("#columns")["area"][-1]
+    assert "area" not in page.table("#explanation")
+
+
+def test_cells_and_names_stay_text(page):
+    name = f'{MARKUP}"); DROP TABLE data; --'
+    header = '"' + name.replace('"', '""') + '",__proto__,_rowid_,y,Y,'
+    rows = [f"{MARKUP}{i % 2},{i % 2},{i % 3},<b>{i % 2},{i % 7},{i % 4}" for i in range(60)]
+    assert not page.open("\n".join([header, *rows])) and not page.train("y")
+    profile = page.table("#columns")
+    assert list(profile) == [name, "__proto__", "_rowid_ 3", "y", "Y 5", "column 6"]
+    assert MARKUP in profile[name][4] and name in page.table("#explanation")
+    assert page["#prediction"].text.startswith("y: <b>")
+    assert not page.all("img, b")
+
+
+@pytest.mark.parametrize(
+    "content, words",
+    [
+        (b"", "empty"),
+        (b"\x89PNG\r\n\x1a\n", "not UTF-8"),
+        (b"SQLite format 3\0", "zero bytes"),
+        (b"just a sentence\n", "It names 1"),
+        (b"a,b\n", "this file has 0"),
+        (b'a,b\n"1\n2",3\n4\n', "Line 4 has 1 cells, but the header has 2"),
+        (b'a,b\n1,2\n3,"4\n', "Line 3 opens a quote"),
+        (b'a,b\n"1"2,3\n', "Line 2 has text after a closing quote"),
+        (b"a,b\n" + b"1,x\n" * 20, "No column can be predicted"),
+    ],
+)
+def test_a_bad_file(page, content, words):
+    assert words in page.open(content)
+    assert not page["#train"].is_displayed()
+    assert not page.open(homes())
