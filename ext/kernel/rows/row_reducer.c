@@ -127,8 +127,8 @@ TK_INLINE void *next_accumulator(void *const *payloads, size_t i, size_t count, 
   return payloads[i];
 }
 
-static void fold_rows(row_op op, const tk_column *values, size_t start, size_t count,
-                      void *const *payloads) {
+static void fold_into_cells(row_op op, const tk_column *values, size_t start, size_t count,
+                            void *const *payloads) {
   const tk_datum *data = values->data + start;
   if (op == ROW_COUNT) {
     for (size_t i = 0; i < count; i++)
@@ -174,7 +174,7 @@ static tk_status reduce_rows(tk_context *cx, tk_row_reducer *reducer, const tk_c
   void *payloads[TK_LOOKUP_ROWS];
   for (size_t start = 0, count; start < chunk->count; start += count) {
     TK_TRY(find_groups(cx, reducer, chunk, start, payloads, &count));
-    fold_rows(reducer->op, &chunk->columns[reducer->form.rank], start, count, payloads);
+    fold_into_cells(reducer->op, &chunk->columns[reducer->form.rank], start, count, payloads);
   }
   return tk_tick(cx, 4 * chunk->count);
 }

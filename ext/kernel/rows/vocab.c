@@ -9,16 +9,16 @@ enum { FEWEST_CANDIDATES = 1024 };
 /* The columns of a chunk. */
 enum { WORD_COLUMN, WEIGHT_COLUMN, DOCUMENTS_COLUMN };
 
-typedef struct word_tally {
+typedef struct vocab_tally {
   int64_t count, documents;
-} word_tally;
+} vocab_tally;
 
 struct tk_vocab {
   tk_vocab_options options;
   bool ranked, real_weights, has_documents;
   tk_chunk_builder rows; /* that were added one by one */
   tk_key_batch batch;
-  tk_keys counts;  /* payloads are int64_t, tk_total if weighted, or word_tally with documents */
+  tk_keys counts;  /* payloads are int64_t, tk_total if weighted, or vocab_tally with documents */
   tk_keys ranking; /* payloads are the documents, if it has them */
   int64_t batch_documents[TK_BATCH_KEYS];
   tk_keys_reader reader;
@@ -51,15 +51,15 @@ tk_status tk_vocab_new(tk_context *cx, const tk_vocab_options *options, tk_vocab
 }
 
 static void merge_word_tallies(void *payload, const void *later) {
-  ((word_tally *)payload)->count += ((const word_tally *)later)->count;
-  ((word_tally *)payload)->documents += ((const word_tally *)later)->documents;
+  ((vocab_tally *)payload)->count += ((const vocab_tally *)later)->count;
+  ((vocab_tally *)payload)->documents += ((const vocab_tally *)later)->documents;
 }
 
 void tk_vocab_keep_documents(tk_vocab *vocab) {
   assert(!vocab->options.weighted && vocab->rows.room == 0 && vocab->counts.room == 0);
   vocab->has_documents = true;
   vocab->rows.chunk.width = DOCUMENTS_COLUMN + 1;
-  vocab->counts.payload_size = sizeof(word_tally);
+  vocab->counts.payload_size = sizeof(vocab_tally);
   vocab->counts.merge = merge_word_tallies;
   vocab->ranking.payload_size = sizeof(int64_t);
 }
@@ -79,8 +79,8 @@ static tk_status count_chunk(tk_context *cx, tk_vocab *vocab, const tk_chunk *ch
     } else if (vocab->has_documents) {
       for (size_t i = 0; i < count; i++)
         merge_word_tallies(payloads[i],
-                           &(word_tally){columns[WEIGHT_COLUMN].data[start + i].integer,
-                                         columns[DOCUMENTS_COLUMN].data[start + i].integer});
+                           &(vocab_tally){columns[WEIGHT_COLUMN].data[start + i].integer,
+                                          columns[DOCUMENTS_COLUMN].data[start + i].integer});
     } else {
       for (size_t i = 0; i < count; i++)
         ++*(int64_t *)payloads[i];
@@ -202,7 +202,7 @@ static tk_status add_candidate(tk_context *cx, tk_vocab *vocab) {
     return TK_OK;
   if (vocab->has_documents)
     vocab->batch_documents[vocab->batch.count] =
-        ((const word_tally *)vocab->reader.payload)->documents;
+        ((const vocab_tally *)vocab->reader.payload)->documents;
   TK_TRY(tk_key_add_value(cx, &vocab->batch, &count, false));
   TK_TRY(tk_key_add_bytes(cx, &vocab->batch, vocab->reader.key));
   if (!tk_key_end(&vocab->batch))
