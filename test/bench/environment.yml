@@ -11,3 +11,5 @@ dependencies:
   - python-duckdb
   - libadbc-driver-sqlite
   - pyarrow
+  - xgboost=*=cpu*
+  - lightgbm=*=cpu*

@@ -63,7 +63,7 @@ def read(db, sql):
     rows = db.rows(sql)
     db.set_trace_callback(None)
     by_sql = any("tensor_internal_row" in each for each in statements)
-    by_pages = any("SELECT 0+0+0" in each for each in statements)
+    by_pages = any("SELECT 0,0,0" in each for each in statements)
     return rows, {(True, False): "pages", (True, True): "both"}.get((by_pages, by_sql), "sql")
 
 
@@ -243,6 +243,51 @@ def test_a_write_between_two_rows_hands_over_to_sql(db, journal, commits):
         db.execute("COMMIT")
     assert rows + cursor.fetchall() == db.rows("SELECT n, n, v FROM t")
     assert any("tensor_internal_row" in each for each in statements)
+
+
+def start_reading_pages(db):
+    fill_numbers(db, 20_000)
+    db.execute("CREATE VIRTUAL TABLE temp.d USING tdedup(t)")
+    assert db.call("tensor_source_plan", "t") == "pages"
+    cursor = db.execute("SELECT * FROM d")
+    return cursor, cursor.fetchmany(10)
+
+
+def test_a_scan_does_not_go_on_in_another_table_of_the_same_name(db):
+    cursor, _ = start_reading_pages(db)
+    db.execute("CREATE TEMP TABLE t AS SELECT -n AS n, v FROM main.t")
+    db.execute("DELETE FROM main.t WHERE n = 1")
+    with pytest.raises(sqlite3.OperationalError, match="the source was replaced"):
+        cursor.fetchall()
+
+
+def test_a_write_that_cannot_be_rolled_back_ends_a_scan(db):
+    db.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = 5")
+    cursor, _ = start_reading_pages(db)
+    for sql in ["BEGIN", "UPDATE t SET v = 'new'", "ROLLBACK"]:
+        db.execute(sql)
+    with pytest.raises(sqlite3.OperationalError, match="abort"):
+        cursor.fetchall()
+
+
+def test_a_hidden_rowid_loses_no_rows_after_a_write(db):
+    db.set_authorizer(lambda _, table, column, *rest: sqlite3.SQLITE_IGNORE * (column == "ROWID"))
+    cursor, rows = start_reading_pages(db)
+    db.execute("UPDATE t SET v = 'new' WHERE n = 1")
+    assert len(rows + cursor.fetchall()) == 20_000
+
+
+def test_a_callback_that_writes_gets_an_error_and_no_wrong_rows(db):
+    fill_numbers(db, 20_000)
+    db.set_trace_callback(lambda sql: "SELECT 0,0,0" in sql and db.execute("DELETE FROM t"))
+    assert "a callback wrote" in db.error("SELECT * FROM tvocab('SELECT v FROM t')")
+
+
+@pytest.mark.parametrize("limit", [sqlite3.SQLITE_LIMIT_EXPR_DEPTH, sqlite3.SQLITE_LIMIT_COLUMN])
+def test_low_limits_do_not_stop_a_scan(db, limit):
+    fill_numbers(db, 3)
+    db.setlimit(limit, 10)
+    assert db.rows("SELECT value, count FROM tvocab('SELECT v FROM t')") == [("old", 3)]
 
 
 def test_another_connection_cannot_change_a_scan(db, path):

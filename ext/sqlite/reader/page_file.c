@@ -56,10 +56,19 @@ static tk_status ask_pragma(tk_context *cx, const tsql_page_file *file, const ch
   return status;
 }
 
-/* A rollback journal that is kept open between transactions has a size too, and does no harm. */
+static bool names_rollback_journal(tk_value mode) {
+  static const char *const modes[] = {"delete", "truncate", "persist", "memory", "off"};
+  for (size_t i = 0; i < TK_COUNT_OF(modes); i++)
+    if (tk_value_compare(mode, tk_string(tk_text_of(modes[i]))) == 0)
+      return true;
+  return false;
+}
+
+/* The journal must be seen to be empty, or be known to be a rollback journal. A WAL that shows no
+ * file may keep its frames anywhere. */
 static tk_status check_journal(tk_context *cx, const tsql_page_file *file, const char **obstacle) {
   sqlite3_file *journal = NULL;
-  sqlite3_int64 size = 0;
+  sqlite3_int64 size = -1;
   TK_TRY(check_page_call(
       cx, sqlite3_file_control(tsql_db(cx), file->schema, SQLITE_FCNTL_JOURNAL_POINTER, &journal)));
   if (journal && journal->pMethods)
@@ -68,7 +77,9 @@ static tk_status check_journal(tk_context *cx, const tsql_page_file *file, const
     return TK_OK;
   tsql_kept_value mode = {0};
   TK_TRY(ask_pragma(cx, file, "journal_mode", &mode));
-  if (mode.value.type != TK_STRING || strcmp(mode.bytes, "wal") == 0)
+  if (mode.value.type == TK_NULL)
+    *obstacle = "PRAGMA journal_mode is hidden";
+  else if (!names_rollback_journal(mode.value))
     *obstacle = "the WAL is not empty; PRAGMA wal_checkpoint(TRUNCATE) empties it";
   tsql_kept_value_free(&mode);
   return TK_OK;

@@ -33,20 +33,12 @@ struct tsql_page_reader {
   tsql_page_scan scan;
   tsql_tree_walk walk;
   tsql_row_completer completer;
-  sqlite3_stmt *poll;
   size_t slab_pages, slabs_read;
   page_round rounds[2];
   tk_chunk picked; /* what the sink sees: some rows of a slab, by picked column */
   tsql_progress progress;
   bool too_big; /* the next row passes the length limit */
 };
-
-/* A progress handler counts the instructions of each statement. This one has some dozens, and is
- * kept for the whole scan so that they add up. */
-static tk_status prepare_poll(tk_context *cx, sqlite3_stmt **poll) {
-#define EIGHT_TIMES(text) text text text text text text text text
-  return tsql_prepare(cx, poll, "SELECT 0" EIGHT_TIMES(EIGHT_TIMES("+0")));
-}
 
 tk_status tsql_page_reader_open(const tsql_reader *reader, tsql_page_reader **opened) {
   tk_context *cx = reader->cx;
@@ -71,8 +63,7 @@ tk_status tsql_page_reader_open(const tsql_reader *reader, tsql_page_reader **op
     return TK_NO_MEMORY;
   if (scan.is_empty)
     return TK_OK;
-  TK_TRY(prepare_poll(cx, &pages->poll));
-  return tsql_walk_start(cx, &pages->scan.file, scan.root_page, &pages->walk);
+  return tsql_walk_start(cx, &pages->scan.file, scan.program.root_page, &pages->walk);
 }
 
 static size_t slab_bytes(const tsql_page_reader *pages) {
@@ -215,8 +206,7 @@ static tk_status complete_hard_rows(tsql_page_reader *pages, page_slab *slab, si
 static tk_status give_chunk(tsql_page_reader *pages, page_slab *slab) {
   const tk_chunk *decoded = &slab->leaves.chunk;
   size_t start = slab->given, end;
-  int code = sqlite3_step(pages->poll);
-  TK_TRY(tsql_check(pages->scan.cx, code == SQLITE_ROW ? sqlite3_reset(pages->poll) : code));
+  TK_TRY(tsql_page_scan_poll(&pages->scan));
   if (pages->too_big)
     return tsql_fail(pages->scan.cx, SQLITE_TOOBIG, sqlite3_errstr(SQLITE_TOOBIG));
   TK_TRY(complete_hard_rows(pages, slab, &end));
@@ -298,9 +288,10 @@ static tk_status read_all_chunks(tsql_page_reader *pages) {
   return give_round(pages, decoded);
 }
 
-bool tsql_page_reader_may_go_on(const tsql_page_reader *pages, tsql_progress *progress) {
+tk_status tsql_page_reader_resume(const tsql_page_reader *pages, bool *unchanged,
+                                  tsql_progress *progress) {
   *progress = pages->progress;
-  return pages->scan.is_empty || tsql_page_file_is_unchanged(pages->scan.cx, &pages->scan.file);
+  return tsql_page_scan_resume(&pages->scan, unchanged);
 }
 
 tk_status tsql_page_reader_read(tsql_page_reader *pages, bool *ended) {
@@ -323,7 +314,6 @@ void tsql_page_reader_close(tsql_page_reader *pages) {
       tk_delete(cx, slab->memory);
     }
   }
-  sqlite3_finalize(pages->poll);
   tsql_walk_free(cx, &pages->walk);
   tsql_row_completer_free(&pages->completer);
   tsql_page_scan_close(&pages->scan);

@@ -18,21 +18,23 @@ static const char *source_obstacle(const tk_context *cx, const tsql_source *sour
   return lazy && !source->rowid_name ? "a lazy table needs a named table" : NULL;
 }
 
-static tk_status explain_source(tsql_page_scan *scan, tsql_scan_program *program,
-                                const char **obstacle) {
-  TK_TRY(tsql_explain_scan(scan->cx, scan->rows.statement, program));
-  if (program->root_page == 0)
-    *obstacle = "the source is not just the stored columns of one table with a rowid";
-  else if (program->root_page == 1)
-    *obstacle = "the source is the schema";
-  return TK_OK;
+static const char *program_obstacle(const tsql_page_scan *scan, const tsql_source *source) {
+  if (scan->program.root_page == 0)
+    return "the source is not just the stored columns of one table with a rowid";
+  if (scan->program.root_page == 1)
+    return "the source is the schema";
+  /* A query's columns were picked by their positions, when it was first prepared. */
+  bool same_width = sqlite3_column_count(scan->rows.statement) == tsql_source_column_count(source);
+  return source->table || same_width ? NULL : "the schema has just changed";
 }
 
-/* EXPLAIN comes first too, since the first step of any other query could be most of its work. */
-static tk_status step_source(tsql_page_scan *scan, tsql_scan_program *program,
+/* EXPLAIN comes before the step, since the first step of any other query could be most of its
+ * work. It describes the statement that was stepped unless that had to be prepared again. */
+static tk_status step_source(tsql_page_scan *scan, const tsql_source *source,
                              const char **obstacle) {
   sqlite3_stmt *statement = scan->rows.statement;
-  TK_TRY(explain_source(scan, program, obstacle));
+  TK_TRY(tsql_explain_scan(scan->cx, statement, &scan->program));
+  *obstacle = program_obstacle(scan, source);
   if (*obstacle)
     return TK_OK;
   int code = sqlite3_step(statement);
@@ -49,9 +51,9 @@ static int compare_scan_fields(const void *a, const void *b) {
 }
 
 /* A field that is picked twice is decoded once. A lazy scan always needs the rowid. */
-static tk_status lay_out_row(tsql_page_scan *scan, const tsql_scan_program *program, int picks,
-                             bool lazy, const char **obstacle) {
+static tk_status lay_out_row(tsql_page_scan *scan, int picks, bool lazy, const char **obstacle) {
   tk_context *cx = scan->cx;
+  const tsql_scan_program *program = &scan->program;
   size_t room = (size_t)picks + 1, count = 0;
   tsql_scan_field *columns = tk_new(cx, room * sizeof *columns);
   scan->layout = (tsql_row_layout){scan->file.page_size, cx->value_limit, 0, columns};
@@ -81,23 +83,42 @@ static tk_status lay_out_row(tsql_page_scan *scan, const tsql_scan_program *prog
   return TK_OK;
 }
 
+/* A progress handler counts the instructions of each statement. This one has some dozens, and is
+ * kept for the whole scan so that they add up. */
+static tk_status prepare_poll(tsql_page_scan *scan) {
+#define EIGHT_TIMES(text) text text text text text text text text
+  return tsql_prepare(scan->cx, &scan->poll, "SELECT 0" EIGHT_TIMES(EIGHT_TIMES(",0")));
+}
+
+/* False if the table is empty, or SQLite cannot or may not read its first rowid. */
+static bool reads_first_rowid(const tsql_page_scan *scan) {
+  bool found = sqlite3_step(scan->first_rowid) == SQLITE_ROW &&
+               sqlite3_column_type(scan->first_rowid, 0) == SQLITE_INTEGER;
+  sqlite3_reset(scan->first_rowid);
+  return found;
+}
+
 static tk_status check_scan(tsql_page_scan *scan, const tsql_source *source, bool lazy,
-                            tsql_scan_program *program, const char **obstacle) {
-  TK_TRY(tsql_rows_prepare(scan->cx, source, TSQL_ROWS_STEPPED, NULL, &scan->rows));
-  TK_TRY(step_source(scan, program, obstacle));
+                            const char **obstacle) {
+  tk_context *cx = scan->cx;
+  TK_TRY(tsql_rows_prepare(cx, source, TSQL_ROWS_STEPPED, NULL, &scan->rows));
+  TK_TRY(step_source(scan, source, obstacle));
   if (!*obstacle)
-    TK_TRY(tsql_page_file_open(scan->cx, program->database, &scan->file, obstacle));
-  scan->root_page = program->root_page;
-  return *obstacle ? TK_OK : lay_out_row(scan, program, source->width, lazy, obstacle);
+    TK_TRY(tsql_page_file_open(cx, scan->program.database, &scan->file, obstacle));
+  if (*obstacle)
+    return TK_OK;
+  TK_TRY(prepare_poll(scan));
+  if (lazy)
+    TK_TRY(tsql_prepare(cx, &scan->first_rowid, "SELECT s.%s FROM %s", source->rowid_name,
+                        source->table));
+  return lay_out_row(scan, source->width, lazy, obstacle);
 }
 
 tk_status tsql_page_scan_open(tk_context *cx, const tsql_source *source, bool lazy,
                               tsql_page_scan *scan, const char **obstacle) {
-  tsql_scan_program program = {0};
   *scan = (tsql_page_scan){.cx = cx};
   *obstacle = source_obstacle(cx, source, lazy);
-  tk_status status = *obstacle ? TK_OK : check_scan(scan, source, lazy, &program, obstacle);
-  tk_delete(cx, program.results);
+  tk_status status = *obstacle ? TK_OK : check_scan(scan, source, lazy, obstacle);
   /* An authorizer or a limit refused one of our statements. If the source itself is at fault, the
    * SQL reader will say so. */
   int code = tsql_error_code(cx, status) & 0xff;
@@ -107,7 +128,45 @@ tk_status tsql_page_scan_open(tk_context *cx, const tsql_source *source, bool la
   return TK_OK;
 }
 
+tk_status tsql_page_scan_poll(const tsql_page_scan *scan) {
+  int code = sqlite3_step(scan->poll);
+  TK_TRY(tsql_check(scan->cx, code == SQLITE_ROW ? sqlite3_reset(scan->poll) : code));
+  if (!tsql_page_file_is_unchanged(scan->cx, &scan->file))
+    return TK_FAIL(scan->cx, "a callback wrote to the database while its pages were being read");
+  return TK_OK;
+}
+
+static bool are_same_programs(const tsql_scan_program *a, const tsql_scan_program *b, int results) {
+  bool same = a->root_page == b->root_page && a->database == b->database;
+  for (int i = 0; same && i < results; i++)
+    same = a->results[i].field == b->results[i].field;
+  return same;
+}
+
+/* The SQL reader will find the table and its columns by name, and its place by rowid. */
+static tk_status check_source_is_same(const tsql_page_scan *scan) {
+  tsql_scan_program now = {0};
+  tk_status status = tsql_explain_scan(scan->cx, scan->rows.statement, &now);
+  if (status == TK_OK &&
+      !are_same_programs(&scan->program, &now, sqlite3_column_count(scan->rows.statement)))
+    status = TK_FAIL(scan->cx, "the source was replaced while it was being read");
+  tk_delete(scan->cx, now.results);
+  return status;
+}
+
+/* A write that failed and could not be rolled back leaves the file half changed, and shows only
+ * when SQLite itself is asked for a row. That also shows an authorizer that hides the rowid, before
+ * any row is given. */
+tk_status tsql_page_scan_resume(const tsql_page_scan *scan, bool *unchanged) {
+  *unchanged = scan->is_empty || ((!scan->first_rowid || reads_first_rowid(scan)) &&
+                                  tsql_page_file_is_unchanged(scan->cx, &scan->file));
+  return *unchanged || !scan->first_rowid ? TK_OK : check_source_is_same(scan);
+}
+
 void tsql_page_scan_close(tsql_page_scan *scan) {
+  sqlite3_finalize(scan->poll);
+  sqlite3_finalize(scan->first_rowid);
+  tk_delete(scan->cx, scan->program.results);
   tsql_rows_close(&scan->rows);
   tsql_page_file_close(&scan->file);
   tk_delete(scan->cx, scan->layout.columns);

@@ -149,7 +149,9 @@ typedef struct tsql_page_scan {
   tk_context *cx;
   tsql_rows rows; /* stepped, and held to the end so that the read transaction lasts */
   bool is_empty;
-  uint32_t root_page;
+  tsql_scan_program program;
+  sqlite3_stmt *poll;
+  sqlite3_stmt *first_rowid; /* only for a lazy scan */
   tsql_page_file file;
   tsql_row_layout layout;
   int *decoded_column; /* of each picked column */
@@ -159,6 +161,11 @@ typedef struct tsql_page_scan {
 /* *obstacle is NULL if pages may be read, and otherwise says why not. Close it in any case. */
 tk_status tsql_page_scan_open(tk_context *cx, const tsql_source *source, bool lazy,
                               tsql_page_scan *scan, const char **obstacle);
+/* Gives a progress handler or an interrupt its chance to stop the scan. */
+tk_status tsql_page_scan_poll(const tsql_page_scan *scan);
+/* Call it whenever the application may have run. Unless the file is *unchanged, the rest of the
+ * rows are for the SQL reader. */
+tk_status tsql_page_scan_resume(const tsql_page_scan *scan, bool *unchanged);
 void tsql_page_scan_close(tsql_page_scan *scan);
 
 /* hard_rows.c */
@@ -187,8 +194,9 @@ typedef struct tsql_page_reader tsql_page_reader;
 
 /* *pages is NULL if the source is for the SQL reader. Close it even if this fails. */
 tk_status tsql_page_reader_open(const tsql_reader *reader, tsql_page_reader **pages);
-/* Is the file still the snapshot? If not, the SQL reader must go on from *progress. */
-bool tsql_page_reader_may_go_on(const tsql_page_reader *pages, tsql_progress *progress);
+/* Unless the file is *unchanged, the SQL reader must go on from *progress. */
+tk_status tsql_page_reader_resume(const tsql_page_reader *pages, bool *unchanged,
+                                  tsql_progress *progress);
 tk_status tsql_page_reader_read(tsql_page_reader *pages, bool *ended);
 void tsql_page_reader_close(tsql_page_reader *pages);
 

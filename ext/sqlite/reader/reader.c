@@ -24,9 +24,12 @@ tk_status tsql_reader_deliver(const tsql_reader *reader, const tk_chunk *chunk) 
 static tk_status read_with_either(tsql_reader *reader, tsql_reading *reading, size_t most_rows,
                                   bool *ended) {
   tsql_progress progress = {0};
+  bool reads_pages = false;
   if (!reader->pages && !reader->sql)
     TK_TRY(tsql_page_reader_open(reader, &reader->pages));
-  if (reader->pages && tsql_page_reader_may_go_on(reader->pages, &progress))
+  if (reader->pages)
+    TK_TRY(tsql_page_reader_resume(reader->pages, &reads_pages, &progress));
+  if (reads_pages)
     return tsql_page_reader_read(reader->pages, ended);
   if (!reader->sql)
     TK_TRY(tsql_sql_reader_open(reader, progress, &reader->sql));
