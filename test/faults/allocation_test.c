@@ -46,6 +46,7 @@ typedef struct sweep {
   const char *setting; /* SQL to run on each connection first */
   int code;            /* what the scripts give with enough memory */
   bool reconnects;     /* for each run, and not only for each script */
+  const char *stored;  /* a fixture to put in a file; without it, the usual one is in memory */
 } sweep;
 
 static sqlite3 *open_for_sweep(const sweep *plan, const fixture *made) {
@@ -89,7 +90,9 @@ static void sweep_file(void **state) {
   const sweep *plan = *state;
   fixture made;
   script_list scripts;
-  fixture_make(&made, "faults/fixture", plan->encoding, 0);
+  fixture_make(&made, plan->stored ? plan->stored : "faults/fixture", plan->encoding, 0);
+  if (plan->stored)
+    fixture_store(&made);
   read_scripts(plan->file, &scripts);
   for (const char *const *script = scripts.lines; *script; script++) {
     sweep_script(plan, &made, *script, false);
@@ -210,13 +213,16 @@ int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_name_is_swept),
       cmocka_unit_test(loading),
-      SWEEP("functions", "UTF-8", "", SQLITE_OK, false),
-      SWEEP("functions", "UTF-16", "", SQLITE_OK, false),
-      SWEEP("errors", "UTF-8", "", SQLITE_ERROR, false),
-      SWEEP("tables", "UTF-8", "", SQLITE_OK, false),
-      SWEEP("tables", "UTF-16", "", SQLITE_OK, false),
-      SWEEP("schemas", "UTF-8", "", SQLITE_OK, true),
-      SWEEP("spills", "UTF-8", "SELECT tensor_memory_limit(20000)", SQLITE_OK, false),
+      SWEEP("functions", "UTF-8", .setting = ""),
+      SWEEP("functions", "UTF-16", .setting = ""),
+      SWEEP("errors", "UTF-8", .setting = "", .code = SQLITE_ERROR),
+      /* The page reader takes the first of these, where it can, and the SQL reader the second. */
+      SWEEP("tables", "UTF-8", .setting = "", .stored = "faults/fixture"),
+      SWEEP("tables", "UTF-16", .setting = ""),
+      SWEEP("schemas", "UTF-8", .setting = "", .reconnects = true),
+      SWEEP("spills", "UTF-8", .setting = "SELECT tensor_memory_limit(20000)"),
+      SWEEP("pages", "UTF-8", .setting = "SELECT tensor_memory_limit(1000000); PRAGMA threads = 2",
+            .stored = "faults/pages.sql"),
   };
   if (choose_subject(argc, argv))
     cmocka_set_test_filter("* in *");

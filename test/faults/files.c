@@ -93,3 +93,12 @@ void list_test_files(const char *directory, script_list *list) {
   globfree(&found);
   split_lines(directory, list);
 }
+
+FILE *open_temporary_file(char path[TEMPORARY_PATH_SIZE]) {
+  const char *directory = getenv("TMPDIR");
+  snprintf(path, TEMPORARY_PATH_SIZE, "%s/tensor-test-XXXXXX", directory ? directory : "/tmp");
+  int descriptor = mkstemp(path);
+  FILE *file = descriptor >= 0 ? fdopen(descriptor, "wb") : NULL;
+  require(file, path);
+  return file;
+}

@@ -3,8 +3,9 @@
 #define FAULTS_FILES_H
 
 #include <stdbool.h>
+#include <stdio.h>
 
-enum { MOST_SCRIPTS = 1024 };
+enum { MOST_SCRIPTS = 1024, TEMPORARY_PATH_SIZE = 512 };
 
 typedef struct script_list {
   char *text;
@@ -21,5 +22,7 @@ bool choose_subject(int argc, char **argv);
 void read_scripts(const char *name, script_list *list);
 /* The names of a directory's .sql files, without that ending. Free list->text. */
 void list_test_files(const char *directory, script_list *list);
+/* Makes an empty file, which the caller is to close and remove. */
+FILE *open_temporary_file(char path[TEMPORARY_PATH_SIZE]);
 
 #endif

@@ -50,26 +50,46 @@ void fixture_make(fixture *made, const char *name, const char *encoding, size_t 
   assert_int_equal(sqlite3_close(db), SQLITE_OK);
 }
 
+void fixture_store(fixture *made) {
+  FILE *file = open_temporary_file(made->path);
+  assert_int_equal(fwrite(made->image, 1, made->image_size, file), made->image_size);
+  assert_int_equal(fclose(file), 0);
+}
+
 void fixture_free(fixture *made) {
+  if (*made->path)
+    assert_int_equal(remove(made->path), 0);
   for (operand *next = made->operands; next->memory; next++)
     free(next->memory);
   free(made->image);
 }
 
-sqlite3 *fixture_open(const fixture *made) {
-  sqlite3 *db;
+static bool open_copy(const fixture *made, sqlite3 **db) {
   sqlite3_int64 size = (sqlite3_int64)made->image_size;
   /* A connection takes its encoding from the first schema that it reads, but deserializing is an
    * ATTACH, which insists on the connection's. */
   bool is_utf16 = made->image[59] != 1;
-  int flags = SQLITE_DESERIALIZE_FREEONCLOSE | SQLITE_DESERIALIZE_RESIZEABLE;
-  int code = is_utf16 ? sqlite3_open16(u":memory:", &db) : sqlite3_open(":memory:", &db);
+  unsigned flags = SQLITE_DESERIALIZE_FREEONCLOSE | SQLITE_DESERIALIZE_RESIZEABLE;
+  int code = is_utf16 ? sqlite3_open16(u":memory:", db) : sqlite3_open(":memory:", db);
   unsigned char *copy = code == SQLITE_OK ? sqlite3_malloc64(made->image_size) : NULL;
-  if (copy &&
-      !sqlite3_deserialize(db, "main", memcpy(copy, made->image, made->image_size), size, size,
-                           (unsigned)flags) &&
+  return copy && !sqlite3_deserialize(*db, "main", memcpy(copy, made->image, made->image_size),
+                                      size, size, flags);
+}
+
+static void run_argument(sqlite3_context *sql, int argc, sqlite3_value **argv) {
+  const char *text = (const char *)sqlite3_value_text(argv[0]);
+  int code = text ? sqlite3_exec(sqlite3_context_db_handle(sql), text, 0, 0, 0) : SQLITE_NOMEM;
+  (void)argc;
+  if (code != SQLITE_OK)
+    sqlite3_result_error_code(sql, code);
+}
+
+sqlite3 *fixture_open(const fixture *made) {
+  sqlite3 *db;
+  if ((*made->path ? !sqlite3_open(made->path, &db) : open_copy(made, &db)) &&
       !sqlite3_tensor_init(db, NULL, NULL) &&
-      !sqlite3_exec(db, "SELECT 1 FROM sqlite_schema", NULL, NULL, NULL))
+      !sqlite3_create_function(db, "run", 1, SQLITE_UTF8, NULL, run_argument, NULL, NULL) &&
+      !sqlite3_exec(db, "PRAGMA synchronous = OFF; SELECT 1 FROM sqlite_schema", NULL, NULL, NULL))
     return db;
   sqlite3_close(db);
   return NULL;

@@ -27,7 +27,8 @@ typedef struct operand {
 typedef struct fixture {
   unsigned char *image;
   size_t image_size;
-  size_t offset; /* of each operand from an aligned address */
+  char path[TEMPORARY_PATH_SIZE]; /* of the image as a file, or empty */
+  size_t offset;                  /* of each operand from an aligned address */
   operand operands[MOST_OPERANDS];
 } fixture;
 
@@ -39,8 +40,11 @@ typedef struct outcome {
 
 /* Runs the SQL file `name`, which must leave a table operand(name, value). */
 void fixture_make(fixture *made, const char *name, const char *encoding, size_t offset);
+/* Puts the database in a file, whose pages the extension can read. */
+void fixture_store(fixture *made);
 void fixture_free(fixture *made);
-/* A private copy of the database with the extension loaded, or NULL. Any thread may call these. */
+/* A connection to the file, or else to a private copy in memory, or NULL. It has the extension, and
+ * a function run(sql) that executes its argument. Any thread may call these. */
 sqlite3 *fixture_open(const fixture *made);
 outcome run_script(const fixture *made, sqlite3 *db, const char *script);
 

@@ -3,6 +3,7 @@
  */
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "harness.h"
 
@@ -21,7 +22,7 @@ static void *run_scripts(void *argument) {
     sqlite3 *db = fixture_open(self->made);
     if (!db)
       abort();
-    run_script(self->made, db, "SELECT tensor_memory_limit(20000)");
+    run_script(self->made, db, "SELECT tensor_memory_limit(20000); PRAGMA threads = 2");
     self->outcomes[i] = run_script(self->made, db, self->scripts->lines[i]);
     sqlite3_close(db);
   }
@@ -33,6 +34,8 @@ static void threads_agree(void **state) {
   fixture made;
   script_list scripts;
   fixture_make(&made, "faults/fixture", "UTF-8", 0);
+  if (strcmp(*state, "faults/tables") == 0) /* which change nothing, and so can share a file */
+    fixture_store(&made);
   read_scripts(*state, &scripts);
   for (worker *next = workers; next < workers + THREADS; next++) {
     *next = (worker){.made = &made, .scripts = &scripts};

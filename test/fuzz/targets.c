@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "../faults/files.h"
+#include "damage.h"
 #include "sqlite_tensor.h"
 #include "tkernel.h"
 
@@ -16,6 +17,7 @@ enum { LENGTH_LIMIT = 20000, PROGRESS_LIMIT = 100000 };
 struct fuzzer {
   bool takes_text;
   sqlite3 *db;
+  damaged_file pages; /* only that target opens it */
   sqlite3_stmt *statements[MOST_SCRIPTS];
 };
 
@@ -53,6 +55,8 @@ fuzzer *fuzzer_open(const char *target) {
   execute(self, schema);
   free(schema);
   execute(self, "SELECT tensor_memory_limit(1000000)");
+  if (strcmp(target, "pages") == 0)
+    damaged_file_open(&self->pages, self->db);
   for (int i = 0; scripts.lines[i]; i++) {
     const char *sql = scripts.lines[i];
     int code = sqlite3_prepare_v2(self->db, sql, -1, &self->statements[i], NULL);
@@ -67,6 +71,8 @@ void fuzzer_close(fuzzer *self) {
   for (int i = 0; self->statements[i]; i++)
     sqlite3_finalize(self->statements[i]);
   require(sqlite3_close(self->db) == SQLITE_OK, "fuzzer", "cannot close");
+  if (self->pages.file)
+    damaged_file_close(&self->pages);
   free(self);
 }
 
@@ -131,7 +137,17 @@ static void parse_unterminated(tk_text text) {
   tk_fitter_free(&cx, fitter);
 }
 
+static bool run_pages(fuzzer *self, const void *input, size_t size) {
+  bool same = true;
+  damaged_file_write(&self->pages, input, size);
+  for (sqlite3_stmt **pair = self->statements; *pair; pair += 2)
+    same &= compare_on_damaged_file(pair[0], pair[1]);
+  return same;
+}
+
 bool fuzzer_run(fuzzer *self, const void *input, size_t size) {
+  if (self->pages.file)
+    return run_pages(self, input, size);
   if (!self->statements[0])
     return run_options(self, input, size);
   if (self->takes_text)

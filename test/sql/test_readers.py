@@ -249,12 +249,11 @@ def start_reading_pages(db):
     fill_numbers(db, 20_000)
     db.execute("CREATE VIRTUAL TABLE temp.d USING tdedup(t)")
     assert db.call("tensor_source_plan", "t") == "pages"
-    cursor = db.execute("SELECT * FROM d")
-    return cursor, cursor.fetchmany(10)
+    return db.execute("SELECT * FROM d")
 
 
 def test_a_scan_does_not_go_on_in_another_table_of_the_same_name(db):
-    cursor, _ = start_reading_pages(db)
+    cursor = start_reading_pages(db)
     db.execute("CREATE TEMP TABLE t AS SELECT -n AS n, v FROM main.t")
     db.execute("DELETE FROM main.t WHERE n = 1")
     with pytest.raises(sqlite3.OperationalError, match="the source was replaced"):
@@ -263,7 +262,7 @@ def test_a_scan_does_not_go_on_in_another_table_of_the_same_name(db):
 
 def test_a_write_that_cannot_be_rolled_back_ends_a_scan(db):
     db.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = 5")
-    cursor, _ = start_reading_pages(db)
+    cursor = start_reading_pages(db)
     for sql in ["BEGIN", "UPDATE t SET v = 'new'", "ROLLBACK"]:
         db.execute(sql)
     with pytest.raises(sqlite3.OperationalError, match="abort"):
@@ -271,8 +270,11 @@ def test_a_write_that_cannot_be_rolled_back_ends_a_scan(db):
 
 
 def test_a_hidden_rowid_loses_no_rows_after_a_write(db):
+    fill_numbers(db, 20_000)
+    db.execute("CREATE VIRTUAL TABLE temp.d USING tdedup(t)")
     db.set_authorizer(lambda _, table, column, *rest: sqlite3.SQLITE_IGNORE * (column == "ROWID"))
-    cursor, rows = start_reading_pages(db)
+    cursor = db.execute("SELECT * FROM d")
+    rows = cursor.fetchmany(10)
     db.execute("UPDATE t SET v = 'new' WHERE n = 1")
     assert len(rows + cursor.fetchall()) == 20_000
 

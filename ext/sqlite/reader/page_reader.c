@@ -291,7 +291,7 @@ static tk_status read_all_chunks(tsql_page_reader *pages) {
 tk_status tsql_page_reader_resume(const tsql_page_reader *pages, bool *unchanged,
                                   tsql_progress *progress) {
   *progress = pages->progress;
-  return tsql_page_scan_resume(&pages->scan, unchanged);
+  return tsql_page_scan_resume(&pages->scan, progress->rows > 0, unchanged);
 }
 
 tk_status tsql_page_reader_read(tsql_page_reader *pages, bool *ended) {

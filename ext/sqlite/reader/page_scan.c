@@ -90,14 +90,6 @@ static tk_status prepare_poll(tsql_page_scan *scan) {
   return tsql_prepare(scan->cx, &scan->poll, "SELECT 0" EIGHT_TIMES(EIGHT_TIMES(",0")));
 }
 
-/* False if the table is empty, or SQLite cannot or may not read its first rowid. */
-static bool reads_first_rowid(const tsql_page_scan *scan) {
-  bool found = sqlite3_step(scan->first_rowid) == SQLITE_ROW &&
-               sqlite3_column_type(scan->first_rowid, 0) == SQLITE_INTEGER;
-  sqlite3_reset(scan->first_rowid);
-  return found;
-}
-
 static tk_status check_scan(tsql_page_scan *scan, const tsql_source *source, bool lazy,
                             const char **obstacle) {
   tk_context *cx = scan->cx;
@@ -136,31 +128,39 @@ tk_status tsql_page_scan_poll(const tsql_page_scan *scan) {
   return TK_OK;
 }
 
-static bool are_same_programs(const tsql_scan_program *a, const tsql_scan_program *b, int results) {
-  bool same = a->root_page == b->root_page && a->database == b->database;
-  for (int i = 0; same && i < results; i++)
+static bool are_same_programs(const tsql_scan_program *a, const tsql_scan_program *b) {
+  bool same = a->root_page == b->root_page && a->database == b->database && a->width == b->width;
+  for (int i = 0; same && i < a->width; i++)
     same = a->results[i].field == b->results[i].field;
   return same;
 }
 
 /* The SQL reader will find the table and its columns by name, and its place by rowid. */
-static tk_status check_source_is_same(const tsql_page_scan *scan) {
+static tk_status check_sql_can_go_on(const tsql_page_scan *scan, bool rowid_is_hidden) {
   tsql_scan_program now = {0};
   tk_status status = tsql_explain_scan(scan->cx, scan->rows.statement, &now);
-  if (status == TK_OK &&
-      !are_same_programs(&scan->program, &now, sqlite3_column_count(scan->rows.statement)))
-    status = TK_FAIL(scan->cx, "the source was replaced while it was being read");
+  if (status == TK_OK && (rowid_is_hidden || !are_same_programs(&scan->program, &now)))
+    status = TK_FAIL(scan->cx, "the source was replaced or hidden while it was being read");
   tk_delete(scan->cx, now.results);
   return status;
 }
 
-/* A write that failed and could not be rolled back leaves the file half changed, and shows only
- * when SQLite itself is asked for a row. That also shows an authorizer that hides the rowid, before
- * any row is given. */
-tk_status tsql_page_scan_resume(const tsql_page_scan *scan, bool *unchanged) {
-  *unchanged = scan->is_empty || ((!scan->first_rowid || reads_first_rowid(scan)) &&
-                                  tsql_page_file_is_unchanged(scan->cx, &scan->file));
-  return *unchanged || !scan->first_rowid ? TK_OK : check_source_is_same(scan);
+/* A write that could not be rolled back leaves the file half changed, and the only sign is an error
+ * when SQLite is asked for a row. An authorizer that hides the rowid makes it NULL. */
+static tk_status read_first_rowid(const tsql_page_scan *scan, bool *is_hidden) {
+  int code = sqlite3_step(scan->first_rowid);
+  tk_status status = tsql_check(scan->cx, code);
+  *is_hidden = code == SQLITE_ROW && sqlite3_column_type(scan->first_rowid, 0) == SQLITE_NULL;
+  sqlite3_reset(scan->first_rowid);
+  return status;
+}
+
+tk_status tsql_page_scan_resume(const tsql_page_scan *scan, bool has_begun, bool *unchanged) {
+  bool rowid_is_hidden = false;
+  if (scan->first_rowid)
+    TK_TRY(read_first_rowid(scan, &rowid_is_hidden));
+  *unchanged = !rowid_is_hidden && tsql_page_file_is_unchanged(scan->cx, &scan->file);
+  return *unchanged || !has_begun ? TK_OK : check_sql_can_go_on(scan, rowid_is_hidden);
 }
 
 void tsql_page_scan_close(tsql_page_scan *scan) {

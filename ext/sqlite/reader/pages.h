@@ -21,6 +21,7 @@ typedef struct tsql_scan_field {
 typedef struct tsql_scan_program {
   uint32_t root_page; /* 0 for any other program */
   int database;       /* its number in PRAGMA database_list */
+  int width;
   tsql_scan_field *results;
 } tsql_scan_program;
 
@@ -165,7 +166,7 @@ tk_status tsql_page_scan_open(tk_context *cx, const tsql_source *source, bool la
 tk_status tsql_page_scan_poll(const tsql_page_scan *scan);
 /* Call it whenever the application may have run. Unless the file is *unchanged, the rest of the
  * rows are for the SQL reader. */
-tk_status tsql_page_scan_resume(const tsql_page_scan *scan, bool *unchanged);
+tk_status tsql_page_scan_resume(const tsql_page_scan *scan, bool has_begun, bool *unchanged);
 void tsql_page_scan_close(tsql_page_scan *scan);
 
 /* hard_rows.c */

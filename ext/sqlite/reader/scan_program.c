@@ -133,6 +133,7 @@ static void match_scan(const scan_instruction *program, int count, int results,
                          scan->results)) {
     scan->root_page = (uint32_t)open->p2;
     scan->database = open->p3;
+    scan->width = results;
   }
 }
 
