@@ -1,9 +1,9 @@
 """The kinds of goal that a workload can set for our time and memory."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Optional
 
-from model import MIB, OURS, STOCK, Result, Results, Workload
+from model import MIB, OURS, STOCK, Column, Result, Results, Workload
 
 Verdict = Optional[tuple[str, bool]]
 
@@ -16,12 +16,14 @@ def _ratio(a: Optional[Result], b: Optional[Result]) -> Optional[float]:
 class Faster:
     factor: float
     than: str = STOCK
+    by: str = OURS
 
     def __str__(self) -> str:
-        return f"{self.factor:g}× the speed of {self.than}"
+        subject = "" if self.by == OURS else f"{self.by.split(', ')[-1]} at "
+        return f"{subject}{self.factor:g}× the speed of {self.than}"
 
     def judge(self, workload: Workload, results: Results) -> Verdict:
-        ratio = _ratio(results[workload.name][self.than], results[workload.name][OURS])
+        ratio = _ratio(results[workload.name][self.than], results[workload.name][self.by])
         return None if ratio is None else (f"{ratio:.2f}×", ratio >= self.factor)
 
 
@@ -66,3 +68,11 @@ class BytesPerRow:
         ours = results[workload.name][OURS]
         used = ours.memory / workload.dataset.rows
         return (f"{used:.1f}", used <= self.size) if ours.measured else None
+
+
+def judged_contenders(workload: Workload) -> Workload:
+    """The workload with only our own ways, and the contenders that its goals name."""
+    named = {goal.than for goal in workload.goals if isinstance(goal, Faster)}
+    named |= {goal.of for goal in workload.goals if isinstance(goal, Within)}
+    return replace(workload, contenders=[
+        each for each in workload.contenders if each.column is Column.OURS or each.name in named])

@@ -1,5 +1,6 @@
 """Contenders that are one SQL statement on the system's SQLite."""
 
+import shutil
 import sqlite3
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +22,17 @@ def connect(setting: Setting) -> sqlite3.Connection:
     return db
 
 
+def _connect_with_live_wal(setting: Setting) -> sqlite3.Connection:
+    """To a copy of the database, whose WAL holds one small commit."""
+    copy = setting.database.with_suffix(".wal.db")
+    if not copy.exists():
+        shutil.copyfile(setting.database, copy.with_suffix(".partial")).rename(copy)
+    db = sqlite3.connect(copy, isolation_level=None)
+    for sql in ["PRAGMA journal_mode = WAL", "PRAGMA user_version = 1", *warm_up(setting.table)]:
+        db.execute(sql).fetchall()
+    return db
+
+
 @dataclass(frozen=True)
 class Query:
     sql: str
@@ -28,13 +40,21 @@ class Query:
     bind: str = ""  # a query whose one value is bound to ?1; run once, untimed
     time_bind: bool = False  # run it every time instead, and timed
     check: str = ""  # gives the answer, where a checksum in `sql` would distort the time
+    mmap: bool = True
+    live_wal: bool = False
+    plan: str = ""  # how tensor_source_plan of the table must start
 
     def start(self, setting: Setting, column: Column) -> Trial:
-        db = connect(setting)
+        db = _connect_with_live_wal(setting) if self.live_wal else connect(setting)
+        if not self.mmap:
+            db.execute("PRAGMA mmap_size = 0").fetchall()
         if column is Column.OURS:
             db.enable_load_extension(True)
             db.load_extension(str(EXTENSION))
         db.executescript(self.setup)
+        if self.plan:
+            plan, = db.execute("SELECT tensor_source_plan(?)", [setting.table]).fetchone()
+            assert plan.startswith(self.plan), plan
         bound = db.execute(self.bind).fetchone() if self.bind else ()
 
         def run() -> Any:

@@ -56,7 +56,8 @@ def terminal(workload: Workload, results: Results, judged: bool) -> str:
 def _cell(contender: Contender, own: dict[str, Result]) -> str:
     result = own[contender.name]
     # The column says the rest of a name.
-    label = contender.name.split(", ")[-1] + ": " if contender.column.is_peer else ""
+    labeled = contender.column.is_peer or ", " in contender.name
+    label = contender.name.split(", ")[-1] + ": " if labeled else ""
     if not result.measured:
         return label + ("failed" if result.failed else "skipped")
     parts = (duration(result.seconds), _ratio(result, own[OURS]), _memory(result))
@@ -85,12 +86,18 @@ def _versions(results: Results) -> str:
     return ", ".join([compiler.stdout.splitlines()[0], *map(" ".join, used.items())])
 
 
+def table(workloads: Sequence[Workload], results: Results) -> list[str]:
+    """Lines of Markdown, without the columns that are empty."""
+    rows = [["Workload", *(column.value for column in Column), "Goals"],
+            *(_row(workload, results) for workload in workloads)]
+    columns = [(name, "---", *cells) for name, *cells in zip(*rows) if any(cells)]
+    return [f"| {' | '.join(row)} |" for row in zip(*columns)]
+
+
 def rewrite(page: Path, workloads: Sequence[Workload], results: Results) -> None:
     """Replaces what is between the page's two markers."""
-    header = ["Workload", *(column.value for column in Column), "Goals"]
-    rows = [header, ["---"] * len(header), *(_row(workload, results) for workload in workloads)]
     lines = [f"Hardware: {_machine()}.", "", f"Versions: {_versions(results)}.", "",
              f"![Each contender's time as a multiple of ours]({page.stem}.svg)", "",
-             *(f"| {' | '.join(row)} |" for row in rows)]
+             *table(workloads, results)]
     before, rest = page.read_text().split(BEGIN)
     page.write_text("\n".join([before + BEGIN, *lines, "", END + rest.split(END)[1]]))

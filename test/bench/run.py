@@ -13,11 +13,11 @@ from pathlib import Path
 
 import chart
 import report
-from goals import Within
+from goals import Within, judged_contenders
 from measure import ROUNDS, measure
 from model import EXTENSION, ROOT, Results, Setting, Workload
 from queries import MMAP
-from worker import WORKLOADS
+from worker import BY_SUBJECT, WORKLOADS
 
 QUICK = 1000
 PAGE = ROOT / "docs" / "performance.md"
@@ -26,7 +26,13 @@ PAGE = ROOT / "docs" / "performance.md"
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("./dev bench", description=__doc__)
     add = parser.add_argument
-    add("names", nargs="*", metavar="WORKLOAD", help="a name or a pattern, such as 'spill-*'")
+    add("names", nargs="*", metavar="WORKLOAD",
+        help="a name, a pattern such as 'spill-*', or a subject such as table/")
+    add("--skip", action="append", default=[], metavar="WORKLOAD",
+        help="leave these out, unless they are asked for by name")
+    add("--goals", action="store_true",
+        help="time only what the goals need, and end with a table in Markdown")
+    add("--rounds", type=int, default=ROUNDS, help=f"turns for each contender (default: {ROUNDS})")
     add("--list", action="store_true", help="print each workload's file and SQL, and run nothing")
     add("--prepare", action="store_true", help="make the data, and time nothing")
     add("--quick", action="store_true", help="a thousandth of the rows, to check the answers")
@@ -39,13 +45,20 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _choose(patterns: list[str]) -> list[Workload]:
-    """The workloads that match, and those that their goals refer to."""
+def _matching(patterns: list[str]) -> set[str]:
     names: set[str] = set()
-    for pattern in patterns or ["*"]:
-        if not (matches := fnmatch.filter(WORKLOADS, pattern)):
+    for pattern in patterns:
+        of_subject = BY_SUBJECT.get(pattern[:-1], []) if pattern.endswith("/") else []
+        matches = fnmatch.filter(WORKLOADS, pattern) + [each.name for each in of_subject]
+        if not matches:
             sys.exit(f"bench: no workload matches '{pattern}'; they are {', '.join(WORKLOADS)}")
         names.update(matches)
+    return names
+
+
+def _choose(patterns: list[str], skipped: list[str]) -> list[Workload]:
+    """The workloads that match, and those that their goals refer to."""
+    names = _matching(patterns or ["*"]) - (_matching(skipped) - set(patterns))
     names |= {goal.of for name in names for goal in WORKLOADS[name].goals
               if isinstance(goal, Within)}
     return [workload for workload in WORKLOADS.values() if workload.name in names]
@@ -65,9 +78,11 @@ def main() -> int:
     options = _parser().parse_args()
     if not shutil.which(options.peers):
         sys.exit(f"bench: cannot run the peers' Python, '{options.peers}'")
-    if options.write == PAGE and (options.quick or options.names):
-        sys.exit("bench: the manual's table takes a whole run; give --write another page")
-    workloads = _choose(options.names)
+    if options.write == PAGE and options.quick:
+        sys.exit("bench: the manual's table takes all the rows; give --write another page")
+    workloads = _choose(options.names, options.skip)
+    if options.goals:
+        workloads = [judged_contenders(workload) for workload in workloads]
     timed = not (options.list or options.prepare)
     results: Results = {}
     if timed:
@@ -79,7 +94,7 @@ def main() -> int:
         if options.list:
             print(_describe(workload, setting), end="\n\n")
         elif timed:
-            rounds = 1 if options.quick else ROUNDS
+            rounds = 1 if options.quick else options.rounds
             results[workload.name] = measure(workload, setting, options.peers, rounds)
             print(report.terminal(workload, results, not options.quick), end="\n\n", flush=True)
         elif workload.dataset:
@@ -87,6 +102,8 @@ def main() -> int:
     failed = [name for name, own in results.items() if any(each.failed for each in own.values())]
     if failed:
         print(f"bench: failed: {', '.join(failed)}", file=sys.stderr)
+    if options.goals and timed:
+        print(*report.table(workloads, results), sep="\n")
     if options.write and timed:
         report.rewrite(options.write, workloads, results)
         chart.draw(options.write.with_suffix(".svg"), workloads, results)

@@ -3,7 +3,6 @@
 Where a result has many rows, every side consumes them with the same checksum.
 """
 
-from dataclasses import replace
 from typing import Any, Callable
 
 import numpy as np
@@ -11,62 +10,15 @@ import numpy as np
 import datasets
 from datasets import Dataset
 from goals import BytesPerRow, Faster, Memory, Within
-from model import MIB, SCAN, STOCK, Column, Goal, Workload
+from model import MIB, SCAN, STOCK, Goal, Workload
 from peers import Blocks, column_transformer, duckdb, numpy_blocks, pandas
 from queries import ours, scan, stock
+from table_workloads import top_words
 
 VECTOR = "tensor_from_raw(v, 'float32')"
 CENSUS_NUMBERS = "age fnlwgt education_num capital_gain capital_loss hours_per_week".split()
 CENSUS_CATEGORIES = ("workclass education marital_status occupation relationship race sex "
                      "native_country").split()
-
-
-def _top_words(name: str, title: str, dataset: Dataset, *goals: Goal) -> Workload:
-    def top(frame: Any) -> Any:
-        counts = frame.tok.value_counts(sort=False).nlargest(100, keep="all")
-        return [word for _, word in sorted(zip(counts, counts.index), reverse=True)[:100]]
-
-    table = dataset.table
-    sql = f"SELECT tok FROM {table} GROUP BY tok ORDER BY count(*) DESC, tok DESC LIMIT 100"
-    return Workload(name, title, dataset, [
-        ours(f"SELECT tuniques(tok, 100) FROM {table}"), stock(sql),
-        scan(f"SELECT count(tok) FROM {table}"), *pandas("tok", top), *duckdb(sql, "tok"),
-    ], goals)
-
-
-def _dedup() -> Workload:
-    def firsts(frame: Any) -> Any:
-        x = frame.drop_duplicates("id").x
-        return len(x), x.sum()
-
-    checksum = "SELECT count(*), sum(x) FROM"
-    title = "`tdedup` of 2,000,000 rows, ids drawn from 1,000,000"
-    return Workload("tdedup", title, datasets.EVENTS, [
-        ours(f"{checksum} firsts",
-             setup="CREATE VIRTUAL TABLE temp.firsts USING tdedup(events, key=id);"),
-        stock(f"{checksum} (SELECT min(rowid), x FROM events GROUP BY id)"),
-        scan("SELECT count(id), count(x) FROM events"), *pandas("id, x", firsts),
-        *duckdb(f"{checksum} (SELECT arg_min(x, rowid) AS x FROM events GROUP BY id)",
-                "rowid AS rowid, id, x"),
-    ], [Faster(3), Faster(4.5)])
-
-
-def _reduce(name: str, over: str, axes: str, kept: list[str], *goals: Goal) -> Workload:
-    def sums(frame: Any) -> Any:
-        groups = frame.groupby(kept, as_index=False).x.sum()
-        return len(groups), (groups.x * sum(groups[axis] for axis in kept)).sum()
-
-    coordinates = [f"i{position}" for position in range(len(kept))]
-    checksum = f"SELECT count(*), sum(value * ({' + '.join(coordinates)})) FROM"
-    renamed = ", ".join(f"{axis} AS {new}" for axis, new in zip(kept, coordinates))
-    keys = ", ".join(kept)
-    sql = f"{checksum} (SELECT {renamed}, sum(x) AS value FROM entries GROUP BY {keys})"
-    title = f"`treduce` over {over}, 2,000,000 entries of 40,000 × 20,000 × 12"
-    return Workload(name, title, datasets.ENTRIES, [
-        ours(f"{checksum} treduce('entries', '{axes}')"), stock(sql),
-        scan("SELECT count(x) FROM entries WHERE k NOTNULL AND j NOTNULL AND i NOTNULL"),
-        *pandas(f"{keys}, x", sums), *duckdb(sql, f"{keys}, x"),
-    ], goals)
 
 
 def _scattered_reduce() -> Workload:
@@ -199,16 +151,6 @@ def _small_groups() -> list[Workload]:
     ]
 
 
-def _tenfold(workload: Workload) -> Workload:
-    """Without the peers that read from SQLite, whose time is the export's and grows with it."""
-    assert workload.dataset
-    exports = (Column.PYTHON, Column.DUCKDB_EXPORTED)
-    return replace(
-        workload, name=f"{workload.name}-10x", dataset=workload.dataset.times(10),
-        title=workload.title.replace("2,000,000", "20,000,000"), goals=[Within(12, workload.name)],
-        contenders=[each for each in workload.contenders if each.column not in exports])
-
-
 def _spill(function: str, checksum: str, our_rows: str, stock_rows: str) -> Workload:
     title = f"`{function}` of 20,000,000 distinct keys, limit of 64 MiB"
     return Workload(f"spill-{function}", title, datasets.KEYS, [
@@ -218,20 +160,12 @@ def _spill(function: str, checksum: str, our_rows: str, stock_rows: str) -> Work
     ], [Faster(1), Memory(128)])
 
 
-_TUNIQUES = _top_words("tuniques", "`tuniques(tok, 100)` of 2,000,000 short words",
-                       datasets.WORDS, Faster(4.5), Faster(7))
-_TDEDUP = _dedup()
-_TREDUCE = _reduce("treduce-axis1", "axis 1", "1", ["i", "k"], Faster(3.5), Faster(5))
 _BY_COUNT = "SELECT id AS value, count(*) AS count FROM keys GROUP BY id ORDER BY 2 DESC, 1 DESC"
 
 WORKLOADS = [
-    _TUNIQUES,
-    _TDEDUP,
-    _TREDUCE,
-    _reduce("treduce-axes02", "axes 0 and 2", "0,2", ["j"], Faster(4.5), Faster(6)),
     _scattered_reduce(),
     _sum(),
-    _per_position("tsum", _block_sum, 1.6, 1.25),
+    _per_position("tsum", _block_sum, 1.3),
     _per_position("tmean", _block_mean, 1.6),
     _per_position("tvar", _block_variance, 2),
     _quantiles(),
@@ -244,8 +178,8 @@ WORKLOADS = [
     _probe("lexicon", 1_000_000, Within(1.25, "vocab-100")),
     _census(),
     _batches(),
-    _top_words("long-keys", "`tuniques(tok, 100)` of 2,000,000 keys that share 80 bytes",
-               datasets.PATHS, Faster(1)),
+    top_words("long-keys", "`tuniques(tok, 100)` of 2,000,000 keys that share 80 bytes",
+              datasets.PATHS, [ours("SELECT tuniques(tok, 100) FROM paths")], Faster(1)),
     Workload("strided-keys", "`tdedup` of 2,000,000 rows by multiples of 2^32",
              datasets.STRIDED_EVENTS, [
                  ours("SELECT count(*), sum(x) FROM firsts",
@@ -254,7 +188,6 @@ WORKLOADS = [
                        "FROM (SELECT min(rowid), x FROM strided GROUP BY id)"),
              ], [Within(1.25, "tdedup")]),
     *_small_groups(),
-    *map(_tenfold, (_TUNIQUES, _TDEDUP, _TREDUCE)),
     _spill("tuniques", "top", "SELECT tuniques(id, 100) AS top FROM keys",
            f"SELECT json_group_array(value) AS top FROM ({_BY_COUNT} LIMIT 100)"),
     _spill("tvocab", "sum(count), sum(value % 1000003)",

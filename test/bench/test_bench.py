@@ -84,3 +84,9 @@ def test_command_fails_with_a_contender(cache, monkeypatch):
     monkeypatch.setenv("TENSOR_EXTENSION", str(cache / "absent.so"))
     done = bench("window-10", "--cache", cache)
     assert (done.returncode, done.stderr) == (1, "bench: failed: window-10\n")
+
+
+def test_command_times_only_what_the_goals_of_a_subject_need(cache):
+    done = bench("table/", "tuniques", "--skip", "t*", "--goals", "--cache", cache)
+    header, _, row = [line for line in done.stdout.splitlines() if line.startswith("|")]
+    assert header == "| Workload | Ours | Bare scan | Goals |" and "**tuniques**" in row

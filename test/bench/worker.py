@@ -14,11 +14,10 @@ from typing import Any
 from datasets import Unavailable
 from model import Setting, Trial, flatten
 
-WORKLOADS = {
-    workload.name: workload
-    for file in sorted(Path(__file__).parent.glob("*_workloads.py"))
-    for workload in importlib.import_module(file.stem).WORKLOADS
-}
+# A workload's subject is the start of its file's name.
+BY_SUBJECT = {file.name.partition("_")[0]: importlib.import_module(file.stem).WORKLOADS
+              for file in sorted(Path(__file__).parent.glob("*_workloads.py"))}
+WORKLOADS = {each.name: each for workloads in BY_SUBJECT.values() for each in workloads}
 TURN_SECONDS = 0.1
 
 
