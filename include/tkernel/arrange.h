@@ -25,6 +25,9 @@ TK_API tk_status tk_tensor_select(tk_context *cx, const tk_tensor *x, int axis, 
 /* Keeps `axis` at a list of them (see tk_list_each). Positions may repeat; labels may not. */
 TK_API tk_status tk_tensor_take(tk_context *cx, const tk_tensor *x, int axis, tk_value labels,
                                 tk_buffer *out);
+/* Keeps the first axis where `keep`, a numeric vector of its size, is not zero. */
+TK_API tk_status tk_tensor_mask(tk_context *cx, const tk_tensor *x, const tk_tensor *keep,
+                                tk_buffer *out);
 /* Positions from `start` up to `stop`, both clamped to the axis. */
 TK_API tk_status tk_tensor_slice(tk_context *cx, const tk_tensor *x, int axis, int64_t start,
                                  int64_t stop, tk_buffer *out);
@@ -45,5 +48,18 @@ TK_API tk_status tk_tensor_matmul(tk_context *cx, const tk_tensor *a, const tk_t
                                   tk_buffer *out);
 /* Dense only. A vector of each element's first occurrence; all NaNs are one element. */
 TK_API tk_status tk_tensor_unique(tk_context *cx, const tk_tensor *x, tk_buffer *out);
+/* Numeric `x` with `value`, of rank 0, in place of each NaN. */
+TK_API tk_status tk_tensor_fill(tk_context *cx, const tk_tensor *x, const tk_tensor *value,
+                                tk_buffer *out);
+
+/* These two take numbers, and give dense int64 positions. A tie goes to the first position. */
+
+/* Where the greatest or the least element is along `axis`, or with an `axis` of -1, among all in
+ * row-major order. A NaN beats any number, and an absent entry is zero. */
+TK_API tk_status tk_tensor_arg_extreme(tk_context *cx, const tk_tensor *x, bool greatest, int axis,
+                                       tk_buffer *out);
+/* Where the `k` (0 or more) greatest are along the last axis, greatest first and NaN last. A sparse
+ * `x` must be a vector, and only its stored entries count. */
+TK_API tk_status tk_tensor_topk(tk_context *cx, const tk_tensor *x, int64_t k, tk_buffer *out);
 
 #endif

@@ -1,4 +1,4 @@
-/* Turns positions, labels and axis orders into gathers, refusing those that the tensor lacks. */
+/* Turns positions, labels, masks and axis orders into gathers, refusing what the tensor lacks. */
 #include "moves.h"
 
 static tk_status read_position(tk_context *cx, const tk_tensor *x, int axis, tk_value value,
@@ -98,17 +98,22 @@ static tk_status add_taken_position(tk_context *cx, void *user, tk_value item) {
   return tk_tick(cx, 16);
 }
 
+static tk_status gather_positions(tk_context *cx, const tk_tensor *x, int axis,
+                                  const tk_array *positions, tk_buffer *out) {
+  tk_gather gather;
+  tk_gather_init(&gather, x);
+  gather.picks[axis].list = positions->data;
+  gather.picks[axis].count = (int64_t)(positions->size / sizeof(int64_t));
+  return tk_gather_run(cx, &gather, x, out);
+}
+
 static tk_status take_listed(tk_context *cx, taken_positions *taken, tk_value labels,
                              tk_buffer *out) {
   if (tk_axis_has_labels(taken->x, taken->axis))
     TK_TRY(tk_number_labels(cx, &taken->labels, taken->x, taken->axis));
   TK_TRY(tk_list_each(cx, labels, add_taken_position, taken));
   tk_numbering_free(cx, &taken->labels);
-  tk_gather gather;
-  tk_gather_init(&gather, taken->x);
-  gather.picks[taken->axis].list = taken->positions.data;
-  gather.picks[taken->axis].count = (int64_t)(taken->positions.size / sizeof(int64_t));
-  return tk_gather_run(cx, &gather, taken->x, out);
+  return gather_positions(cx, taken->x, taken->axis, &taken->positions, out);
 }
 
 tk_status tk_tensor_take(tk_context *cx, const tk_tensor *x, int axis, tk_value labels,
@@ -119,6 +124,46 @@ tk_status tk_tensor_take(tk_context *cx, const tk_tensor *x, int axis, tk_value 
   tk_status status = take_listed(cx, &taken, labels, out);
   tk_numbering_free(cx, &taken.labels);
   tk_array_free(cx, &taken.positions);
+  return status;
+}
+
+static tk_status check_mask(tk_context *cx, const tk_tensor *x, const tk_tensor *keep) {
+  tk_status status = tk_require_numeric(cx, keep);
+  TK_TRY(TK_AT(cx, status, "keep"));
+  if (x->rank == 0)
+    return TK_FAIL(cx, "expected a tensor with an axis, not a number");
+  if (keep->rank != 1 || keep->shape[0] != x->shape[0])
+    return TK_FAIL(cx, "expected shape [%" PRId64 "] for keep, not %s", x->shape[0],
+                   tk_quote_shape(keep).text);
+  if (!x->named || !keep->named)
+    return TK_OK;
+  if (tk_find_axis(x, keep->axes[0].name) != 0)
+    return TK_FAIL(cx, "expected keep along the first axis, %s, not along %s",
+                   tk_quote_axis(x, 0).text, tk_quote_axis(keep, 0).text);
+  return tk_check_axes_agree(cx, x, 0, keep, 0);
+}
+
+static tk_status list_kept_positions(tk_context *cx, const tk_tensor *keep, tk_array *positions) {
+  for (size_t i = 0; i < keep->count; i++) {
+    double truth = tk_number_real(tk_tensor_element(keep, i));
+    int64_t position = keep->sparse ? keep->indices[i] : (int64_t)i;
+    if (isnan(truth))
+      return TK_FAIL(cx, "keep is missing (NULL or NaN) at position %" PRId64, position);
+    if (truth != 0)
+      TK_TRY(tk_array_append(cx, positions, &position, sizeof position));
+    TK_TRY(tk_tick(cx, 8));
+  }
+  return TK_OK;
+}
+
+tk_status tk_tensor_mask(tk_context *cx, const tk_tensor *x, const tk_tensor *keep,
+                         tk_buffer *out) {
+  TK_TRY(check_mask(cx, x, keep));
+  tk_array positions = {0};
+  tk_status status = list_kept_positions(cx, keep, &positions);
+  if (status == TK_OK)
+    status = gather_positions(cx, x, 0, &positions, out);
+  tk_array_free(cx, &positions);
   return status;
 }
 

@@ -2,17 +2,17 @@
  * ways:
  *
  * - Runs. If the group axes lead, the entries of a group are adjacent already.
- * - Flat. If the groups are few beside the entries, each has a cell, found by its coordinates.
+ * - Flat. If the groups are few beside the entries, each point of their box has a cell.
  * - Sorted. Otherwise a radix sort makes runs, and moves an entry only among those that share its
  *   leading group coordinates. */
+#include "../base/box.h"
 #include "reducer.h"
 
 enum {
   SPARSE_CHUNK = 256,       /* entries or groups that are handled together */
   SPARSE_LEAST_SORT = 4096, /* entries, so that the fixed cost of a sort is spread */
   SPARSE_SHORT_RUN = 8,
-  SPARSE_CELLS_PER_ENTRY = 2,
-  SPARSE_LOOKAHEAD = 160 /* entries; the processor's own prefetching stops at each page */
+  SPARSE_CELLS_PER_ENTRY = 2
 };
 
 typedef struct {
@@ -21,6 +21,7 @@ typedef struct {
   const tk_reducer *reducer;
   tk_slots slots;
   size_t written;       /* groups of the result so far */
+  tk_box box;           /* flat: the group axes */
   tk_array cells;       /* flat */
   tk_array counts;      /* uint32_t: the entries of each group */
   tk_array order;       /* uint32_t: the entries sorted by group; empty if they already are */
@@ -175,40 +176,31 @@ static tk_status reduce_sparse_sorted(tk_context *cx, sparse_reduction *job, tk_
   return reduce_sparse_runs(cx, job, job->copy.data, out);
 }
 
-/* Finds the cells of `count` entries from `start` on, and counts the entries there. `axes` is the
- * number of group axes, a constant in the commonest cases. */
-TK_INLINE void find_flat_cells(sparse_reduction *job, int axes, size_t start, size_t count,
-                               uint32_t *restrict targets) {
+/* Finds the cells of `count` entries from `start` on, and counts the entries there. */
+static void find_flat_cells(sparse_reduction *job, size_t start, size_t count,
+                            uint32_t *restrict targets) {
   const tk_tensor *x = job->x;
-  const tk_axes group = job->plan->group;
-  const tk_i64 *entry = sparse_entry(x, start);
-  size_t rank = (size_t)x->rank, size = tk_dtype_size(x->dtype);
-  size_t ahead = tk_min_size(SPARSE_LOOKAHEAD, x->count - start - count);
-  const char *values = (const char *)x->values + start * size;
+  const tk_i64 *axes[TK_MAX_RANK];
+  for (int k = 0; k < job->box.rank; k++)
+    axes[k] = sparse_entry(x, start) + job->plan->group.axis[k];
+  count = tk_box_number_points(&job->box, axes, (size_t)x->rank, count, targets);
+  size_t size = tk_dtype_size(x->dtype);
+  size_t ahead = start + tk_min_size(SPARSE_CHUNK, x->count - start - count);
   uint32_t *restrict counts = job->counts.data;
-  for (size_t i = 0; i < count; i++, entry += rank) {
-    __builtin_prefetch(entry + ahead * rank);
-    __builtin_prefetch(values + (i + ahead) * size);
-    int64_t cell = entry[group.axis[0]];
-    for (int k = 1; k < axes; k++)
-      cell = cell * x->shape[group.axis[k]] + entry[group.axis[k]];
-    targets[i] = (uint32_t)cell;
-    counts[cell]++;
+  for (size_t i = 0; i < count; i++) {
+    /* The processor's own prefetching stops at each page. */
+    __builtin_prefetch(sparse_entry(x, ahead + i));
+    __builtin_prefetch((const char *)x->values + (ahead + i) * size);
+    counts[targets[i]]++;
   }
 }
 
 static tk_status fill_flat_cells(tk_context *cx, sparse_reduction *job) {
   const tk_tensor *x = job->x;
-  int axes = job->plan->group.count;
   for (size_t start = 0; start < x->count; start += SPARSE_CHUNK) {
     uint32_t targets[SPARSE_CHUNK];
     size_t count = tk_min_size(x->count - start, SPARSE_CHUNK);
-    if (axes == 1)
-      find_flat_cells(job, 1, start, count, targets);
-    else if (axes == 2)
-      find_flat_cells(job, 2, start, count, targets);
-    else
-      find_flat_cells(job, axes, start, count, targets);
+    find_flat_cells(job, start, count, targets);
     TK_TRY(tk_reducer_add(cx, job->reducer, job->cells.data,
                           (const char *)x->values + start * tk_dtype_size(x->dtype),
                           (tk_reducer_block){.width = 1, .depth = count, .targets = targets}));
@@ -216,31 +208,33 @@ static tk_status fill_flat_cells(tk_context *cx, sparse_reduction *job) {
   return TK_OK;
 }
 
-/* Writes the groups among `count` cells from `start` on. `coordinates` follows the cells. */
+/* Writes the groups among `count` cells from `start` on. `point` follows the cells. */
 static tk_status write_flat_groups(tk_context *cx, sparse_reduction *job, size_t start,
-                                   size_t count, int64_t *coordinates) {
+                                   size_t count, int64_t *point) {
   const tk_axes *group = &job->plan->group;
   size_t size = job->reducer->cell_size, groups = 0;
   char *cells = (char *)job->cells.data + start * size;
   uint32_t *counts = (uint32_t *)job->counts.data + start;
   for (size_t i = 0; i < count; i++) {
     if (counts[i] > 0) {
+      int64_t coordinates[TK_MAX_RANK];
+      for (int k = 0; k < group->count; k++)
+        coordinates[group->axis[k]] = point[k];
       place_sparse_group(job, job->written + groups, coordinates);
       memmove(cells + groups * size, cells + i * size, size);
       counts[groups++] = counts[i];
     }
-    for (int k = group->count - 1; k >= 0; k--) {
-      if (++coordinates[group->axis[k]] < job->x->shape[group->axis[k]])
-        break;
-      coordinates[group->axis[k]] = 0;
-    }
+    tk_box_next_point(&job->box, point);
   }
   TK_TRY(finish_sparse_groups(cx, job, cells, counts, groups));
   return tk_tick(cx, count);
 }
 
-static tk_status reduce_sparse_flat(tk_context *cx, sparse_reduction *job, size_t cells,
-                                    tk_buffer *out) {
+static tk_status reduce_sparse_flat(tk_context *cx, sparse_reduction *job, tk_buffer *out) {
+  job->box.rank = job->plan->group.count;
+  for (int k = 0; k < job->box.rank; k++)
+    job->box.extent[k] = (uint64_t)job->x->shape[job->plan->group.axis[k]];
+  size_t cells = tk_box_size(&job->box);
   TK_TRY(tk_array_resize(cx, &job->cells, cells, job->reducer->cell_size));
   TK_TRY(tk_array_resize(cx, &job->counts, cells, sizeof(uint32_t)));
   tk_reducer_start(job->reducer, job->cells.data, cells);
@@ -249,10 +243,9 @@ static tk_status reduce_sparse_flat(tk_context *cx, sparse_reduction *job, size_
   for (size_t i = 0; i < cells; i++)
     groups += ((const uint32_t *)job->counts.data)[i] > 0;
   TK_TRY(allocate_sparse_groups(cx, job, groups, out));
-  int64_t coordinates[TK_MAX_RANK] = {0};
+  int64_t point[TK_MAX_RANK] = {0};
   for (size_t start = 0; start < cells; start += SPARSE_CHUNK)
-    TK_TRY(
-        write_flat_groups(cx, job, start, tk_min_size(cells - start, SPARSE_CHUNK), coordinates));
+    TK_TRY(write_flat_groups(cx, job, start, tk_min_size(cells - start, SPARSE_CHUNK), point));
   return TK_OK;
 }
 
@@ -264,7 +257,7 @@ tk_status tk_reduce_sparse(tk_context *cx, const tk_tensor *x, const tk_plan *pl
   if (plan->groups_lead || x->count == 0)
     status = reduce_sparse_runs(cx, &job, x->values, out);
   else if (cells / SPARSE_CELLS_PER_ENTRY <= x->count)
-    status = reduce_sparse_flat(cx, &job, cells, out);
+    status = reduce_sparse_flat(cx, &job, out);
   else
     status = reduce_sparse_sorted(cx, &job, out);
   tk_array_free(cx, &job.cells);

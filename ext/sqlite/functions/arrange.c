@@ -67,6 +67,14 @@ static tk_status sql_tensor_take(tsql_call *call) {
   return labels.type == TK_NULL ? TK_OK : tk_tensor_take(call->cx, x, axis, labels, &call->out);
 }
 
+static tk_status sql_tensor_mask(tsql_call *call) {
+  return tk_tensor_mask(call->cx, tsql_tensor(call, 0), tsql_tensor(call, 1), &call->out);
+}
+
+static tk_status sql_tensor_fill(tsql_call *call) {
+  return tk_tensor_fill(call->cx, tsql_tensor(call, 0), tsql_tensor(call, 1), &call->out);
+}
+
 static tk_status sql_tensor_slice(tsql_call *call) {
   const tk_tensor *x = tsql_tensor(call, 0);
   int axis;
@@ -135,6 +143,8 @@ static const tsql_function arrange_functions[] = {
     {"tensor_at", 1, TSQL_MANY, 1, TSQL_TENSOR, .scalar = sql_tensor_at},
     {"tensor_select", 3, 3, 1, TSQL_TENSOR, .scalar = sql_tensor_select},
     {"tensor_take", 3, 3, 1, TSQL_TENSOR, .scalar = sql_tensor_take},
+    {"tensor_mask", 2, 2, 2, TSQL_TENSOR, .scalar = sql_tensor_mask},
+    {"tensor_fill", 2, 2, 2, TSQL_TENSOR, .scalar = sql_tensor_fill},
     {"tensor_slice", 3, 4, 1, TSQL_TENSOR, .scalar = sql_tensor_slice},
     {"tensor_transpose", 1, 2, 1, TSQL_TENSOR, .scalar = sql_tensor_transpose},
     {"tensor_reshape", 2, 2, 1, TSQL_TENSOR, .scalar = sql_tensor_reshape},

@@ -1,4 +1,4 @@
--- JSON tensors, axes, labels and shapes.
+-- Tensors as JSON or as PostgreSQL and NumPy print them, and axes, labels and shapes.
 SELECT 1
 SELECT must(tensor_json(tensor(tensor_json(:text))) = tensor_json(:text))
 SELECT tensor(:text, 'float32'), tensor(:text, 'int32')
