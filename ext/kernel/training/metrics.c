@@ -1,0 +1,200 @@
+/* Most metrics are a mean of one term for each row. The two that judge a ranking need the rows in
+ * the order of their predictions, and count each distinct one's classes in a key table, which
+ * spills. */
+#include "metrics.h"
+
+#include <float.h>
+
+#include "../analyzers/moments.h"
+#include "../base/total.h"
+#include "../keys/keys.h"
+
+/* From METRIC_LOGLOSS on, y is 0 or 1. */
+typedef enum {
+  METRIC_RMSE,
+  METRIC_MAE,
+  METRIC_R2,
+  METRIC_ACCURACY,
+  METRIC_LOGLOSS,
+  METRIC_AUC,
+  METRIC_AVERAGE_PRECISION
+} metric_kind;
+
+static const char *const metric_names[] = {
+    "rmse", "mae", "r2", "accuracy", "logloss", "auc", "average_precision", NULL};
+
+typedef struct class_counts {
+  int64_t of[2];
+} class_counts;
+
+struct tk_metric {
+  metric_kind kind;
+  tk_total terms;
+  tk_moments labels; /* for r2 */
+  tk_keys predictions;
+  tk_key_batch batch;
+  bool positive[TK_BATCH_KEYS]; /* of the batch's keys */
+};
+
+static void merge_class_counts(void *payload, const void *later) {
+  class_counts *counts = payload;
+  counts->of[0] += ((const class_counts *)later)->of[0];
+  counts->of[1] += ((const class_counts *)later)->of[1];
+}
+
+tk_status tk_metric_new(tk_context *cx, tk_value name, tk_metric **metric) {
+  int kind = 0;
+  *metric = NULL;
+  TK_TRY(tk_option_word(cx, "name", name.type == TK_NULL ? tk_string(tk_text_of("")) : name,
+                        metric_names, &kind));
+  tk_metric *made = *metric = tk_new(cx, sizeof *made);
+  if (!made)
+    return TK_NO_MEMORY;
+  made->kind = (metric_kind)kind;
+  made->predictions = (tk_keys){.payload_size = sizeof(class_counts),
+                                .may_spill = true,
+                                .descending = true,
+                                .merge = merge_class_counts};
+  return TK_OK;
+}
+
+void tk_metric_free(tk_context *cx, tk_metric *metric) {
+  if (!metric)
+    return;
+  tk_keys_free(cx, &metric->predictions);
+  tk_key_batch_free(cx, &metric->batch);
+  tk_delete(cx, metric);
+}
+
+/* Classes that are all numbers come back from a model as numbers, so a number also equals any text
+ * that spells it: 1 is right for the label '1.0', and for 'true'. */
+static bool is_right_class(tk_value y, tk_value prediction) {
+  if (y.type != TK_STRING && prediction.type != TK_STRING)
+    return tk_value_compare(y, prediction) == 0;
+  tk_value other = y.type == TK_STRING ? prediction : y, number;
+  tk_text text = tk_text_trim_unicode(y.type == TK_STRING ? y.text : prediction.text);
+  if (other.type == TK_STRING)
+    return tk_text_compare(text, tk_text_trim_unicode(other.text)) == 0;
+  bool is_code = text.size > 1 && text.bytes[0] == '0' && tk_is_digit(text.bytes[1]);
+  return !is_code && tk_parse_data_number(text, &number) && tk_value_compare(number, other) == 0;
+}
+
+static tk_status add_accuracy_row(tk_context *cx, tk_metric *metric, tk_value y,
+                                  tk_value prediction) {
+  if (y.type == TK_BLOB || prediction.type == TK_BLOB)
+    return TK_FAIL(cx, "accuracy compares classes, such as tensor_classify gives, not %s",
+                   tk_quote(y.type == TK_BLOB ? y : prediction).text);
+  if (!tk_data_is_missing(y) && !tk_data_is_missing(prediction))
+    tk_total_add(&metric->terms, tk_integer(is_right_class(y, prediction)));
+  return TK_OK;
+}
+
+static tk_status count_waiting_predictions(tk_context *cx, tk_metric *metric) {
+  void *payloads[TK_BATCH_KEYS];
+  TK_TRY(tk_keys_lookup(cx, &metric->predictions, &metric->batch, payloads));
+  for (size_t i = 0; i < metric->batch.count; i++)
+    ((class_counts *)payloads[i])->of[metric->positive[i]]++;
+  tk_key_batch_clear(&metric->batch);
+  return TK_OK;
+}
+
+static tk_status add_binary_row(tk_context *cx, tk_metric *metric, bool positive,
+                                tk_value prediction) {
+  if (metric->kind != METRIC_LOGLOSS) {
+    metric->positive[metric->batch.count] = positive;
+    TK_TRY(tk_key_add_value(cx, &metric->batch, &prediction, true));
+    return tk_key_end(&metric->batch) ? count_waiting_predictions(cx, metric) : TK_OK;
+  }
+  double p = tk_number_real(prediction);
+  if (p < 0 || p > 1)
+    return TK_FAIL(cx, "logloss takes a probability, not %s", tk_quote(prediction).text);
+  double chance = fmin(fmax(positive ? p : 1 - p, DBL_EPSILON), 1 - DBL_EPSILON);
+  tk_total_add(&metric->terms, tk_real(-log(chance)));
+  return TK_OK;
+}
+
+static tk_status fail_for_class_label(tk_context *cx, const tk_metric *metric, tk_value y) {
+  return TK_FAIL(cx,
+                 "%s takes a y of 0 or 1, not %s; compare it with the second class, as in "
+                 "y = 'yes'",
+                 metric_names[metric->kind], tk_quote(y).text);
+}
+
+tk_status tk_metric_add(tk_context *cx, tk_metric *metric, tk_value y, tk_value prediction) {
+  bool binary = metric->kind >= METRIC_LOGLOSS;
+  tk_value truth, guess;
+  if (metric->kind == METRIC_ACCURACY)
+    return add_accuracy_row(cx, metric, y, prediction);
+  tk_status status = tk_read_data_number(cx, y, &truth);
+  if (status != TK_OK)
+    return binary ? fail_for_class_label(cx, metric, y) : TK_AT(cx, status, "y");
+  status = tk_read_data_number(cx, prediction, &guess);
+  TK_TRY(TK_AT(cx, status, "prediction"));
+  if (truth.type == TK_NULL || guess.type == TK_NULL)
+    return TK_OK;
+  double real = tk_number_real(truth), error = real - tk_number_real(guess);
+  if (binary)
+    return real == 0 || real == 1 ? add_binary_row(cx, metric, real == 1, guess)
+                                  : fail_for_class_label(cx, metric, y);
+  if (isinf(real) || isinf(tk_number_real(guess)))
+    return TK_FAIL(cx, "%s takes finite numbers, not %s", metric_names[metric->kind],
+                   tk_quote(isinf(real) ? truth : guess).text);
+  if (metric->kind == METRIC_R2)
+    tk_moments_add(&metric->labels, truth);
+  tk_total_add(&metric->terms, tk_real(metric->kind == METRIC_MAE ? fabs(error) : error * error));
+  return TK_OK;
+}
+
+/* From the highest prediction down. For auc each negative row counts the positive ones above it,
+ * and half of those that tie; for average precision each positive one counts the precision so far.
+ */
+static tk_status judge_ranking(tk_context *cx, tk_metric *metric, tk_keys_reader *reader,
+                               double *result) {
+  double negatives = 0, positives = 0;
+  bool auc = metric->kind == METRIC_AUC;
+  for (;;) {
+    TK_TRY(tk_keys_next(cx, reader));
+    if (!reader->key.bytes)
+      break;
+    const class_counts *counts = reader->payload;
+    double negative = (double)counts->of[0], positive = (double)counts->of[1];
+    negatives += negative;
+    positives += positive;
+    tk_total_add(&metric->terms, tk_real(auc ? negative * (positives - positive / 2)
+                                             : positive * positives / (positives + negatives)));
+  }
+  double most = auc ? positives * negatives : positives;
+  if (most > 0)
+    *result = tk_total_quotient(&metric->terms, most);
+  else if (!auc && negatives > 0)
+    *result = 0;
+  return TK_OK;
+}
+
+/* For a constant y, scikit-learn gives 1 if the predictions are perfect and otherwise 0. */
+static double r2_of(const tk_metric *metric, double mean_square) {
+  double variance = tk_moments_variance(&metric->labels);
+  if (metric->terms.count < 2)
+    return NAN;
+  return variance > 0 ? 1 - mean_square / variance : mean_square == 0;
+}
+
+tk_status tk_metric_finish(tk_context *cx, tk_metric *metric, double *result) {
+  *result = NAN;
+  if (metric->kind > METRIC_LOGLOSS) {
+    tk_keys_reader reader;
+    TK_TRY(count_waiting_predictions(cx, metric));
+    tk_status status = tk_keys_read(cx, &metric->predictions, true, &reader);
+    if (status == TK_OK)
+      status = judge_ranking(cx, metric, &reader, result);
+    tk_keys_close(cx, &reader);
+    return status;
+  }
+  if (metric->terms.count == 0)
+    return TK_OK;
+  double mean = tk_total_quotient(&metric->terms, (double)metric->terms.count);
+  *result = metric->kind == METRIC_RMSE ? sqrt(mean)
+            : metric->kind == METRIC_R2 ? r2_of(metric, mean)
+                                        : mean;
+  return TK_OK;
+}

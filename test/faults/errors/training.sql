@@ -1,0 +1,2 @@
+-- Training and its metrics.
+SELECT tmetric('auc', i, j) FROM t
