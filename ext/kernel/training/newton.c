@@ -1,0 +1,182 @@
+/* Newton's method, with each step found by preconditioned conjugate gradients.
+ *
+ * With up to some hundreds of features the preconditioner is the Hessian itself, and a step takes
+ * one product. With more, no matrix of all the features is ever made. It stops by the Newton
+ * decrement, the fall in the objective that a full step promises. Unlike the size of the gradient,
+ * that does not depend on the scales of the features. */
+#include "newton.h"
+
+#include "preconditioner.h"
+
+enum { MOST_NEWTON_STEPS = 300, MOST_CONJUGATE_STEPS = 1000, MOST_STEP_HALVINGS = 100 };
+
+/* Decrements, as shares of the objective. Below the first, rounding could hide a fall from the line
+ * search, and none is needed. Below the second, the objective has no digit left to change. */
+#define SMALL_DECREMENT 1e-10
+#define NEGLIGIBLE_DECREMENT 1e-16
+
+typedef struct newton_solver {
+  tk_objective objective;
+  tk_preconditioner preconditioner;
+  double work_since_built; /* of the products; negative before it is first built */
+  size_t size;
+  double value;
+  double *weights, *gradient, *step;
+  double *residual, *direction, *scratch; /* of the conjugate gradients */
+  tk_array vectors;
+} newton_solver;
+
+enum { NEWTON_VECTORS = 6 };
+
+static double newton_dot(const newton_solver *solver, const double *a, const double *b) {
+  double sum = 0;
+  for (size_t i = 0; i < solver->size; i++)
+    sum += a[i] * b[i];
+  return sum;
+}
+
+/* An old preconditioner still works, with more products. A new one is built once those have cost as
+ * much as it would. That of a squared loss never ages. */
+static tk_status refresh_preconditioner(tk_context *cx, newton_solver *solver) {
+  const tk_matrix *matrix = solver->objective.matrix;
+  double side = (double)matrix->leading_columns;
+  if (solver->work_since_built >= 0 &&
+      (solver->objective.loss == TK_SQUARED_LOSS ||
+       solver->work_since_built < matrix->leading_pairs + side * side * side / 6))
+    return TK_OK;
+  solver->work_since_built = 0;
+  return tk_preconditioner_build(cx, &solver->preconditioner, &solver->objective);
+}
+
+/* Solves Hessian × step = -gradient, until the residual's square has shrunk by `tolerance`. */
+static tk_status find_newton_step(tk_context *cx, newton_solver *solver, double tolerance,
+                                  bool *solved) {
+  double *residual = solver->residual, *direction = solver->direction, *scratch = solver->scratch;
+  double side = (double)solver->objective.matrix->leading_columns;
+  for (size_t i = 0; i < solver->size; i++) {
+    solver->step[i] = 0;
+    residual[i] = -solver->gradient[i];
+  }
+  tk_preconditioner_apply(&solver->preconditioner, &solver->objective, residual, direction);
+  double square = newton_dot(solver, residual, direction), goal = tolerance * square;
+  for (int steps = 0; square > goal && steps < MOST_CONJUGATE_STEPS; steps++) {
+    TK_TRY(tk_objective_multiply(cx, &solver->objective, direction, scratch));
+    TK_TRY(tk_tick(cx, 8 * solver->size + (size_t)(side * side) * solver->objective.outputs));
+    solver->work_since_built += 4 * solver->objective.matrix->entries + side * side;
+    double curvature = newton_dot(solver, direction, scratch);
+    if (!(curvature > 0)) { /* flat, as far as rounding shows */
+      if (steps == 0)
+        memcpy(solver->step, direction, solver->size * sizeof *direction);
+      square = goal;
+      break;
+    }
+    double length = square / curvature;
+    for (size_t i = 0; i < solver->size; i++) {
+      solver->step[i] += length * direction[i];
+      residual[i] -= length * scratch[i];
+    }
+    tk_preconditioner_apply(&solver->preconditioner, &solver->objective, residual, scratch);
+    double next = newton_dot(solver, residual, scratch);
+    for (size_t i = 0; i < solver->size; i++)
+      direction[i] = scratch[i] + next / square * direction[i];
+    square = next;
+  }
+  *solved = square <= goal || square <= 0;
+  return TK_OK;
+}
+
+/* Halves the step until the objective falls by a fair part of what it promises. */
+static tk_status take_newton_step(tk_context *cx, newton_solver *solver, double decrement,
+                                  double slack) {
+  double *start = memcpy(solver->scratch, solver->weights, solver->size * sizeof *start);
+  double before = solver->value;
+  for (int halvings = 0; halvings < MOST_STEP_HALVINGS; halvings++) {
+    double length = ldexp(1, -halvings);
+    for (size_t i = 0; i < solver->size; i++)
+      solver->weights[i] = start[i] + length * solver->step[i];
+    TK_TRY(tk_objective_evaluate(cx, &solver->objective, solver->weights, &solver->value,
+                                 solver->gradient));
+    if (solver->value <= before - 1e-4 * length * decrement + slack)
+      return TK_OK;
+  }
+  return TK_FAIL(cx, "training did not converge: no step lowers the loss; try a larger l2");
+}
+
+static tk_status fail_as_separable(tk_context *cx) {
+  return TK_FAIL(cx, "training did not converge: the features tell some rows' classes for certain, "
+                     "so the weights grow without end; set l2 above 0");
+}
+
+static tk_status minimize_objective(tk_context *cx, newton_solver *solver, int *iterations) {
+  tk_objective *objective = &solver->objective;
+  TK_TRY(tk_objective_evaluate(cx, objective, solver->weights, &solver->value, solver->gradient));
+  bool squared = objective->loss == TK_SQUARED_LOSS, may_diverge = !squared && objective->l2 == 0;
+  double first_value = solver->value, last_decrement = INFINITY;
+  for (*iterations = 0; *iterations < MOST_NEWTON_STEPS; ++*iterations) {
+    /* A perfect regression has an objective of 0, which is nothing to measure against. */
+    double scale = solver->value + (squared ? 1e-8 * first_value : 0);
+    double tolerance = squared ? 1e-8 : fmax(fmin(last_decrement / scale, 1e-2), 1e-6);
+    bool solved;
+    TK_TRY(refresh_preconditioner(cx, solver));
+    TK_TRY(find_newton_step(cx, solver, tolerance, &solved));
+    double decrement = -newton_dot(solver, solver->gradient, solver->step);
+    if (!isfinite(decrement + scale))
+      return TK_FAIL(cx, "training overflowed: the labels, the weights or l2 are too large");
+    /* Near an optimum each decrement is far below the last, until rounding is all that is left. */
+    bool small = decrement <= SMALL_DECREMENT * scale;
+    bool stalled = solved && small && decrement > last_decrement / 4;
+    if (may_diverge && (stalled || solver->value < SMALL_DECREMENT * first_value))
+      return fail_as_separable(cx);
+    if (stalled || (solved && decrement <= NEGLIGIBLE_DECREMENT * scale))
+      return TK_OK;
+    TK_TRY(take_newton_step(cx, solver, decrement, small ? SMALL_DECREMENT * scale : 0));
+    last_decrement = decrement;
+  }
+  return TK_FAIL(cx, "training did not converge in %d iterations; try a larger l2",
+                 MOST_NEWTON_STEPS);
+}
+
+/* From the matrix's columns back to the features' positions, and their values before centering. */
+static tk_status write_solution(tk_context *cx, const newton_solver *solver,
+                                tk_solution *solution) {
+  const tk_matrix *matrix = solver->objective.matrix;
+  const tk_matrix_feature *about = matrix->about.data;
+  size_t outputs = solution->outputs;
+  TK_TRY(tk_array_grow(cx, &solution->numbers, solver->size * sizeof(double)));
+  solution->intercepts = solution->numbers.data;
+  solution->coefficients = solution->intercepts + outputs;
+  for (size_t k = 0; k < outputs; k++) {
+    solution->intercepts[k] = solver->weights[k];
+    for (size_t i = 0; i < matrix->features; i++) {
+      double weight = solver->weights[about[i].column * outputs + k];
+      solution->coefficients[k * matrix->features + i] = weight;
+      solution->intercepts[k] -= weight * about[i].center;
+    }
+  }
+  solution->total_loss = solver->objective.total_loss;
+  return TK_OK;
+}
+
+static tk_status run_newton_solver(tk_context *cx, newton_solver *solver, tk_solution *solution) {
+  size_t size = solver->size = tk_objective_size(&solver->objective);
+  TK_TRY(tk_array_resize(cx, &solver->vectors, size, NEWTON_VECTORS * sizeof(double)));
+  double **vectors[NEWTON_VECTORS] = {&solver->weights,  &solver->gradient,  &solver->step,
+                                      &solver->residual, &solver->direction, &solver->scratch};
+  for (size_t i = 0; i < NEWTON_VECTORS; i++)
+    *vectors[i] = (double *)solver->vectors.data + i * size;
+  TK_TRY(minimize_objective(cx, solver, &solution->iterations));
+  return write_solution(cx, solver, solution);
+}
+
+tk_status tk_solve(tk_context *cx, const tk_matrix *matrix, tk_solution *solution) {
+  newton_solver solver = {.objective = {.matrix = matrix,
+                                        .loss = solution->loss,
+                                        .outputs = solution->outputs,
+                                        .l2 = solution->l2},
+                          .work_since_built = -1};
+  tk_status status = run_newton_solver(cx, &solver, solution);
+  tk_objective_free(cx, &solver.objective);
+  tk_preconditioner_free(cx, &solver.preconditioner);
+  tk_array_free(cx, &solver.vectors);
+  return status;
+}

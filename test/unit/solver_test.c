@@ -1,0 +1,136 @@
+/* The solver of ttrain. The objective is convex, so a solution is the optimum if its gradient is
+ * zero, and that is worked out here from the dense rows. */
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include "../../ext/kernel/training/newton.h"
+
+#include <cmocka.h>
+
+enum { ROWS = 400, FEATURES = 24, DENSE_FEATURES = 4, CLASSES = 3 };
+
+typedef struct problem {
+  tk_loss loss;
+  size_t outputs;
+  double x[ROWS][FEATURES], y[ROWS], weights[ROWS];
+} problem;
+
+static double uniform(uint64_t *state) {
+  *state = *state * 6364136223846793005U + 1442695040888963407U;
+  return ldexp((double)(*state >> 11), -53);
+}
+
+/* The features' scales run from 1e-9 to 1e9, and the first is far from zero. */
+static void make_problem(problem *made, tk_loss loss, uint64_t state) {
+  made->loss = loss;
+  made->outputs = loss == TK_SOFTMAX_LOSS ? CLASSES : 1;
+  for (size_t row = 0; row < ROWS; row++) {
+    double score = 8 * (uniform(&state) - 0.5);
+    for (int i = 0; i < FEATURES; i++) {
+      double value = i < DENSE_FEATURES || uniform(&state) < 0.3 ? uniform(&state) - 0.5 : 0;
+      score += i % 2 ? value : -value;
+      made->x[row][i] = i == 0 ? 1e3 + value : value * pow(1e3, i % 7 - 3);
+    }
+    made->y[row] = loss == TK_SQUARED_LOSS ? score : (score > 0) + (made->outputs > 1 && score > 2);
+    made->weights[row] = 0.5 + uniform(&state);
+  }
+}
+
+static tk_status solve(tk_context *cx, const problem *given, size_t most_leading,
+                       tk_solution *solution) {
+  tk_matrix matrix = {0};
+  assert_int_equal(tk_matrix_start(cx, &matrix, FEATURES), TK_OK);
+  for (size_t row = 0; row < ROWS; row++) {
+    tk_matrix_entry entries[FEATURES];
+    size_t count = 0;
+    for (int i = 0; i < FEATURES; i++)
+      if (given->x[row][i] != 0)
+        entries[count++] = (tk_matrix_entry){i, given->x[row][i]};
+    assert_int_equal(tk_matrix_add(cx, &matrix, entries, count, given->y[row], given->weights[row]),
+                     TK_OK);
+  }
+  assert_int_equal(tk_matrix_arrange(cx, &matrix, most_leading, NULL), TK_OK);
+  tk_status status = tk_solve(cx, &matrix, solution);
+  tk_matrix_free(cx, &matrix);
+  return status;
+}
+
+/* The prediction less the truth, for one output. */
+static double residual(const problem *given, const tk_solution *solution, size_t row, size_t k) {
+  double margins[CLASSES] = {0}, odds = 0;
+  for (size_t output = 0; output < given->outputs; output++) {
+    margins[output] = solution->intercepts[output];
+    for (size_t i = 0; i < FEATURES; i++)
+      margins[output] += solution->coefficients[output * FEATURES + i] * given->x[row][i];
+    odds += exp(margins[output]);
+  }
+  if (given->loss == TK_SOFTMAX_LOSS)
+    return exp(margins[k]) / odds - (given->y[row] == (double)k);
+  return (given->loss == TK_LOGISTIC_LOSS ? odds / (1 + odds) : *margins) - given->y[row];
+}
+
+/* Each derivative must vanish beside the terms that it is the sum of. The last is the intercept's.
+ */
+static void assert_optimal(const problem *given, const tk_solution *solution) {
+  for (size_t k = 0; k < given->outputs; k++) {
+    double sums[FEATURES + 1] = {0}, sizes[FEATURES + 1] = {0};
+    for (size_t row = 0; row < ROWS; row++) {
+      double error = given->weights[row] * residual(given, solution, row, k);
+      for (size_t i = 0; i <= FEATURES; i++) {
+        double term = error * (i < FEATURES ? given->x[row][i] : 1);
+        sums[i] += term;
+        sizes[i] += fabs(term);
+      }
+    }
+    for (size_t i = 0; i < FEATURES; i++)
+      sums[i] += solution->l2 * solution->coefficients[k * FEATURES + i];
+    for (size_t i = 0; i <= FEATURES; i++)
+      assert_true(fabs(sums[i]) < 1e-6 * sizes[i]);
+  }
+}
+
+static void the_gradient_vanishes_for_each_loss_and_preconditioner(void **unused) {
+  static const double penalties[] = {0, 1e-3, 1, 1e6};
+  static const size_t leading[] = {1, 8, 512};
+  static problem given;
+  tk_context cx;
+  (void)unused;
+  tk_context_init(&cx, tk_libc_host());
+  for (int loss = TK_SQUARED_LOSS; loss <= TK_SOFTMAX_LOSS; loss++)
+    for (size_t i = 0; i < TK_COUNT_OF(penalties) * TK_COUNT_OF(leading); i++) {
+      make_problem(&given, (tk_loss)loss, i);
+      tk_solution solution = {.loss = given.loss,
+                              .outputs = given.outputs,
+                              .l2 = penalties[i % TK_COUNT_OF(penalties)]};
+      assert_int_equal(solve(&cx, &given, leading[i / TK_COUNT_OF(penalties)], &solution), TK_OK);
+      assert_optimal(&given, &solution);
+      assert_in_range(solution.iterations, 1, 15);
+      tk_array_free(&cx, &solution.numbers);
+    }
+}
+
+static void classes_that_a_feature_separates_need_a_penalty(void **unused) {
+  static problem given;
+  tk_context cx;
+  (void)unused;
+  tk_context_init(&cx, tk_libc_host());
+  for (int loss = TK_LOGISTIC_LOSS; loss <= TK_SOFTMAX_LOSS; loss++)
+    for (int l2 = 0; l2 <= 1; l2++) {
+      make_problem(&given, (tk_loss)loss, 1);
+      for (size_t row = 0; row < ROWS; row++)
+        given.x[row][FEATURES - 1] = given.y[row] == 1 && row % 10 == 0;
+      tk_solution solution = {.loss = given.loss, .outputs = given.outputs, .l2 = l2};
+      assert_int_equal(solve(&cx, &given, 512, &solution) == TK_OK, l2);
+      if (l2)
+        assert_optimal(&given, &solution);
+      tk_array_free(&cx, &solution.numbers);
+    }
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(the_gradient_vanishes_for_each_loss_and_preconditioner),
+      cmocka_unit_test(classes_that_a_feature_separates_need_a_penalty),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
