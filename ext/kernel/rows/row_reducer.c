@@ -299,7 +299,7 @@ static tk_status next_grid_group(tk_context *cx, tk_row_reducer *reducer, tk_val
 tk_status tk_row_reducer_next(tk_context *cx, tk_row_reducer *reducer, tk_value *coordinates,
                               tk_value *value, bool *found) {
   const tk_plan *plan = &reducer->plan;
-  const void *payload;
+  const void *payload = NULL;
   TK_TRY(tk_grid_in_use(&reducer->grid) ? next_grid_group(cx, reducer, coordinates, &payload)
                                         : next_keyed_group(cx, reducer, coordinates, &payload));
   *found = payload != NULL;
