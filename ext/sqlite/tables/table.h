@@ -81,6 +81,7 @@ typedef struct tsql_table_kind {
 } tsql_table_kind;
 
 extern const tsql_table_kind tsql_treduce, tsql_tdedup, tsql_tvocab, tsql_tbatch;
+extern const tsql_table_kind tsql_tnearest, tsql_tneighbors;
 
 /* table.c */
 

@@ -1,11 +1,13 @@
-/* tdedup: one row of each key, unchanged and in the source's order. */
+/* tdedup: one row of each key, or of each group of near vectors, unchanged and in the source's order. */
 #include "../../kernel/rows/rows.h"
+#include "../../kernel/similarity/near.h"
 #include "table.h"
 
-enum { DEDUP_KEY = 1, DEDUP_WINDOW, DEDUP_KEEP, DEDUP_SOURCE_ROWID };
+enum { DEDUP_KEY = 1, DEDUP_WINDOW, DEDUP_KEEP, DEDUP_SOURCE_ROWID, DEDUP_NEAR, DEDUP_COSINE, DEDUP_RAW };
 
 typedef struct dedup_state {
   tk_dedup *dedup;
+  tk_near_dedup *by_cosine; /* in its place, with the option near */
   tsql_names key_names;
   int *key;
 } dedup_state;
@@ -46,7 +48,8 @@ static tk_status choose_dedup_key(tsql_stream *stream, dedup_state *state, int *
   state->key = sqlite3_malloc64((size_t)(source->width + 1) * sizeof *state->key);
   if (!state->key)
     return TK_NO_MEMORY;
-  for (int at = 0; names->count == 0 && at < source->width; at++)
+  bool whole_row = names->count == 0 && stream->options[DEDUP_NEAR].type == TK_NULL;
+  for (int at = 0; whole_row && at < source->width; at++)
     state->key[(*key_width)++] = at;
   for (int i = 0; i < names->count; i++) {
     int column;
@@ -56,6 +59,26 @@ static tk_status choose_dedup_key(tsql_stream *stream, dedup_state *state, int *
         state->key[(*key_width)++] = at;
   }
   return TK_OK;
+}
+
+static tk_status open_near_dedup(tsql_stream *stream, tk_dedup_options rows) {
+  tk_context *cx = stream->cx;
+  tk_near_options options = {rows, .cosine = 0.95, .workers = stream->workers};
+  tk_value written = stream->options[DEDUP_COSINE], cosine = tk_null();
+  if (rows.keep_last)
+    return TK_FAIL(cx, "keep=last cannot be used with near");
+  if (written.type != TK_NULL) {
+    if (!tk_parse_number(written.text, &cosine) || cosine.type == TK_NULL ||
+        fabs(tk_number_real(cosine)) > 1)
+      return TK_FAIL(cx, "cosine must be a number from -1 to 1, not %s", tk_quote(written).text);
+    options.cosine = tk_number_real(cosine);
+  }
+  TK_TRY(tk_option_raw_type(cx, "raw", stream->options[DEDUP_RAW], &options.raw));
+  int column;
+  TK_TRY(tsql_source_find(cx, &stream->source, "near", stream->options[DEDUP_NEAR].text, &column));
+  while (options.column < rows.width && stream->source.picked[options.column] != column)
+    options.column++;
+  return tk_near_dedup_new(cx, &options, &((dedup_state *)stream->state)->by_cosine);
 }
 
 static tk_status dedup_open(tsql_stream *stream) {
@@ -74,6 +97,11 @@ static tk_status dedup_open(tsql_stream *stream) {
   TK_TRY(pick_dedup_rowid(stream));
   options.key = state->key;
   options.width = stream->width = stream->source.width;
+  if (stream->options[DEDUP_NEAR].type != TK_NULL)
+    return open_near_dedup(stream, options);
+  for (int option = DEDUP_COSINE; option <= DEDUP_RAW; option++)
+    if (stream->options[option].type != TK_NULL)
+      return TK_FAIL(stream->cx, "the option %s needs the option near", tsql_tdedup.options[option]);
   return tk_dedup_new(stream->cx, &options, &state->dedup);
 }
 
@@ -90,28 +118,34 @@ static tk_status dedup_declare(tsql_table *table, const tsql_stream *stream) {
 }
 
 static tk_status dedup_add(tk_context *cx, void *sink, const tk_chunk *chunk, tk_place *place) {
-  (void)place;
-  return tk_dedup_add_chunk(cx, ((dedup_state *)sink)->dedup, chunk);
+  dedup_state *state = sink;
+  return state->dedup ? tk_dedup_add_chunk(cx, state->dedup, chunk) : tk_near_dedup_add(cx, state->by_cosine, chunk, place);
 }
 
 static tk_status dedup_end(tk_context *cx, void *sink) {
-  return tk_dedup_end(cx, ((dedup_state *)sink)->dedup);
+  dedup_state *state = sink;
+  return state->dedup ? tk_dedup_end(cx, state->dedup) : TK_OK;
 }
 
 static tk_status dedup_next(tk_context *cx, void *sink, tk_value *row, int64_t *number) {
-  return tk_dedup_next(cx, ((dedup_state *)sink)->dedup, row, number);
+  dedup_state *state = sink;
+  if (state->dedup)
+    return tk_dedup_next(cx, state->dedup, row, number);
+  *number = tk_near_dedup_next(state->by_cosine, row);
+  return TK_OK;
 }
 
 static void dedup_release(tk_context *cx, void *sink) {
   dedup_state *state = sink;
   tk_dedup_free(cx, state->dedup);
+  tk_near_dedup_free(cx, state->by_cosine);
   tsql_names_free(&state->key_names);
   sqlite3_free(state->key);
 }
 
 const tsql_table_kind tsql_tdedup = {
     .name = "tdedup",
-    .options = {"source", "key", "window", "keep", "source_rowid"},
+    .options = {"source", "key", "window", "keep", "source_rowid", "near", "cosine", "raw"},
     .arguments = DEDUP_KEY,
     .state_size = sizeof(dedup_state),
     .open = dedup_open,
