@@ -42,8 +42,8 @@ TK_API tk_status tk_tensor_reshape(tk_context *cx, const tk_tensor *x, tk_value 
  * promoted, and the result is sparse if any part is. */
 TK_API tk_status tk_tensor_concat(tk_context *cx, const tk_tensor *parts, size_t count, int axis,
                                   tk_buffer *out);
-/* Numeric operands of rank 1 or 2; named ones contract the one name that they share. Only `a` may
- * be sparse, and the result is dense. */
+/* Numeric operands of rank 1 or 2; named ones contract the one name that they share. `b` may be
+ * sparse only if `a` is, and the result has the layout of `b`. */
 TK_API tk_status tk_tensor_matmul(tk_context *cx, const tk_tensor *a, const tk_tensor *b,
                                   tk_buffer *out);
 /* Dense only. A vector of each element's first occurrence; all NaNs are one element. */

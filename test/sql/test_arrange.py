@@ -328,7 +328,6 @@ def test_edges(db, sql, expected):
     (f"tensor_concat(0, '[[]]', tensor_reshape('[]', '[{HUGE},0]'))", ["overflow", str(HUGE)]),
     ("tensor_matmul('[[1,2]]', '[1]')", ["[1,2]", "[1]"]),
     ("tensor_matmul('[[[1]]]', 1)", ["[1,1,1]", "[]"]),
-    ("tensor_matmul(s, s)", ["tensor_dense"]),
     ("tensor_matmul('[1,2]', s)", ["tensor_dense"]),
     ("tensor_matmul('[\"a\"]', '[1]')", ["text"]),
     ("tensor_matmul(t, t)", ["[x,y]", "not 2"]),

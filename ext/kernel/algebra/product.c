@@ -49,12 +49,11 @@ PRODUCT_DEFINE(estimate_product_narrow, float, product_f32x4, PRODUCT_ROUNDED)
 #endif
 
 #ifdef PRODUCT_HAS_AVX2
-typedef float product_f32x8 __attribute__((vector_size(32), aligned(1), may_alias));
 #define PRODUCT_FUSED(sum, vector, scalar) _mm256_fmadd_ps(_mm256_set1_ps(scalar), vector, sum)
 
 TK_VECTOR_TARGET PRODUCT_DEFINE(add_product_wide, double, tk_f64x4, PRODUCT_ROUNDED)
 __attribute__((target("avx2,fma")))
-PRODUCT_DEFINE(estimate_product_wide, float, product_f32x8, PRODUCT_FUSED)
+PRODUCT_DEFINE(estimate_product_wide, float, tk_f32x8, PRODUCT_FUSED)
 #else
 #define add_product_wide add_product_narrow
 #define estimate_product_wide estimate_product_narrow
@@ -80,7 +79,7 @@ tk_status tk_reserve_aligned(tk_context *cx, tk_array *memory, size_t size, void
     tk_array_free(cx, memory);
     TK_TRY(tk_array_set_capacity(cx, memory, size));
   }
-  *start = (char *)memory->data + -(uintptr_t)memory->data % TK_PANEL_BYTES;
+  *start = tk_align_to_panel(memory->data);
   return TK_OK;
 }
 

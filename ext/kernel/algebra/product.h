@@ -37,6 +37,10 @@ static inline size_t tk_round_up(size_t count, size_t multiple) {
   return (count + multiple - 1) / multiple * multiple;
 }
 
+static inline void *tk_align_to_panel(void *memory) {
+  return (char *)memory + -(uintptr_t)memory % TK_PANEL_BYTES;
+}
+
 /* Makes room for `size` bytes of a block in passing, and points *start at a cache line. */
 tk_status tk_reserve_aligned(tk_context *cx, tk_array *memory, size_t size, void **start);
 /* Copies `width` elements into row `k` of panels of this depth, with zeros to the panel's end. */

@@ -1,15 +1,17 @@
 /* Matrix products. Each row of the result is a weighted sum of the right operand's rows, added in
- * their order, so a sparse left operand gives the bits of a dense one. Floats accumulate in
+ * their order, so sparse operands and the blocked product give the same bits. Floats accumulate in
  * float64; integers are exact, and fail only if an element of the result overflows. */
+#include "../algebra/multiply.h"
 #include "../base/vector.h"
+#include "../base/wide.h"
 #include "../core/core.h"
 #include "moves.h"
 
-enum { MATMUL_TERMS = 64, MATMUL_COLUMNS = 512 };
+enum { MATMUL_TERMS = 64, MATMUL_COLUMNS = 512, LEAST_BLOCKED_SIZE = 6 };
 
-/* One product can nearly fill an int128, so a sum of them counts how often it wrapped. */
+/* One product can nearly fill 128 bits, so a sum of them counts how often it wrapped. */
 typedef struct {
-  tk_int128 low;
+  tk_wide low;
   int64_t wraps;
 } matmul_total;
 
@@ -29,10 +31,24 @@ typedef union {
 } matmul_sums;
 
 typedef struct {
+  int64_t column;
+  double real;
+  matmul_total total;
+  bool touched;
+} sparse_sum;
+
+typedef struct {
   tk_tensor a, b, form; /* the last axis of `a` meets the first of `b` */
   size_t inner, columns;
   tk_buffer a_storage, b_storage;
   tk_array b_values;
+
+  /* For a sparse `b`. Its columns that store anything are numbered in order as *places*, so that
+   * nothing costs by its width. */
+  tk_array places;        /* of each entry, as uint32_t */
+  tk_array place_sums;    /* sparse_sum */
+  tk_array touched, order; /* the places of the present row */
+  tk_builder result;
 } multiplication;
 
 TK_INLINE double matmul_real(const void *values, size_t at, bool single) {
@@ -77,15 +93,18 @@ TK_VECTORIZE(weigh_real_rows,
               bool single),
              (sums, width, terms, b, single))
 
+TK_INLINE void add_integer_product(matmul_total *total, int64_t a, int64_t b) {
+  tk_wide product = tk_wide_multiply(a, b), sum = tk_wide_add(total->low, product);
+  if (((sum.high ^ product.high) & (sum.high ^ total->low.high)) < 0)
+    total->wraps += product.high < 0 ? -1 : 1;
+  total->low = sum;
+}
+
 static void weigh_integer_rows(matmul_total *totals, size_t width, const matmul_terms *terms,
                                const tk_i64 *b) {
-  for (size_t term = 0; term < terms->count; term++) {
-    for (size_t i = 0; i < width; i++) {
-      tk_int128 product = (tk_int128)terms->integers[term] * b[terms->starts[term] + i];
-      if (__builtin_add_overflow(totals[i].low, product, &totals[i].low))
-        totals[i].wraps += product < 0 ? -1 : 1;
-    }
-  }
+  for (size_t term = 0; term < terms->count; term++)
+    for (size_t i = 0; i < width; i++)
+      add_integer_product(&totals[i], terms->integers[term], b[terms->starts[term] + i]);
 }
 
 /* Sums `width` columns, from `column` on, over the row of `a` that is stored in [start, end). */
@@ -111,16 +130,23 @@ static tk_status sum_matmul_row(tk_context *cx, const multiplication *job, size_
   return tk_tick(cx, width);
 }
 
-static tk_status store_matmul_total(tk_context *cx, const matmul_total *total, tk_dtype dtype,
-                                    void *values, size_t at) {
-  int64_t most = dtype == TK_INT32 ? INT32_MAX : INT64_MAX;
-  if (total->wraps || total->low > most || total->low < -most - 1) {
-    double about = ldexp((double)total->wraps, 128) + (double)total->low;
+static tk_status read_matmul_total(tk_context *cx, const matmul_total *total, tk_dtype dtype,
+                                   tk_value *element) {
+  int64_t most = dtype == TK_INT32 ? INT32_MAX : INT64_MAX, integer;
+  if (total->wraps || !tk_wide_fits(total->low, &integer) || integer > most || integer < -most - 1) {
+    double about = ldexp((double)total->wraps, 128) + tk_wide_real(total->low);
     return TK_FAIL(cx, "integer overflow: an element of about %s does not fit %s",
                    tk_format_real(about, false).text, tk_dtype_name(dtype));
   }
-  int64_t integer = dtype == TK_BOOL ? total->low != 0 : (int64_t)total->low;
-  return tk_store_number(cx, tk_integer(integer), dtype, values, at);
+  *element = tk_integer(dtype == TK_BOOL ? integer != 0 : integer);
+  return TK_OK;
+}
+
+static tk_status store_matmul_total(tk_context *cx, const matmul_total *total, tk_dtype dtype,
+                                    void *values, size_t at) {
+  tk_value element;
+  TK_TRY(read_matmul_total(cx, total, dtype, &element));
+  return tk_store_number(cx, element, dtype, values, at);
 }
 
 static tk_status store_matmul_row(tk_context *cx, const matmul_sums *sums, tk_dtype dtype,
@@ -161,9 +187,7 @@ static tk_status widen_right_operand(tk_context *cx, multiplication *job) {
   return TK_OK;
 }
 
-static tk_status multiply_matrices(tk_context *cx, multiplication *job, tk_buffer *out) {
-  tk_slots slots;
-  TK_TRY(tk_tensor_allocate(cx, &job->form, out, &slots));
+static tk_status multiply_by_rows(tk_context *cx, multiplication *job, tk_slots slots) {
   TK_TRY(widen_right_operand(cx, job));
   for (size_t row = 0, start = 0; row * job->columns < slots.count; row++) {
     size_t end = matmul_row_end(job, row, start);
@@ -176,9 +200,122 @@ static tk_status multiply_matrices(tk_context *cx, multiplication *job, tk_buffe
     }
     start = end;
   }
-  if (tk_dtype_is_float(job->form.dtype))
-    tk_unify_nans(cx, job->form.dtype, slots.values, slots.values, slots.count);
   return TK_OK;
+}
+
+static tk_status multiply_by_dense(tk_context *cx, multiplication *job, tk_buffer *out) {
+  const tk_tensor *form = &job->form;
+  tk_slots slots;
+  TK_TRY(tk_tensor_allocate(cx, form, out, &slots));
+  if (!tk_dtype_is_float(form->dtype))
+    return multiply_by_rows(cx, job, slots);
+  bool blocked = !job->a.sparse && form->rank == 2 && form->shape[0] >= LEAST_BLOCKED_SIZE &&
+                 form->shape[1] >= LEAST_BLOCKED_SIZE;
+  TK_TRY(blocked ? tk_multiply_dense(cx, &job->a, &job->b, form->dtype, slots.values)
+                 : multiply_by_rows(cx, job, slots));
+  tk_unify_nans(cx, form->dtype, slots.values, slots.values, slots.count);
+  return TK_OK;
+}
+
+static int64_t entry_coordinate(const tk_tensor *x, size_t entry, int axis) {
+  return x->indices[entry * (size_t)x->rank + (size_t)axis];
+}
+
+static tk_status number_right_columns(tk_context *cx, multiplication *job) {
+  const tk_tensor *b = &job->b;
+  size_t count = 0;
+  TK_TRY(tk_sort_entries(cx, b, &(tk_axes){b->rank - 1, {1}}, &job->order));
+  TK_TRY(tk_array_resize(cx, &job->places, b->count, sizeof(uint32_t)));
+  for (size_t i = 0; i < b->count; i++) {
+    size_t entry = ((const tk_sort_item *)job->order.data)[i].position;
+    sparse_sum next = {.column = b->rank == 2 ? entry_coordinate(b, entry, 1) : 0};
+    if (count == 0 || ((sparse_sum *)job->place_sums.data)[count - 1].column != next.column) {
+      TK_TRY(tk_array_append(cx, &job->place_sums, &next, sizeof next));
+      count++;
+    }
+    ((uint32_t *)job->places.data)[entry] = (uint32_t)(count - 1);
+  }
+  TK_TRY(tk_array_reserve(cx, &job->touched, count * sizeof(uint32_t)));
+  return tk_array_resize(cx, &job->order, count, 2 * sizeof(tk_sort_item));
+}
+
+/* The first entry of `b` whose row is not below `row`. */
+static size_t find_right_row(const tk_tensor *b, int64_t row) {
+  size_t low = 0;
+  for (size_t high = b->count; low < high;) {
+    size_t middle = low + (high - low) / 2;
+    if (entry_coordinate(b, middle, 0) < row)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+/* Adds the row of `b` that this entry of `a` weighs. *count is of the touched places. */
+static tk_status weigh_sparse_row(tk_context *cx, multiplication *job, size_t entry, size_t *count) {
+  const tk_tensor *b = &job->b;
+  bool real = tk_dtype_is_float(job->form.dtype);
+  int64_t row = entry_coordinate(&job->a, entry, job->a.rank - 1);
+  size_t start = find_right_row(b, row), at = start;
+  union {
+    double real;
+    int64_t integer;
+  } weight;
+  TK_TRY(tk_convert(cx, &job->a, entry, 1, real ? TK_FLOAT64 : TK_INT64, &weight));
+  for (; at < b->count && entry_coordinate(b, at, 0) == row; at++) {
+    uint32_t place = ((const uint32_t *)job->places.data)[at];
+    sparse_sum *sum = (sparse_sum *)job->place_sums.data + place;
+    if (!sum->touched)
+      ((uint32_t *)job->touched.data)[(*count)++] = place;
+    sum->touched = true;
+    if (real)
+      sum->real += weight.real * matmul_real(b->values, at, b->dtype == TK_FLOAT32);
+    else
+      add_integer_product(&sum->total, weight.integer, ((const tk_i64 *)b->values)[at]);
+  }
+  return tk_tick(cx, 4 * (at - start) + 64);
+}
+
+static bool load_touched_places(const void *keys, tk_sort_item *items, size_t count, size_t depth) {
+  for (size_t i = 0; depth == 0 && i < count; i++)
+    items[i].word = ((const uint32_t *)keys)[i];
+  return depth == 0;
+}
+
+static tk_status store_sparse_row(tk_context *cx, multiplication *job, int64_t row, size_t count) {
+  const uint32_t *touched = job->touched.data;
+  tk_sort_item *order = job->order.data;
+  TK_TRY(tk_sort(cx, order, count, load_touched_places, touched));
+  for (size_t i = 0; i < count; i++) {
+    sparse_sum *sum = (sparse_sum *)job->place_sums.data + touched[order[i].position];
+    int64_t coordinates[] = {row, sum->column};
+    tk_value element = tk_real(job->form.dtype == TK_FLOAT32 ? (float)sum->real : sum->real);
+    if (!tk_dtype_is_float(job->form.dtype))
+      TK_TRY(read_matmul_total(cx, &sum->total, job->form.dtype, &element));
+    TK_TRY(tk_builder_add(cx, &job->result, coordinates + (job->a.rank == 1), element));
+    *sum = (sparse_sum){.column = sum->column};
+  }
+  return tk_check_value_size(cx, job->result.indices.size + job->result.values.size);
+}
+
+/* Gustavson's method. An element is stored if its row and its column share a position. */
+static tk_status multiply_by_sparse(tk_context *cx, multiplication *job, tk_buffer *out) {
+  const tk_tensor *a = &job->a;
+  job->result.form = job->form;
+  job->result.form.sparse = job->form.rank > 0;
+  TK_TRY(widen_right_operand(cx, job));
+  TK_TRY(number_right_columns(cx, job));
+  for (size_t entry = 0; entry < a->count;) {
+    int64_t row = entry_coordinate(a, entry, 0);
+    size_t count = 0;
+    for (; entry < a->count && (a->rank == 1 || entry_coordinate(a, entry, 0) == row); entry++)
+      TK_TRY(weigh_sparse_row(cx, job, entry, &count));
+    TK_TRY(store_sparse_row(cx, job, row, count));
+  }
+  if (job->form.rank == 0 && job->result.form.count == 0)
+    TK_TRY(tk_builder_add(cx, &job->result, NULL, tk_integer(0)));
+  return tk_builder_finish(cx, &job->result, out);
 }
 
 /* Moves the one shared axis to the end of `a` and to the start of `b`. */
@@ -213,8 +350,8 @@ static tk_status plan_matmul(tk_context *cx, multiplication *job) {
   const tk_tensor *a = &job->a, *b = &job->b;
   TK_TRY(tk_require_numeric(cx, a));
   TK_TRY(tk_require_numeric(cx, b));
-  if (b->sparse)
-    return TK_FAIL(cx, "expected a dense second operand, not a sparse one; see tensor_dense");
+  if (b->sparse && !a->sparse)
+    return TK_FAIL(cx, "a dense operand cannot be multiplied by a sparse one; see tensor_dense and tensor_sparse");
   if (a->rank < 1 || a->rank > 2 || b->rank < 1 || b->rank > 2)
     return TK_FAIL(cx, "expected operands of rank 1 or 2, not shapes %s and %s",
                    tk_quote_shape(a).text, tk_quote_shape(b).text);
@@ -238,9 +375,14 @@ tk_status tk_tensor_matmul(tk_context *cx, const tk_tensor *a, const tk_tensor *
   multiplication job = {.a = *a, .b = *b};
   tk_status status = plan_matmul(cx, &job);
   if (status == TK_OK)
-    status = multiply_matrices(cx, &job, out);
+    status = b->sparse ? multiply_by_sparse(cx, &job, out) : multiply_by_dense(cx, &job, out);
   tk_buffer_free(cx, &job.a_storage);
   tk_buffer_free(cx, &job.b_storage);
   tk_array_free(cx, &job.b_values);
+  tk_array_free(cx, &job.places);
+  tk_array_free(cx, &job.place_sums);
+  tk_array_free(cx, &job.touched);
+  tk_array_free(cx, &job.order);
+  tk_builder_free(cx, &job.result);
   return status;
 }

@@ -31,6 +31,7 @@ static inline bool tk_use_vectors(const tk_context *cx) {
 
 /* They load from any address. Keep them out of function signatures, where they change the ABI. */
 typedef double tk_f64x4 __attribute__((vector_size(32), aligned(1), may_alias));
+typedef float tk_f32x8 __attribute__((vector_size(32), aligned(1), may_alias));
 typedef int64_t tk_i64x4 __attribute__((vector_size(32), aligned(1), may_alias));
 
 #define TK_UNWRAP(...) __VA_ARGS__

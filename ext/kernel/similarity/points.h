@@ -49,6 +49,8 @@ double tk_score(const tk_context *cx, tk_metric metric, const tk_point *a, const
 double tk_squared_distance(const tk_context *cx, const tk_point *a, const tk_point *b);
 /* Do two sparse points both store some position? */
 bool tk_points_overlap(const tk_point *a, const tk_point *b);
+/* Adds it to a dense vector. */
+void tk_point_add_to(const tk_context *cx, const tk_point *point, double *sums);
 /* Writes its `count` values scaled to length 1, in its own precision. Zeros stay zeros. */
 void tk_point_normalize(const tk_point *point, void *values);
 

@@ -195,6 +195,25 @@ bool tk_points_overlap(const tk_point *a, const tk_point *b) {
   return false;
 }
 
+TK_INLINE void add_point_loop(const tk_point *point, double *restrict sums) {
+  const void *values = point->values;
+  size_t count = point->count;
+  if (point->indices)
+    for (size_t i = 0; i < count; i++)
+      sums[point->indices[i]] += tk_point_value(point, i);
+  else if (point->single)
+    for (size_t i = 0; i < count; i++)
+      sums[i] += tk_real_at(values, i, true);
+  else
+    for (size_t i = 0; i < count; i++)
+      sums[i] += tk_real_at(values, i, false);
+}
+TK_VECTORIZE(add_point, (const tk_point *point, double *sums), (point, sums))
+
+void tk_point_add_to(const tk_context *cx, const tk_point *point, double *sums) {
+  add_point(cx, point, sums);
+}
+
 void tk_point_normalize(const tk_point *point, void *values) {
   double scale, length = sqrt(scaled_squares(point, &scale));
   length = length == 0 ? 1 : length;
