@@ -51,13 +51,13 @@ tk_status tk_near_dedup_new(tk_context *cx, const tk_near_options *options, tk_n
   (*dedup)->newer = (*dedup)->older = new_near_generation(0);
   (*dedup)->reader.raw = options->raw;
   (*dedup)->search.workers = options->workers;
-  (*dedup)->search.options = (tk_search_options){
-      TK_COSINE, .k = 1, .window = options->rows.window, .any = true, .least = options->cosine};
+  (*dedup)->search.options = (tk_search_options){TK_COSINE, .k = 1, .window = options->rows.window,
+                                                 .any = true, .least = options->cosine};
   return TK_OK;
 }
 
 static near_row *near_row_of(const tk_near_dedup *dedup, const tk_point *point) {
-  return (near_row *)near->rows.data + (point->number - dedup->chunk->first_row);
+  return (near_row *)dedup->rows.data + (point->number - dedup->chunk->first_row);
 }
 
 /* Drops those of the *count points that are near one of `kept`, and closes the gaps. */
@@ -165,7 +165,7 @@ static tk_status decide_near_batch(tk_context *cx, tk_near_dedup *dedup) {
 }
 
 static tk_status look_up_near_keys(tk_context *cx, tk_near_dedup *dedup) {
-  tk_key_columns key = {near->chunk, dedup->options.rows.key, dedup->options.rows.key_width};
+  tk_key_columns key = {dedup->chunk, dedup->options.rows.key, dedup->options.rows.key_width};
   near_row *rows = dedup->rows.data;
   void *heads[TK_BATCH_KEYS], *older_heads[TK_BATCH_KEYS];
   bool has_older = dedup->older.store.count > 0;
@@ -213,12 +213,12 @@ tk_status tk_near_dedup_add(tk_context *cx, tk_near_dedup *dedup, const tk_chunk
 
 int64_t tk_near_dedup_next(tk_near_dedup *dedup, tk_value *row) {
   const near_row *rows = dedup->rows.data;
-  while (dedup->given < dedup->row_count && rows[near->given].dropped)
+  while (dedup->given < dedup->row_count && rows[dedup->given].dropped)
     dedup->given++;
   if (dedup->given == dedup->row_count)
     return 0;
   tk_chunk_row(dedup->chunk, dedup->given++, dedup->options.rows.width, row);
-  return dedup->chunk->first_row + (int64_t)near->given;
+  return dedup->chunk->first_row + (int64_t)dedup->given;
 }
 
 void tk_near_dedup_free(tk_context *cx, tk_near_dedup *dedup) {

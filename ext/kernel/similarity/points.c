@@ -19,7 +19,7 @@ static tk_status view_elements(tk_context *cx, const tk_tensor *x, size_t start,
     point->values = (const char *)x->values + start * tk_dtype_size(x->dtype);
     return TK_OK;
   }
-  TK_TRY(tk_array_reserve(cx, converted, tk_multiply_sizes(count + 1, sizeof(double))));
+  TK_TRY(tk_array_grow(cx, converted, tk_multiply_sizes(count, sizeof(double))));
   point->values = converted->data;
   return tk_convert(cx, x, start, count, TK_FLOAT64, converted->data);
 }

@@ -137,6 +137,12 @@ static tk_status score_every_pair(tk_context *cx, tk_search *search, const tk_po
   return TK_OK;
 }
 
+/* What fits a block of work is never refused, since tapes may have taken all of a small limit. */
+static tk_status reserve_lists(tk_context *cx, tk_array *array, size_t count, size_t item_size) {
+  size_t size = tk_multiply_sizes(count, item_size);
+  return size <= 2 * tk_block_budget(cx) ? tk_array_grow(cx, array, size) : tk_array_reserve(cx, array, size);
+}
+
 /* Lists grow with the rows, since k may be far more than there are. */
 static tk_status grow_match_lists(tk_context *cx, tk_search *search, size_t more_rows) {
   uint64_t k = (uint64_t)search->options.k;
@@ -146,7 +152,7 @@ static tk_status grow_match_lists(tk_context *cx, tk_search *search, size_t more
     return TK_OK;
   uint64_t wanted = search->rows_seen > old + old / 2 ? search->rows_seen : old + old / 2;
   size_t capacity = tk_size_of_count(wanted < k ? wanted : k);
-  TK_TRY(tk_array_resize(cx, &search->matches, tk_multiply_sizes(search->query_count, capacity),
+  TK_TRY(reserve_lists(cx, &search->matches, tk_multiply_sizes(search->query_count, capacity),
                          sizeof(tk_match)));
   tk_match *matches = search->matches.data;
   for (size_t query = search->query_count; old && query-- > 1;)
@@ -158,7 +164,7 @@ static tk_status grow_match_lists(tk_context *cx, tk_search *search, size_t more
 tk_status tk_search_start(tk_context *cx, tk_search *search, const tk_point *queries,
                           size_t count) {
   assert(search->options.k >= 1 && (search->options.k == 1 || !search->options.any));
-  TK_TRY(tk_array_resize(cx, &search->lists, count, sizeof(tk_match_list)));
+  TK_TRY(reserve_lists(cx, &search->lists, count, sizeof(tk_match_list)));
   search->queries = queries;
   search->query_count = count;
   search->rows_seen = search->capacity = search->sparse_queries = search->longest_query = 0;

@@ -1,0 +1,5 @@
+SELECT tensor_dot(:vector, :vector), tensor_cosine('[1,2,3,4]', :sparse_vector), tensor_distance(:raw, '[1,2,3,5]', 'float32')
+SELECT tensor_cosine(:monthly, :monthly), tensor_dot(:raw, :raw, 'int8')
+SELECT tensor_normalize(:integers), tensor_normalize(:sparse), tensor_normalize(:vector)
+SELECT tensor_matmul(:sparse, tensor_transpose(:sparse)), tensor_matmul(tensor_sparse(:integers), tensor_sparse('[1,0,2]')), tensor_matmul(:sparse_vector, :sparse_vector)
+SELECT tensor_matmul(tensor_reshape(:vector, '[9,1]'), tensor_reshape(:vector, '[1,9]'))
