@@ -17,13 +17,15 @@ static tk_status add_block_product(tk_context *cx, const multiply_block *block, 
   size_t inner = (size_t)block->b->shape[0], width = (size_t)block->b->shape[1];
   double left[TK_TILE_ROWS][MULTIPLY_DEPTH], right[MULTIPLY_COLUMNS];
   for (size_t k = 0; k < depth; k++) {
-    TK_TRY(tk_convert(cx, block->b, (first + k) * width + block->column, block->columns, TK_FLOAT64, right));
+    TK_TRY(tk_convert(cx, block->b, (first + k) * width + block->column, block->columns, TK_FLOAT64,
+                      right));
     tk_pack_row(right, block->columns, k, depth, block->panels);
   }
   tk_product product = {.step = 1,
                         .depth = depth,
                         .panels = block->panels,
-                        .panel_count = tk_round_up(block->columns, TK_PANEL_DOUBLES) / TK_PANEL_DOUBLES,
+                        .panel_count =
+                            tk_round_up(block->columns, TK_PANEL_DOUBLES) / TK_PANEL_DOUBLES,
                         .stride = block->stride};
   for (size_t row = 0; row < block->rows; row += TK_TILE_ROWS) {
     for (size_t i = 0; i < TK_TILE_ROWS; i++) {

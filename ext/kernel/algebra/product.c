@@ -52,14 +52,14 @@ PRODUCT_DEFINE(estimate_product_narrow, float, product_f32x4, PRODUCT_ROUNDED)
 #define PRODUCT_FUSED(sum, vector, scalar) _mm256_fmadd_ps(_mm256_set1_ps(scalar), vector, sum)
 
 TK_VECTOR_TARGET PRODUCT_DEFINE(add_product_wide, double, tk_f64x4, PRODUCT_ROUNDED)
-__attribute__((target("avx2,fma")))
-PRODUCT_DEFINE(estimate_product_wide, float, tk_f32x8, PRODUCT_FUSED)
+    __attribute__((target("avx2,fma")))
+    PRODUCT_DEFINE(estimate_product_wide, float, tk_f32x8, PRODUCT_FUSED)
 #else
 #define add_product_wide add_product_narrow
 #define estimate_product_wide estimate_product_narrow
 #endif
 
-void tk_product_add(const tk_context *cx, const tk_product *product) {
+        void tk_product_add(const tk_context *cx, const tk_product *product) {
   if (tk_use_vectors(cx))
     add_product_wide(product);
   else

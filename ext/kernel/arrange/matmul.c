@@ -45,8 +45,8 @@ typedef struct {
 
   /* For a sparse `b`. Its columns that store anything are numbered in order as *places*, so that
    * nothing costs by its width. */
-  tk_array places;        /* of each entry, as uint32_t */
-  tk_array place_sums;    /* sparse_sum */
+  tk_array places;         /* of each entry, as uint32_t */
+  tk_array place_sums;     /* sparse_sum */
   tk_array touched, order; /* the places of the present row */
   tk_builder result;
 } multiplication;
@@ -133,7 +133,8 @@ static tk_status sum_matmul_row(tk_context *cx, const multiplication *job, size_
 static tk_status read_matmul_total(tk_context *cx, const matmul_total *total, tk_dtype dtype,
                                    tk_value *element) {
   int64_t most = dtype == TK_INT32 ? INT32_MAX : INT64_MAX, integer;
-  if (total->wraps || !tk_wide_fits(total->low, &integer) || integer > most || integer < -most - 1) {
+  if (total->wraps || !tk_wide_fits(total->low, &integer) || integer > most ||
+      integer < -most - 1) {
     double about = ldexp((double)total->wraps, 128) + tk_wide_real(total->low);
     return TK_FAIL(cx, "integer overflow: an element of about %s does not fit %s",
                    tk_format_real(about, false).text, tk_dtype_name(dtype));
@@ -253,7 +254,8 @@ static size_t find_right_row(const tk_tensor *b, int64_t row) {
 }
 
 /* Adds the row of `b` that this entry of `a` weighs. *count is of the touched places. */
-static tk_status weigh_sparse_row(tk_context *cx, multiplication *job, size_t entry, size_t *count) {
+static tk_status weigh_sparse_row(tk_context *cx, multiplication *job, size_t entry,
+                                  size_t *count) {
   const tk_tensor *b = &job->b;
   bool real = tk_dtype_is_float(job->form.dtype);
   int64_t row = entry_coordinate(&job->a, entry, job->a.rank - 1);
@@ -351,7 +353,9 @@ static tk_status plan_matmul(tk_context *cx, multiplication *job) {
   TK_TRY(tk_require_numeric(cx, a));
   TK_TRY(tk_require_numeric(cx, b));
   if (b->sparse && !a->sparse)
-    return TK_FAIL(cx, "a dense operand cannot be multiplied by a sparse one; see tensor_dense and tensor_sparse");
+    return TK_FAIL(
+        cx,
+        "a dense operand cannot be multiplied by a sparse one; see tensor_dense and tensor_sparse");
   if (a->rank < 1 || a->rank > 2 || b->rank < 1 || b->rank > 2)
     return TK_FAIL(cx, "expected operands of rank 1 or 2, not shapes %s and %s",
                    tk_quote_shape(a).text, tk_quote_shape(b).text);

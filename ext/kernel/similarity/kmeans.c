@@ -16,7 +16,8 @@ double tk_distance_from_dense(const tk_context *cx, const tk_point *dense, const
   }
   /* The rest of the dense point is found by subtraction, unless that has cancelled its digits. */
   double squares = stored + (dense->squares - covered);
-  return squares > dense->squares * 0x1p-16 ? sqrt(squares) : tk_score(cx, TK_DISTANCE, dense, point);
+  return squares > dense->squares * 0x1p-16 ? sqrt(squares)
+                                            : tk_score(cx, TK_DISTANCE, dense, point);
 }
 
 size_t tk_nearest_centroid(const tk_context *cx, const tk_centroids *centroids,
@@ -90,7 +91,8 @@ static tk_status assign_block(tk_context *cx, lloyd *state) {
   TK_TRY(tk_array_grow(cx, &state->found, count * sizeof(uint32_t)));
   TK_TRY(tk_search_start(cx, search, kmeans->block.points, count));
   if (search->sparse_queries) {
-    size_t steps = tk_multiply_sizes(ASSIGNMENT_TASK_POINTS * kmeans->clusters, search->longest_query + 8);
+    size_t steps =
+        tk_multiply_sizes(ASSIGNMENT_TASK_POINTS * kmeans->clusters, search->longest_query + 8);
     return tk_run_tasks(cx, kmeans->workers, (count - 1) / ASSIGNMENT_TASK_POINTS + 1, steps,
                         assign_points_directly, state);
   }
@@ -186,7 +188,8 @@ static tk_status iterate_lloyd(tk_context *cx, lloyd *state) {
   TK_TRY(tk_array_resize(cx, &kmeans->counts, clusters, sizeof(uint64_t)));
   TK_TRY(tk_array_resize(cx, &kmeans->offsets, count, sizeof(uint64_t)));
   TK_TRY(tk_array_resize(cx, &kmeans->distances, count, sizeof(double)));
-  kmeans->centroids = (tk_centroids){clusters, kmeans->length, kmeans->values.data, kmeans->squares.data};
+  kmeans->centroids =
+      (tk_centroids){clusters, kmeans->length, kmeans->values.data, kmeans->squares.data};
   TK_TRY(tk_kmeans_seed(cx, kmeans));
   TK_TRY(tk_array_resize(cx, &state->sums, cells, sizeof(double)));
   TK_TRY(tk_array_resize(cx, &state->centroid_points, clusters, sizeof(tk_point)));

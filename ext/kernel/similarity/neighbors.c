@@ -89,7 +89,8 @@ static tk_status copy_live_keys(tk_context *cx, tk_neighbors *neighbors, tk_tape
 /* Forgets the keys that no list names, once they are most of the tape. */
 static tk_status forget_dead_keys(tk_context *cx, tk_neighbors *neighbors) {
   const tk_search *search = &neighbors->search;
-  if (tk_tape_size(&neighbors->keys) < tk_min_size(DEAD_KEY_BYTES_ALLOWED, tk_block_budget(cx) / 4) ||
+  if (tk_tape_size(&neighbors->keys) <
+          tk_min_size(DEAD_KEY_BYTES_ALLOWED, tk_block_budget(cx) / 4) ||
       neighbors->key_count / 4 <= (uint64_t)search->query_count * search->capacity)
     return TK_OK;
   tk_tape live = {0};
@@ -128,7 +129,8 @@ tk_status tk_neighbors_add(tk_context *cx, tk_neighbors *neighbors, const tk_chu
       continue;
     if (neighbors->has_queries && batch_is_due(cx, neighbors, &point))
       TK_TRY(search_batch(cx, neighbors));
-    TK_TRY(write_key(cx, &neighbors->keys, tk_chunk_value(chunk, TK_KEY_COLUMN, row), &point.number));
+    TK_TRY(
+        write_key(cx, &neighbors->keys, tk_chunk_value(chunk, TK_KEY_COLUMN, row), &point.number));
     neighbors->key_count++;
     TK_TRY(neighbors->has_queries ? tk_point_batch_add(cx, &neighbors->batch, &point,
                                                        !tk_point_is_in_place(&point, value))
@@ -187,7 +189,8 @@ tk_status tk_neighbors_next(tk_context *cx, tk_neighbors *neighbors, tk_neighbor
   result->score = tk_match_score(search, match);
   result->rank = (int64_t)neighbors->given;
   if (!neighbors->has_queries)
-    TK_TRY(read_key(cx, &neighbors->keys, &neighbors->own_key_reader, result->of.integer, &result->of));
+    TK_TRY(read_key(cx, &neighbors->keys, &neighbors->own_key_reader, result->of.integer,
+                    &result->of));
   return read_key(cx, &neighbors->keys, &neighbors->key_reader, match->number, &result->key);
 }
 

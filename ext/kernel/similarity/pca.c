@@ -15,7 +15,8 @@ tk_status tk_scatter_start(tk_context *cx, tk_scatter *scatter, size_t length) {
   size_t stride = tk_add_sizes(length, TK_PANEL_DOUBLES - 1) / TK_PANEL_DOUBLES * TK_PANEL_DOUBLES;
   size_t rows = tk_add_sizes(length, TK_TILE_ROWS + 2 * SCATTER_BLOCK + 4);
   TK_TRY(tk_array_resize(cx, &scatter->memory,
-                         tk_add_sizes(tk_multiply_sizes(rows, stride), TK_PANEL_DOUBLES), sizeof(double)));
+                         tk_add_sizes(tk_multiply_sizes(rows, stride), TK_PANEL_DOUBLES),
+                         sizeof(double)));
   scatter->length = length;
   scatter->stride = stride;
   scatter->mean = tk_align_to_panel(scatter->memory.data);
@@ -140,7 +141,8 @@ static tk_status solve_scatter(tk_context *cx, const tk_scatter *scatter, tk_arr
   double *matrix = covariance->data;
   for (size_t i = 0; i < length; i++) {
     for (size_t j = 0; j <= i; j++) {
-      matrix[i * length + j] = scatter->sums[i * scatter->stride + j] / (double)(scatter->count - 1);
+      matrix[i * length + j] =
+          scatter->sums[i * scatter->stride + j] / (double)(scatter->count - 1);
       if (!isfinite(matrix[i * length + j]))
         return TK_FAIL(cx, "the variance is too large for float64");
     }

@@ -1,7 +1,7 @@
 /* From values and tensors to points, and the functions of one or two of them. Floats are used where
  * they lie, whether in a tensor or in a headerless BLOB. */
-#include "../syntax/syntax.h"
 #include "points.h"
+#include "../syntax/syntax.h"
 
 tk_status tk_option_metric(tk_context *cx, tk_value value, tk_metric *metric) {
   static const char *const words[] = {
@@ -126,7 +126,8 @@ static tk_status visit_point_runs(tk_context *cx, const tk_tensor *x, int64_t ro
   size_t start = 0, rank = (size_t)x->rank;
   for (int64_t row = 0; rows < 0 ? start < x->count : row < rows; row++) {
     tk_point point;
-    bool empty = start == x->count || (rows >= 0 && x->sparse && rank == 2 && x->indices[2 * start] != row);
+    bool empty =
+        start == x->count || (rows >= 0 && x->sparse && rank == 2 && x->indices[2 * start] != row);
     size_t end = empty ? start : last_axis_run_end(x, start);
     TK_TRY(view_elements(cx, x, start, end - start, converted, &point));
     if (x->sparse) {

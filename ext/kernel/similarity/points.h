@@ -73,8 +73,8 @@ typedef struct tk_point_reader {
   tk_array converted;
 } tk_point_reader;
 
-/* *missing is set for a missing value, and for a vector that holds a NaN. Else the point lasts until the next read, or for as long as
- * `value` if tk_point_is_in_place. */
+/* *missing is set for a missing value, and for a vector that holds a NaN. Else the point lasts
+ * until the next read, or for as long as `value` if tk_point_is_in_place. */
 tk_status tk_point_read(tk_context *cx, tk_point_reader *reader, tk_value value, tk_point *point,
                         bool *missing);
 /* Reads a value of any shape into reader->input. */
@@ -91,7 +91,8 @@ static inline bool tk_point_is_in_place(const tk_point *point, tk_value value) {
 /* The score of two values, or NaN if either is missing. */
 tk_status tk_score_values(tk_context *cx, tk_metric metric, tk_value a, tk_value b,
                           const tk_raw_type *raw, double *score);
-/* Scales each run along the last axis to length 1. The result is float32 if `x` is, else float64. */
+/* Scales each run along the last axis to length 1. The result is float32 if `x` is, else float64.
+ */
 tk_status tk_tensor_normalize(tk_context *cx, const tk_tensor *x, tk_buffer *out);
 
 #endif

@@ -52,7 +52,8 @@ static tk_status build_inverted_index(tk_context *cx, const inverted_index *inde
     places[postings[i].position].position = (uint32_t)i;
   for (size_t row = 0; row < index->row_count; row++) {
     for (size_t i = 0; i < index->rows[row].count; i++, places++) {
-      postings[places->position] = (tk_sort_item){(uint64_t)index->rows[row].indices[i], (uint32_t)row};
+      postings[places->position] =
+          (tk_sort_item){(uint64_t)index->rows[row].indices[i], (uint32_t)row};
       index->values[places->position] = tk_point_value(&index->rows[row], i);
     }
   }
@@ -132,7 +133,7 @@ tk_status tk_index_rows(tk_context *cx, tk_search *search, const tk_point *rows,
   size_t tallies = workers * (index.row_count + 1);
   void *prepared, *scratch;
   TK_TRY(tk_reserve_aligned(cx, &search->prepared, tk_multiply_sizes(index.count, POSTING_BYTES),
-                           &prepared));
+                            &prepared));
   TK_TRY(tk_reserve_aligned(cx, &search->scratch, tallies * TALLY_BYTES, &scratch));
   index.values = prepared;
   index.postings = (void *)(index.values + index.count);

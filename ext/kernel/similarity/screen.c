@@ -208,10 +208,10 @@ tk_status tk_screen_rows(tk_context *cx, tk_search *search, const tk_point *rows
   size_t columns = tk_round_up(*count, TK_PANEL_FLOATS);
   void *prepared, *scratch;
   TK_TRY(tk_reserve_aligned(cx, &search->prepared,
-                           columns * (length + 2) * sizeof(float) + length * sizeof(double),
-                           &prepared));
+                            columns * (length + 2) * sizeof(float) + length * sizeof(double),
+                            &prepared));
   TK_TRY(tk_reserve_aligned(cx, &search->scratch,
-                           workers * job.task_queries * length * sizeof(float), &scratch));
+                            workers * job.task_queries * length * sizeof(float), &scratch));
   job.panels = prepared;
   job.radii = job.panels + columns * length;
   job.biases = job.radii + columns;

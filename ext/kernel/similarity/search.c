@@ -140,7 +140,8 @@ static tk_status score_every_pair(tk_context *cx, tk_search *search, const tk_po
 /* What fits a block of work is never refused, since tapes may have taken all of a small limit. */
 static tk_status reserve_lists(tk_context *cx, tk_array *array, size_t count, size_t item_size) {
   size_t size = tk_multiply_sizes(count, item_size);
-  return size <= 2 * tk_block_budget(cx) ? tk_array_grow(cx, array, size) : tk_array_reserve(cx, array, size);
+  return size <= 2 * tk_block_budget(cx) ? tk_array_grow(cx, array, size)
+                                         : tk_array_reserve(cx, array, size);
 }
 
 /* Lists grow with the rows, since k may be far more than there are. */
@@ -153,7 +154,7 @@ static tk_status grow_match_lists(tk_context *cx, tk_search *search, size_t more
   uint64_t wanted = search->rows_seen > old + old / 2 ? search->rows_seen : old + old / 2;
   size_t capacity = tk_size_of_count(wanted < k ? wanted : k);
   TK_TRY(reserve_lists(cx, &search->matches, tk_multiply_sizes(search->query_count, capacity),
-                         sizeof(tk_match)));
+                       sizeof(tk_match)));
   tk_match *matches = search->matches.data;
   for (size_t query = search->query_count; old && query-- > 1;)
     memmove(matches + query * capacity, matches + query * old, old * sizeof *matches);
@@ -180,7 +181,8 @@ tk_status tk_search_start(tk_context *cx, tk_search *search, const tk_point *que
 /* Searches a run of rows of one layout, or the first *count of them. */
 static tk_status search_like_rows(tk_context *cx, tk_search *search, const tk_point *rows,
                                   size_t *count) {
-  bool prepare = search->query_count >= TK_LEAST_QUERIES_TO_PREPARE && *count >= LEAST_ROWS_TO_PREPARE;
+  bool prepare =
+      search->query_count >= TK_LEAST_QUERIES_TO_PREPARE && *count >= LEAST_ROWS_TO_PREPARE;
   if (prepare && rows->indices && search->sparse_queries == search->query_count)
     return tk_index_rows(cx, search, rows, count);
   if (prepare && !rows->indices && !search->sparse_queries && tk_screen_suits(cx, rows->count))

@@ -47,11 +47,13 @@ TK_INLINE void sum_rough_squares_loop(const tk_f32 *a, const float *b, size_t co
 TK_VECTORIZE(sum_rough_squares, (const tk_f32 *a, const float *b, size_t count, double *sum),
              (a, b, count, sum))
 
-static double squares_from_candidate(const seeding *state, size_t candidate, const tk_point *point) {
+static double squares_from_candidate(const seeding *state, size_t candidate,
+                                     const tk_point *point) {
   if (state->has_single[candidate] && point->single && !point->indices) {
     double rough;
     sum_rough_squares(state->cx, point->values,
-                      (const float *)state->singles.data + candidate * point->count, point->count, &rough);
+                      (const float *)state->singles.data + candidate * point->count, point->count,
+                      &rough);
     if (rough > 0x1p-80 && isfinite(rough))
       return rough;
   }
@@ -88,7 +90,8 @@ static tk_status set_candidate(tk_context *cx, seeding *state, size_t candidate,
   return TK_OK;
 }
 
-/* Makes the best candidate the centroid of `cluster`, and gives the new sum of squared distances. */
+/* Makes the best candidate the centroid of `cluster`, and gives the new sum of squared distances.
+ */
 static tk_status take_best_candidate(tk_context *cx, seeding *state, size_t cluster, double *sum) {
   tk_kmeans *kmeans = state->kmeans;
   const tk_point_block *block = &kmeans->block;

@@ -41,7 +41,8 @@ static tk_status grow_point_copies(tk_context *cx, tk_point_batch *batch, size_t
   TK_TRY(tk_array_set_capacity(cx, &grown, tk_max_size(size, 2 * old->size) + 1));
   if (old->size)
     memcpy(grown.data, old->data, grown.size = old->size);
-  for (tk_point *point = batch->points; old->data && point < batch->points + batch->count; point++) {
+  for (tk_point *point = batch->points; old->data && point < batch->points + batch->count;
+       point++) {
     const void *elements = point->indices ? (const void *)point->indices : point->values;
     uintptr_t offset = (uintptr_t)elements - (uintptr_t)old->data;
     if (offset < old->capacity)

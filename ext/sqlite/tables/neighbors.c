@@ -22,7 +22,9 @@ static tk_status open_neighbor_search(tsql_stream *stream, const tk_value *optio
   TK_TRY(tk_option_raw_type(cx, "raw", options[2], &neighbors->reader.raw));
   int count = tsql_source_column_count(&stream->source);
   if (count != 2 && !stream->source.absent)
-    return TK_FAIL(cx, "expected a source of 2 columns (key, vector), not %d; choose them with a query", count);
+    return TK_FAIL(cx,
+                   "expected a source of 2 columns (key, vector), not %d; choose them with a query",
+                   count);
   for (int column = 0; column < count; column++)
     TK_TRY(tsql_source_pick(&stream->source, column));
   return TK_OK;

@@ -1,9 +1,18 @@
-/* tdedup: one row of each key, or of each group of near vectors, unchanged and in the source's order. */
+/* tdedup: one row of each key, or of each group of near vectors, unchanged and in the source's
+ * order. */
 #include "../../kernel/rows/rows.h"
 #include "../../kernel/similarity/near.h"
 #include "table.h"
 
-enum { DEDUP_KEY = 1, DEDUP_WINDOW, DEDUP_KEEP, DEDUP_SOURCE_ROWID, DEDUP_NEAR, DEDUP_COSINE, DEDUP_RAW };
+enum {
+  DEDUP_KEY = 1,
+  DEDUP_WINDOW,
+  DEDUP_KEEP,
+  DEDUP_SOURCE_ROWID,
+  DEDUP_NEAR,
+  DEDUP_COSINE,
+  DEDUP_RAW
+};
 
 typedef struct dedup_state {
   tk_dedup *dedup;
@@ -101,7 +110,8 @@ static tk_status dedup_open(tsql_stream *stream) {
     return open_near_dedup(stream, options);
   for (int option = DEDUP_COSINE; option <= DEDUP_RAW; option++)
     if (stream->options[option].type != TK_NULL)
-      return TK_FAIL(stream->cx, "the option %s needs the option near", tsql_tdedup.options[option]);
+      return TK_FAIL(stream->cx, "the option %s needs the option near",
+                     tsql_tdedup.options[option]);
   return tk_dedup_new(stream->cx, &options, &state->dedup);
 }
 
@@ -119,7 +129,8 @@ static tk_status dedup_declare(tsql_table *table, const tsql_stream *stream) {
 
 static tk_status dedup_add(tk_context *cx, void *sink, const tk_chunk *chunk, tk_place *place) {
   dedup_state *state = sink;
-  return state->dedup ? tk_dedup_add_chunk(cx, state->dedup, chunk) : tk_near_dedup_add(cx, state->by_cosine, chunk, place);
+  return state->dedup ? tk_dedup_add_chunk(cx, state->dedup, chunk)
+                      : tk_near_dedup_add(cx, state->by_cosine, chunk, place);
 }
 
 static tk_status dedup_end(tk_context *cx, void *sink) {
