@@ -1,0 +1,48 @@
+/* Models: what the floors above and the SQL layer need in order to make and describe one.
+ *
+ * A model is passed as its stored bytes (docs/model-format.md). Every library's file is compiled to
+ * that one form, so there is one scorer, in score.h, and nothing is parsed for a row. */
+#ifndef TK_MODEL_H
+#define TK_MODEL_H
+
+#include "../core/core.h"
+
+/* What turns margins into a prediction. The numbers are stored. */
+typedef enum tk_link {
+  TK_LINK_IDENTITY = 0,
+  TK_LINK_LOGISTIC = 1, /* of each margin, times the model's scale */
+  TK_LINK_SOFTMAX = 2,
+  TK_LINK_EXP = 3,
+  TK_LINK_STEP = 4,          /* 1 above zero, else 0 */
+  TK_LINK_ARGMAX = 5,        /* the position of the greatest margin */
+  TK_LINK_SIGNED_SQUARE = 6, /* m·|m| */
+  TK_LINK_SOFTPLUS = 7,      /* ln(1 + exp(m)) */
+  TK_LINK_SORT = 8,          /* ascending, so that quantiles do not cross */
+  TK_LINK_GAPS = 9,          /* the first margin, then each adds its softplus to the last result */
+  TK_LINK_COUNT
+} tk_link;
+
+/* What TK_LINK_GAPS adds to each gap, as XGBoost does. */
+#define TK_LEAST_GAP 1e-6
+
+enum { TK_MAX_MODEL_OUTPUTS = 100000, TK_MAX_MODEL_WIDTH = INT32_MAX };
+
+typedef struct tk_linear_model {
+  size_t width;             /* features; with a fit, its width */
+  size_t outputs;           /* 1 for a regression or two classes, else one for each class */
+  const double *weights;    /* [outputs, width] */
+  const double *intercepts; /* [outputs] */
+  tk_link link;             /* identity, logistic, softmax or exp */
+  const tk_value *classes;  /* their labels, in order: INTEGERs, REALs or STRINGs */
+  size_t class_count;       /* 0 if there are no labels */
+  tk_text fit;              /* empty if it has none */
+  const char *origin;       /* what made it, such as "ttrain" */
+} tk_linear_model;
+
+/* Fails if a weight is not finite, or if the classes do not suit the outputs and the link. */
+tk_status tk_linear_model_write(tk_context *cx, const tk_linear_model *linear, tk_buffer *out);
+
+/* The bytes of the fit inside a stored model. It is an error if there is none. */
+tk_status tk_model_fit(tk_context *cx, tk_text model, tk_text *fit);
+
+#endif
