@@ -72,12 +72,11 @@ __attribute__((flatten)) tk_status tk_column_find_word(tk_context *cx, const tk_
   return TK_FAIL_DAMAGED_FIT(cx, "index");
 }
 
-tk_status tk_index_words(tk_context *cx, char *fit, tk_column_record *record) {
-  tk_column_layout at = tk_lay_out_column(record);
+tk_status tk_index_words(tk_context *cx, char *fit, tk_column_layout at, tk_column_record *record) {
   tk_word_slot *slots = (tk_word_slot *)(fit + at.slots);
   const tk_u32 *ends = (const tk_u32 *)(fit + at.ends);
   /* The words choose the seed, so it repeats, yet nobody can pick words that crowd under it. */
-  record->seed = tk_category_hash((tk_text){fit + at.ends, at.end - at.ends});
+  record->seed = tk_category_hash((tk_text){fit + at.ends, (size_t)(at.parameters - at.ends)});
   /* Frequent words go in first, and so lie nearest to home. */
   for (uint32_t id = 0, start = 0; id < record->entries; start = ends[id++]) {
     tk_text word = {fit + at.text + start, ends[id] - start};

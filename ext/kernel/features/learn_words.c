@@ -1,148 +1,160 @@
-/* Learns a vocabulary with the key table. Ids go by decreasing count, then decreasing text, so the
- * order of the rows leaves no trace. */
-#include "learners.h"
+/* Learns a column's words with the vocabulary of rows/, so they are ranked as tvocab ranks them,
+ * and spill as it does. */
+#include "words.h"
 
-/* Only tfidf keeps more than the count. */
-typedef struct word_tally {
-  uint64_t count;
-  uint64_t documents, last_row;
-} word_tally;
+tk_status tk_categories_start(tk_context *cx, tk_learner *learner) {
+  tk_category_parameters parameters = {0};
+  TK_TRY(tk_learner_flag(cx, learner, "fold", &parameters.fold));
+  return tk_buffer_append(cx, &learner->parameters, &parameters, sizeof parameters);
+}
 
-static tk_status tally_batch(tk_context *cx, tk_word_learner *learner) {
-  void *payloads[TK_BATCH_KEYS];
-  bool by_row = learner->tallies.payload_size == sizeof(word_tally);
-  if (learner->batch.count)
-    TK_TRY(tk_keys_lookup(cx, &learner->tallies, &learner->batch, payloads));
-  for (size_t i = 0; i < learner->batch.count; i++) {
-    ++*(uint64_t *)payloads[i];
-    if (by_row) {
-      word_tally *tally = payloads[i];
-      tally->documents += tally->last_row != learner->batch_rows[i];
-      tally->last_row = learner->batch_rows[i];
-    }
+tk_status tk_words_start(tk_context *cx, tk_learner *learner) {
+  tk_word_learner *words = learner->state;
+  tk_vocab_options options = {.top_k = -1, .frequency_threshold = -1};
+  words->top_k = INT64_MAX;
+  TK_TRY(tk_learner_integer(cx, learner, "top_k", 0, INT64_MAX, &words->top_k));
+  TK_TRY(tk_learner_integer(cx, learner, "frequency_threshold", 0, INT64_MAX,
+                            &words->frequency_threshold));
+  /* A part needs every word, and so does a refit, for the counts of the old ones. */
+  if (!learner->options->makes_part && !learner->old.kind) {
+    options.frequency_threshold = words->frequency_threshold;
+    options.top_k = words->keeps || words->top_k > INT32_MAX ? -1 : words->top_k;
   }
-  tk_key_batch_clear(&learner->batch);
+  TK_TRY(tk_vocab_new(cx, &options, &words->vocab));
+  tk_vocab_keep_documents(words->vocab);
   return TK_OK;
 }
 
-static tk_status tally_word(tk_context *cx, void *user, tk_text word) {
-  tk_word_learner *learner = user;
-  learner->batch_rows[learner->batch.count] = learner->rows;
-  TK_TRY(tk_key_add_bytes(cx, &learner->batch, word));
-  return tk_key_end(&learner->batch) ? tally_batch(cx, learner) : TK_OK;
+tk_status tk_words_start_categories(tk_context *cx, tk_learner *learner) {
+  int64_t buckets = 0;
+  TK_TRY(tk_learner_integer(cx, learner, "oov_buckets", 0, TK_MAX_FIT_WIDTH, &buckets));
+  learner->record.buckets = (uint32_t)buckets;
+  TK_TRY(tk_categories_start(cx, learner));
+  return tk_words_start(cx, learner);
 }
 
-static tk_status ignore_word(tk_context *cx, void *user, tk_text word) {
-  (void)cx, (void)user, (void)word;
-  return TK_OK;
+static tk_status count_category(tk_context *cx, void *vocab, tk_text category) {
+  return vocab ? tk_vocab_add_word(cx, vocab, category, 1, 0) : TK_OK;
 }
 
-tk_status tk_word_learner_add(tk_context *cx, tk_word_learner *learner, const tk_column_spec *spec,
-                              const tk_tokenizer *tokenizer, const tk_value *value, bool *present) {
-  if (learner->rows++ == 0)
-    learner->tallies.payload_size =
-        spec->kind == TK_KIND_TFIDF ? sizeof(word_tally) : sizeof(uint64_t);
-  return tk_each_category(cx, spec->kind, tk_buffer_text(&spec->markers), tokenizer, value,
-                          spec->kind == TK_KIND_HASH ? ignore_word : tally_word, learner, present);
-}
-
-static uint64_t word_count(const tk_word_learner *learner, size_t position) {
-  return *(const uint64_t *)tk_keys_payload(&learner->tallies, position);
-}
-
-/* Adds each word that is frequent enough to `sorter`, under its count and its text. */
-static tk_status sort_words(tk_context *cx, tk_word_learner *learner, int64_t threshold,
-                            tk_keys *sorter) {
-  tk_key_batch *batch = &learner->batch;
-  for (size_t next = 0; next < learner->tallies.count; tk_key_batch_clear(batch)) {
-    size_t positions[TK_BATCH_KEYS] = {0};
-    void *payloads[TK_BATCH_KEYS];
-    for (bool full = false; !full && next < learner->tallies.count; next++) {
-      tk_value count = tk_integer((int64_t)word_count(learner, next));
-      if (count.integer < threshold)
-        continue;
-      positions[batch->count] = next;
-      TK_TRY(tk_key_add_value(cx, batch, &count, false));
-      TK_TRY(tk_key_add_bytes(cx, batch, tk_keys_key(&learner->tallies, next)));
-      full = tk_key_end(batch);
-    }
-    if (batch->count)
-      TK_TRY(tk_keys_append(cx, sorter, batch, payloads));
-    for (size_t i = 0; i < batch->count; i++)
-      *(size_t *)payloads[i] = positions[i];
+tk_status tk_words_learn_categories(tk_context *cx, tk_learner *learner, tk_learning_rows *rows) {
+  tk_word_learner *words = learner->state;
+  tk_fit_column column = tk_learner_column(learner);
+  tk_category_reader reader =
+      tk_column_category_reader(&column, &learner->options->tokenizers, &words->scratch);
+  for (rows->at = 0; rows->at < rows->count; rows->at++) {
+    tk_value value = tk_column_value(rows->values, tk_learning_row(rows));
+    TK_TRY(tk_each_category(cx, &reader, &value, count_category, words->vocab));
+    learner->record.count += reader.present;
   }
   return TK_OK;
 }
 
-static tk_status rank_words(tk_context *cx, tk_word_learner *learner, const tk_column_spec *spec,
-                            tk_keys *sorter, tk_keys_reader *reader) {
-  TK_TRY(sort_words(cx, learner, spec->frequency_threshold, sorter));
-  size_t count = tk_min_size(sorter->count, (size_t)spec->top_k);
-  TK_TRY(tk_array_resize(cx, &learner->ranking, count, sizeof(uint32_t)));
-  TK_TRY(tk_keys_read(cx, sorter, true, reader));
-  uint32_t *ranking = learner->ranking.data;
-  for (size_t id = 0; id < count; id++) {
-    TK_TRY(tk_keys_next(cx, reader));
-    ranking[id] = (uint32_t) * (const size_t *)reader->payload;
-  }
+tk_status tk_words_append(tk_context *cx, tk_learner *learner, tk_text word, tk_word_entry entry) {
+  TK_TRY(tk_buffer_append(cx, &learner->text, word.bytes, word.size));
+  uint32_t end = (uint32_t)learner->text.size;
+  TK_TRY(tk_buffer_append(cx, &learner->ends, &end, sizeof end));
+  TK_TRY(tk_buffer_append(cx, &learner->entries, &entry, learner->item->kind->entry_size));
+  learner->record.entries++;
+  return tk_tick(cx, 32 + word.size);
+}
+
+/* *word is empty after the last one. */
+static tk_status next_ranked_word(tk_context *cx, tk_vocab *vocab, tk_text *word,
+                                  tk_word_entry *entry) {
+  tk_value value, count;
+  bool found;
+  TK_TRY(tk_vocab_next(cx, vocab, &value, &count, &found));
+  *word = found ? value.text : tk_text_of("");
+  if (found)
+    *entry = (tk_word_entry){(uint64_t)count.integer, (uint64_t)tk_vocab_documents(vocab), 0};
   return TK_OK;
 }
 
-tk_status tk_word_learner_plan(tk_context *cx, tk_word_learner *learner, const tk_column_spec *spec,
-                               tk_column_record *record) {
-  record->buckets = (uint32_t)spec->buckets;
-  record->variant = spec->l2;
-  if (spec->kind == TK_KIND_HASH)
+static tk_status store_ranked_word(tk_context *cx, tk_learner *learner, tk_text word,
+                                   tk_word_entry entry) {
+  const tk_word_learner *words = learner->state;
+  size_t entry_size = learner->item->kind->entry_size;
+  int64_t id = -1;
+  if (entry.documents > (uint64_t)learner->rows)
+    return TK_FAIL_DAMAGED_PART(cx, "documents");
+  if (learner->old.kind)
+    TK_TRY(tk_column_find_word(cx, &learner->old, word, &id));
+  if (id >= 0)
+    memcpy(learner->entries.bytes + (size_t)id * entry_size, &entry, entry_size);
+  else if (learner->record.entries < words->top_k &&
+           entry.count >= (uint64_t)words->frequency_threshold &&
+           (!words->keeps || words->keeps(learner, (int64_t)entry.documents)))
+    return tk_words_append(cx, learner, word, entry);
+  return TK_OK;
+}
+
+static tk_status store_ranked_words(tk_context *cx, tk_learner *learner, tk_vocab *vocab) {
+  tk_word_entry entry = {0};
+  tk_text word;
+  for (size_t id = 0; learner->old.kind && id < learner->old.record->entries; id++) {
+    TK_TRY(tk_column_word(cx, &learner->old, id, &word));
+    TK_TRY(tk_words_append(cx, learner, word, entry));
+  }
+  TK_TRY(tk_vocab_rewind(cx, vocab));
+  for (;;) {
+    TK_TRY(next_ranked_word(cx, vocab, &word, &entry));
+    if (!word.size)
+      return TK_OK;
+    TK_TRY(store_ranked_word(cx, learner, word, entry));
+  }
+}
+
+tk_status tk_words_finish(tk_context *cx, tk_learner *learner) {
+  tk_vocab *vocab = ((tk_word_learner *)learner->state)->vocab;
+  if (vocab)
+    TK_TRY(store_ranked_words(cx, learner, vocab));
+  uint64_t ids = (uint64_t)learner->record.entries + learner->record.buckets;
+  return tk_learner_set_width(cx, learner, learner->item->kind->sparse ? ids : 1);
+}
+
+void tk_words_release(tk_context *cx, void *state) {
+  tk_word_learner *words = state;
+  tk_vocab_free(cx, words->vocab);
+  tk_array_free(cx, &words->scratch);
+}
+
+static bool counts_documents(const tk_learner *learner) {
+  return learner->item->kind->entry_size == sizeof(tk_word_entry);
+}
+
+tk_status tk_words_write_part(tk_context *cx, tk_learner *learner, tk_buffer *out) {
+  tk_vocab *vocab = ((tk_word_learner *)learner->state)->vocab;
+  if (!vocab)
     return TK_OK;
-  TK_TRY(tally_batch(cx, learner));
-  tk_keys sorter = {.payload_size = sizeof(uint64_t), .descending = true};
-  tk_keys_reader reader = {0};
-  tk_status status = rank_words(cx, learner, spec, &sorter, &reader);
-  tk_keys_close(cx, &reader);
-  tk_keys_free(cx, &sorter);
-  TK_TRY(status);
-
-  const uint32_t *ranking = learner->ranking.data;
-  size_t words = learner->ranking.size / sizeof *ranking;
-  size_t text_size = 0;
-  for (size_t id = 0; id < words; id++)
-    text_size += tk_keys_key(&learner->tallies, ranking[id]).size;
-  TK_TRY(tk_check_value_size(cx, text_size));
-  record->entries = (uint32_t)words;
-  record->slots = (uint32_t)(words + words / 2 + 1);
-  record->text_size = (uint32_t)text_size;
-  return TK_OK;
+  TK_TRY(tk_vocab_rewind(cx, vocab));
+  for (;;) {
+    tk_word_entry entry;
+    tk_text word;
+    TK_TRY(next_ranked_word(cx, vocab, &word, &entry));
+    TK_TRY(tk_part_append_text(cx, out, word));
+    if (!word.size)
+      return TK_OK;
+    TK_TRY(tk_part_append_count(cx, out, (int64_t)entry.count));
+    if (counts_documents(learner))
+      TK_TRY(tk_part_append_count(cx, out, (int64_t)entry.documents));
+  }
 }
 
-static tk_term_entry term_entry(const word_tally *tally, uint64_t rows) {
-  double idf = 1 + log((double)(rows + 1) / (double)(tally->documents + 1));
-  return (tk_term_entry){tally->count, tally->documents, idf};
-}
-
-tk_status tk_word_learner_write(tk_context *cx, const tk_word_learner *learner,
-                                tk_column_record *record, char *fit) {
-  if (record->kind == TK_KIND_HASH)
-    return TK_OK;
-  tk_column_layout at = tk_lay_out_column(record);
-  const uint32_t *ranking = learner->ranking.data;
-  size_t end = 0;
-  for (size_t id = 0; id < record->entries; id++) {
-    tk_text word = tk_keys_key(&learner->tallies, ranking[id]);
-    memcpy(fit + at.text + end, word.bytes, word.size);
-    end += word.size;
-    ((tk_u32 *)(fit + at.ends))[id] = (uint32_t)end;
-    if (record->kind == TK_KIND_TFIDF)
-      ((tk_term_entry *)(fit + at.entries))[id] =
-          term_entry(tk_keys_payload(&learner->tallies, ranking[id]), learner->rows);
-    else
-      ((tk_u64 *)(fit + at.entries))[id] = word_count(learner, ranking[id]);
+tk_status tk_words_read_part(tk_context *cx, tk_learner *learner, tk_text *rest, int64_t rows) {
+  tk_word_learner *words = learner->state;
+  while (words->vocab) {
+    int64_t count, documents = 0;
+    tk_text word;
+    TK_TRY(tk_part_take_text(cx, rest, &word));
+    if (!word.size)
+      break;
+    TK_TRY(tk_part_take_count(cx, rest, TK_MAX_PART_COUNT - words->merged, &count));
+    if (counts_documents(learner))
+      TK_TRY(tk_part_take_count(cx, rest, count < rows ? count : rows, &documents));
+    words->merged += count;
+    TK_TRY(tk_vocab_add_word(cx, words->vocab, word, count, documents));
     TK_TRY(tk_tick(cx, 32 + word.size));
   }
-  return tk_index_words(cx, fit, record);
-}
-
-void tk_word_learner_free(tk_context *cx, tk_word_learner *learner) {
-  tk_keys_free(cx, &learner->tallies);
-  tk_key_batch_free(cx, &learner->batch);
-  tk_array_free(cx, &learner->ranking);
+  return TK_OK;
 }

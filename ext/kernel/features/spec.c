@@ -1,47 +1,18 @@
 /* Parses a spec, and refuses anything in it that would be ignored or that passes a limit.
  *
- *   spec   = column {"," column}
- *   column = word kind ["(" [option {"," option}] ")"]
+ *   spec   = item {"," item} ["," "*"] | "*"
+ *   item   = word kind ["(" [option {"," option}] ")"]
  *   option = name "=" word
  *
  * A word is bare, or in double quotes, inside which a quote is doubled. */
-#include "spec.h"
-#include "cells.h"
+#include "kind.h"
 
 typedef struct spec_parser {
   tk_text rest;
-  tk_buffer value;  /* of the present option */
-  unsigned options; /* a bit for each that the present column has given */
-  int markers;
+  tk_buffer marker;
+  int markers;       /* that the present item has given */
+  bool has_no_items; /* it reads options alone, among which `missing` is not */
 } spec_parser;
-
-typedef enum {
-  SPEC_MISSING,
-  SPEC_N,
-  SPEC_TOP_K,
-  SPEC_THRESHOLD,
-  SPEC_OOV_BUCKETS,
-  SPEC_NORM
-} spec_option;
-
-static const char *const spec_option_names[] = {
-    "missing", "n", "top_k", "frequency_threshold", "oov_buckets", "norm", NULL};
-
-static bool kind_takes_option(tk_kind kind, spec_option option) {
-  switch (option) {
-  case SPEC_N:
-    return kind == TK_KIND_BUCKETS || kind == TK_KIND_HASH;
-  case SPEC_TOP_K:
-  case SPEC_THRESHOLD:
-    return tk_kind_has_words(kind);
-  case SPEC_OOV_BUCKETS:
-    return kind == TK_KIND_VOCAB || kind == TK_KIND_ONEHOT;
-  case SPEC_NORM:
-    return kind == TK_KIND_TFIDF;
-  default:
-    return true;
-  }
-}
 
 static tk_text spec_take(spec_parser *parser, size_t size) {
   tk_text taken = {parser->rest.bytes, size};
@@ -64,9 +35,11 @@ static bool spec_accept(spec_parser *parser, char c) {
 }
 
 static tk_status spec_fail(tk_context *cx, spec_parser *parser, const char *wanted) {
+  const char *whole = parser->has_no_items ? "options" : "spec";
   if (!spec_peek(parser))
-    return TK_FAIL(cx, "expected %s, not the end of the spec", wanted);
-  return TK_FAIL(cx, "expected %s in the spec, not %s", wanted, tk_quote_text(parser->rest).text);
+    return TK_FAIL(cx, "expected %s, not the end of the %s", wanted, whole);
+  return TK_FAIL(cx, "expected %s in the %s, not %s", wanted, whole,
+                 tk_quote_text(parser->rest).text);
 }
 
 static tk_status spec_bare_word(tk_context *cx, spec_parser *parser, const char *stops,
@@ -132,134 +105,206 @@ static tk_status spec_store_spellings(tk_context *cx, tk_value number, tk_buffer
   return spec_store_marker(cx, tk_text_of(digits.text), markers);
 }
 
-static tk_status spec_add_marker(tk_context *cx, spec_parser *parser, tk_text marker,
-                                 tk_column_spec *column) {
+static tk_status spec_add_marker(tk_context *cx, spec_parser *parser, tk_spec_item *item) {
+  tk_text marker = tk_text_trim(tk_buffer_text(&parser->marker));
   if (++parser->markers > TK_MAX_FIT_MARKERS)
     return TK_FAIL(cx, "missing is given more than %d times", TK_MAX_FIT_MARKERS);
-  TK_TRY(spec_store_marker(cx, marker, &column->markers));
+  TK_TRY(spec_store_marker(cx, marker, &item->markers));
   tk_value number;
-  if (tk_kind_is_numeric(column->kind) || !marker_is_quantity(marker, &number))
+  if (!item->kind->takes_categories || !marker_is_quantity(marker, &number))
     return TK_OK;
-  return spec_store_spellings(cx, number, &column->markers);
+  return spec_store_spellings(cx, number, &item->markers);
 }
 
-static tk_status spec_set_option(tk_context *cx, spec_parser *parser, spec_option option,
-                                 tk_column_spec *column) {
-  static const char *const norms[] = {"length", "l2", NULL};
-  const char *name = spec_option_names[option];
-  tk_value value = tk_string(tk_text_trim(tk_buffer_text(&parser->value)));
-  int norm = 0;
-  switch (option) {
-  case SPEC_N:
-    if (column->kind == TK_KIND_BUCKETS)
-      return tk_option_integer(cx, name, value, 1, TK_MAX_BUCKETS, &column->quantiles);
-    return tk_option_integer(cx, name, value, 1, TK_MAX_FIT_WIDTH, &column->buckets);
-  case SPEC_TOP_K:
-    return tk_option_integer(cx, name, value, 0, INT64_MAX, &column->top_k);
-  case SPEC_THRESHOLD:
-    return tk_option_integer(cx, name, value, 0, INT64_MAX, &column->frequency_threshold);
-  case SPEC_OOV_BUCKETS:
-    return tk_option_integer(cx, name, value, 0, TK_MAX_FIT_WIDTH, &column->buckets);
-  case SPEC_NORM:
-    TK_TRY(tk_option_word(cx, name, value, norms, &norm));
-    column->l2 = norm == 1;
-    return TK_OK;
-  default:
-    return spec_add_marker(cx, parser, value.text, column);
-  }
+/* spec_word, which also copies the word, as it was written, to the item's text. */
+static tk_status spec_kept_word(tk_context *cx, spec_parser *parser, const char *wanted,
+                                tk_spec_item *item, tk_buffer *word) {
+  spec_peek(parser);
+  const char *start = parser->rest.bytes;
+  TK_TRY(spec_word(cx, parser, wanted, word));
+  return tk_buffer_append(cx, &item->text, start, (size_t)(parser->rest.bytes - start));
 }
 
-static tk_status spec_parse_option(tk_context *cx, spec_parser *parser, tk_column_spec *column) {
-  tk_text name = {0};
-  TK_TRY(spec_bare_word(cx, parser, ",()\"=", "an option", &name));
+/* -1 if the kind has no such option. */
+static int find_kind_option(const tk_kind *kind, tk_text name) {
+  for (int i = 0; i < TK_MAX_KIND_OPTIONS && kind->options[i]; i++)
+    if (tk_text_same_word(name, tk_text_of(kind->options[i])))
+      return i;
+  return -1;
+}
+
+static tk_status fail_unknown_option(tk_context *cx, const spec_parser *parser, const tk_kind *kind,
+                                     tk_text name) {
+  tk_set_message(cx, "%s has no option %s; it has", kind->name, tk_quote_text(name).text);
+  for (int i = 0; i < TK_MAX_KIND_OPTIONS && kind->options[i]; i++)
+    tk_set_message(cx, "%s%s %s", cx->message, i ? "," : "", kind->options[i]);
+  return parser->has_no_items
+             ? TK_INVALID
+             : TK_FAIL(cx, "%s%s missing", cx->message, kind->options[0] ? "," : "");
+}
+
+static tk_status spec_parse_option(tk_context *cx, spec_parser *parser, tk_spec_item *item) {
+  tk_text written = {0};
+  TK_TRY(spec_bare_word(cx, parser, ",()\"=", "an option", &written));
   if (!spec_accept(parser, '='))
-    return TK_FAIL(cx, "expected option=value, not %s", tk_quote_text(name).text);
-  unsigned option = 0;
-  while (spec_option_names[option] &&
-         !tk_text_same_word(name, tk_text_of(spec_option_names[option])))
-    option++;
-  if (!spec_option_names[option] || !kind_takes_option(column->kind, option))
-    return TK_FAIL(cx, "%s has no option %s", tk_kind_names()[column->kind],
-                   tk_quote_text(name).text);
-  if (option != SPEC_MISSING && parser->options & 1U << option)
-    return TK_FAIL(cx, "option %s is given twice", spec_option_names[option]);
-  parser->options |= 1U << option;
-  tk_status status = spec_word(cx, parser, "a value", &parser->value);
-  TK_TRY(TK_AT(cx, status, "option %s", spec_option_names[option]));
-  return spec_set_option(cx, parser, option, column);
+    return TK_FAIL(cx, "expected option=value, not %s", tk_quote_text(written).text);
+  bool is_marker = !parser->has_no_items && tk_text_same_word(written, tk_text_of("missing"));
+  int option = find_kind_option(item->kind, written);
+  if (option < 0 && !is_marker)
+    return fail_unknown_option(cx, parser, item->kind, written);
+  const char *name = is_marker ? "missing" : item->kind->options[option];
+  if (!is_marker && item->given[option])
+    return TK_FAIL(cx, "option %s is given twice", name);
+  TK_TRY(tk_buffer_append_string(cx, &item->text, name));
+  TK_TRY(tk_buffer_append_string(cx, &item->text, "="));
+  tk_status status = spec_kept_word(cx, parser, "a value", item,
+                                    is_marker ? &parser->marker : &item->options[option]);
+  TK_TRY(TK_AT(cx, status, "option %s", name));
+  if (is_marker)
+    return spec_add_marker(cx, parser, item);
+  item->given[option] = true;
+  return TK_OK;
 }
 
 /* All that follows a column's name, up to its comma. */
-static tk_status spec_parse_kind(tk_context *cx, spec_parser *parser, tk_column_spec *column) {
+static tk_status spec_parse_kind(tk_context *cx, spec_parser *parser, tk_spec_item *item) {
   tk_text word = {0};
-  int kind = 0;
   TK_TRY(spec_bare_word(cx, parser, ",()\"", "a kind", &word));
-  TK_TRY(tk_option_word(cx, "kind", tk_string(word), tk_kind_names(), &kind));
-  column->kind = (tk_kind)kind;
-  column->quantiles = 10;
-  column->buckets = column->kind == TK_KIND_HASH ? 1024 : 0;
-  column->top_k = INT64_MAX;
-  parser->options = 0;
+  TK_TRY(tk_kind_named(cx, word, &item->kind));
+  TK_TRY(tk_buffer_append_string(cx, &item->text, " "));
+  TK_TRY(tk_buffer_append_string(cx, &item->text, item->kind->name));
   parser->markers = 0;
   if (spec_accept(parser, '(') && !spec_accept(parser, ')')) {
-    do
-      TK_TRY(spec_parse_option(cx, parser, column));
-    while (spec_accept(parser, ','));
+    const char *separator = "(";
+    do {
+      TK_TRY(tk_buffer_append_string(cx, &item->text, separator));
+      TK_TRY(spec_parse_option(cx, parser, item));
+      separator = ", ";
+    } while (spec_accept(parser, ','));
     if (!spec_accept(parser, ')'))
       return spec_fail(cx, parser, "',' or ')'");
+    TK_TRY(tk_buffer_append_string(cx, &item->text, ")"));
   }
   char next = spec_peek(parser);
   return next == ',' || next == '\0' ? TK_OK : spec_fail(cx, parser, "','");
 }
 
-static tk_status spec_parse_column(tk_context *cx, spec_parser *parser, tk_spec *spec) {
+static tk_status spec_parse_item(tk_context *cx, spec_parser *parser, tk_spec *spec) {
   if (spec->count == TK_MAX_FIT_COLUMNS)
     return TK_FAIL(cx, "the spec has more than %d columns", TK_MAX_FIT_COLUMNS);
-  TK_TRY(tk_array_resize(cx, &spec->columns, spec->count + 1, sizeof(tk_column_spec)));
-  tk_column_spec *column = tk_spec_column(spec, spec->count++);
-  TK_TRY(spec_word(cx, parser, "a column's name", &column->name));
-  tk_text name = tk_buffer_text(&column->name);
+  TK_TRY(tk_array_grow(cx, &spec->items, (spec->count + 1) * sizeof(tk_spec_item)));
+  tk_spec_item *item = memset(tk_spec_item_at(spec, spec->count++), 0, sizeof *item);
+  TK_TRY(spec_kept_word(cx, parser, "a column's name", item, &item->name));
+  tk_text name = tk_buffer_text(&item->name);
   if (!name.size)
     return TK_FAIL(cx, "a column's name in the spec is empty");
   for (size_t i = 0; i + 1 < spec->count; i++) {
-    if (tk_text_compare(name, tk_buffer_text(&tk_spec_column(spec, i)->name)) == 0)
+    if (tk_text_compare(name, tk_buffer_text(&tk_spec_item_at(spec, i)->name)) == 0)
       return TK_FAIL(cx, "column %s is in the spec twice", tk_quote_text(name).text);
     TK_TRY(tk_tick(cx, name.size));
   }
-  tk_status status = spec_parse_kind(cx, parser, column);
-  return TK_IN_COLUMN(cx, status, name);
-}
-
-tk_status tk_check_fit_width(tk_context *cx, uint64_t width) {
-  if (width <= TK_MAX_FIT_WIDTH)
+  tk_status status = spec_parse_kind(cx, parser, item);
+  TK_TRY(TK_IN_COLUMN(cx, status, name));
+  if (item->kind->role != TK_ROLE_LABEL)
     return TK_OK;
-  return TK_FAIL(cx, "a fit's width must be at most %d, not %" PRIu64, TK_MAX_FIT_WIDTH, width);
+  if (spec->label >= 0)
+    return TK_FAIL(cx, "a spec has one label, but column %s is a second", tk_quote_text(name).text);
+  spec->label = (int)spec->count - 1;
+  return TK_OK;
 }
 
-static tk_status spec_parse_columns(tk_context *cx, spec_parser *parser, tk_spec *spec) {
-  uint64_t hashed_width = 0;
+/* With a kind after it, * is a column's name. */
+static bool spec_accept_star(spec_parser *parser) {
+  spec_parser ahead = {.rest = parser->rest};
+  if (!spec_accept(&ahead, '*') || (spec_peek(&ahead) && spec_peek(&ahead) != ','))
+    return false;
+  parser->rest = ahead.rest;
+  return true;
+}
+
+static tk_status spec_parse_items(tk_context *cx, spec_parser *parser, tk_spec *spec) {
   do {
-    TK_TRY(spec_parse_column(cx, parser, spec));
-    const tk_column_spec *column = tk_spec_column(spec, spec->count - 1);
-    hashed_width += tk_kind_is_sparse(column->kind) ? (uint64_t)column->buckets : 0;
+    spec->has_star = spec_accept_star(parser);
+    if (spec->has_star)
+      return spec_peek(parser) ? TK_FAIL(cx, "* must be the last item of the spec") : TK_OK;
+    TK_TRY(spec_parse_item(cx, parser, spec));
   } while (spec_accept(parser, ','));
-  return tk_check_fit_width(cx, hashed_width);
+  return TK_OK;
 }
 
 tk_status tk_spec_parse(tk_context *cx, tk_text text, tk_spec *spec) {
+  spec->label = -1;
   if (text.size && memchr(text.bytes, '\0', text.size))
     return TK_FAIL(cx, "the spec holds a zero byte");
   spec_parser parser = {.rest = text.size ? text : tk_text_of("")};
-  tk_status status = spec_parse_columns(cx, &parser, spec);
-  tk_buffer_free(cx, &parser.value);
+  tk_status status = spec_parse_items(cx, &parser, spec);
+  tk_buffer_free(cx, &parser.marker);
   return status;
 }
 
+tk_status tk_parse_options(tk_context *cx, tk_value text, const tk_kind *owner,
+                           tk_spec_item *item) {
+  item->kind = owner;
+  if (text.type == TK_NULL)
+    return TK_OK;
+  if (text.type != TK_STRING || memchr(text.text.bytes, '\0', text.text.size))
+    return TK_FAIL(cx, "options must be text such as 'name=value, name=value', not %s",
+                   tk_describe_value(text).text);
+  spec_parser parser = {.rest = text.text, .has_no_items = true};
+  for (bool more = spec_peek(&parser); more; more = spec_accept(&parser, ','))
+    TK_TRY(spec_parse_option(cx, &parser, item));
+  return spec_peek(&parser) ? spec_fail(cx, &parser, "','") : TK_OK;
+}
+
+tk_text tk_take_word(tk_text *rest) {
+  tk_text word = {rest->bytes, 0};
+  while (word.size < rest->size && !tk_is_space(word.bytes[word.size]))
+    word.size++;
+  for (tk_text_take(rest, word.size); rest->size && tk_is_space(*rest->bytes);)
+    tk_text_take(rest, 1);
+  return word;
+}
+
+void tk_spec_item_free(tk_context *cx, tk_spec_item *item) {
+  tk_buffer_free(cx, &item->name);
+  tk_buffer_free(cx, &item->markers);
+  tk_buffer_free(cx, &item->text);
+  for (int option = 0; option < TK_MAX_KIND_OPTIONS; option++)
+    tk_buffer_free(cx, &item->options[option]);
+}
+
 void tk_spec_free(tk_context *cx, tk_spec *spec) {
-  for (size_t i = 0; i < spec->count; i++) {
-    tk_buffer_free(cx, &tk_spec_column(spec, i)->name);
-    tk_buffer_free(cx, &tk_spec_column(spec, i)->markers);
-  }
-  tk_array_free(cx, &spec->columns);
+  for (size_t i = 0; i < spec->count; i++)
+    tk_spec_item_free(cx, tk_spec_item_at(spec, i));
+  tk_array_free(cx, &spec->items);
   spec->count = 0;
+}
+
+tk_value tk_item_option(const tk_spec_item *item, const char *name) {
+  int option = find_kind_option(item->kind, tk_text_of(name));
+  return option >= 0 && item->given[option]
+             ? tk_string(tk_text_trim(tk_buffer_text(&item->options[option])))
+             : tk_null();
+}
+
+tk_status tk_spec_append_text(tk_context *cx, const tk_spec *spec, tk_buffer *out) {
+  for (size_t i = 0; i < spec->count; i++) {
+    const tk_buffer *text = &tk_spec_item_at(spec, i)->text;
+    TK_TRY(tk_buffer_append_string(cx, out, i ? ", " : ""));
+    TK_TRY(tk_buffer_append(cx, out, text->bytes, text->size));
+  }
+  return TK_OK;
+}
+
+tk_status tk_spec_append_word(tk_context *cx, tk_buffer *out, tk_text word) {
+  bool bare = word.size && word.bytes[0] != '\'' && word.bytes[0] != '*';
+  for (size_t i = 0; bare && i < word.size; i++)
+    bare = !tk_is_space(word.bytes[i]) && !strchr(",()\"", word.bytes[i]);
+  if (bare)
+    return tk_buffer_append(cx, out, word.bytes, word.size);
+  TK_TRY(tk_buffer_append_string(cx, out, "\""));
+  for (size_t i = 0; i < word.size; i++)
+    TK_TRY(word.bytes[i] == '"' ? tk_buffer_append_string(cx, out, "\"\"")
+                                : tk_buffer_append(cx, out, word.bytes + i, 1));
+  return tk_buffer_append_string(cx, out, "\"");
 }

@@ -4,30 +4,52 @@
 
 #include "stored.h"
 
-typedef struct tk_column_spec {
-  tk_kind kind;
+enum { TK_MAX_KIND_OPTIONS = 11 };
+
+/* One column of a spec. What its options mean is for its kind to say. */
+typedef struct tk_spec_item {
+  const tk_kind *kind;
   tk_buffer name;
   tk_buffer markers; /* as they are stored */
-  int64_t quantiles; /* the n of buckets */
-  int64_t buckets;   /* the n of hash, or oov_buckets */
-  int64_t top_k, frequency_threshold;
-  bool l2;
-} tk_column_spec;
+  tk_buffer text;    /* the whole item, with its spacing and case made regular */
+  tk_buffer options[TK_MAX_KIND_OPTIONS]; /* in the order of the kind's */
+  bool given[TK_MAX_KIND_OPTIONS];
+} tk_spec_item;
 
 /* Start it as {0}, and free it even if parsing fails. */
 typedef struct tk_spec {
-  size_t count;
-  tk_array columns;
+  size_t count; /* of items, less the star */
+  tk_array items;
+  int label; /* its position, or -1 */
+  bool has_star;
 } tk_spec;
 
 tk_status tk_spec_parse(tk_context *cx, tk_text text, tk_spec *spec);
 void tk_spec_free(tk_context *cx, tk_spec *spec);
 
-static inline tk_column_spec *tk_spec_column(const tk_spec *spec, size_t position) {
-  return (tk_column_spec *)spec->columns.data + position;
+static inline tk_spec_item *tk_spec_item_at(const tk_spec *spec, size_t position) {
+  return (tk_spec_item *)spec->items.data + position;
 }
 
-/* Fails if a fit cannot be this wide. */
-tk_status tk_check_fit_width(tk_context *cx, uint64_t width);
+/* NULL if the spec has none. */
+static inline const tk_spec_item *tk_spec_label(const tk_spec *spec) {
+  return spec->label < 0 ? NULL : tk_spec_item_at(spec, (size_t)spec->label);
+}
+
+/* Its trimmed text; NULL if it is not given, or if the kind has no such option. */
+tk_value tk_item_option(const tk_spec_item *item, const char *name);
+
+/* Takes the first word off a list that white space separates, and the white space after it. */
+tk_text tk_take_word(tk_text *rest);
+
+/* Reads options that stand alone, as they are written inside an item's parentheses. `text` may be
+ * NULL. `owner` has only a name and options. Start *item as {0}, and free it even if this fails. */
+tk_status tk_parse_options(tk_context *cx, tk_value text, const tk_kind *owner, tk_spec_item *item);
+void tk_spec_item_free(tk_context *cx, tk_spec_item *item);
+
+/* Appends the items, without the star. */
+tk_status tk_spec_append_text(tk_context *cx, const tk_spec *spec, tk_buffer *out);
+/* Appends a name or a value, in quotes if it needs them. */
+tk_status tk_spec_append_word(tk_context *cx, tk_buffer *out, tk_text word);
 
 #endif

@@ -1,50 +1,20 @@
-/* A fit's stored bytes, as docs/fit-format.md describes them. */
+/* A fit's stored bytes, as docs/fit-format.md describes them.
+ *
+ * No byte is trusted. Opening a column proves, in constant time, that each of its sections lies
+ * within the fit. What the sections hold is checked when it is used. */
 #ifndef TK_STORED_H
 #define TK_STORED_H
 
-#include "../core/core.h"
-
-/* The numbers are stored. */
-typedef enum tk_kind {
-  TK_KIND_NUMBER,
-  TK_KIND_ZSCORE,
-  TK_KIND_SCALE01,
-  TK_KIND_BUCKETS,
-  TK_KIND_VOCAB,
-  TK_KIND_ONEHOT,
-  TK_KIND_HASH,
-  TK_KIND_TFIDF
-} tk_kind;
-
-/* Ends with NULL. */
-const char *const *tk_kind_names(void);
-
-/* Does it have an entry for each position of a number or a vector? */
-static inline bool tk_kind_is_positional(tk_kind kind) {
-  return kind <= TK_KIND_SCALE01;
-}
-
-static inline bool tk_kind_is_numeric(tk_kind kind) {
-  return kind <= TK_KIND_BUCKETS;
-}
-
-/* Does it take a list of categories, and store only the positions that they set? */
-static inline bool tk_kind_is_sparse(tk_kind kind) {
-  return kind >= TK_KIND_ONEHOT;
-}
-
-static inline bool tk_kind_has_words(tk_kind kind) {
-  return kind == TK_KIND_VOCAB || kind == TK_KIND_ONEHOT || kind == TK_KIND_TFIDF;
-}
+#include "categories.h"
 
 #define TK_STORED __attribute__((packed, may_alias))
 
-/* The signature, the version and the reserved bytes. */
-#define TK_FIT_START "TF\xf5\xff\1\0\0\0"
-enum { TK_FIT_VERSION = 1 };
+enum { TK_FIT_VERSION = 2 };
+
+typedef struct tk_kind tk_kind;
 
 typedef struct TK_STORED tk_fit_header {
-  char signature[4];
+  char signature[TK_SIGNATURE_SIZE];
   uint8_t version, reserved[3];
   uint32_t size, columns, width;
   uint32_t sparse; /* 0 or 1 */
@@ -63,27 +33,9 @@ typedef struct TK_STORED tk_column_record {
   uint32_t buckets; /* of hashes */
   uint64_t seed;    /* of the index */
   uint64_t count;   /* rows with a value */
+  /* A record of version 1 ends before these two. */
+  uint32_t parameters_size, item_size;
 } tk_column_record;
-
-static inline size_t tk_fit_records_end(const tk_fit_header *fit) {
-  return sizeof *fit + fit->columns * sizeof(tk_column_record);
-}
-
-/* The entries of zscore and scale01; those of number, vocab and onehot are a count alone. */
-typedef struct TK_STORED tk_scale_entry {
-  uint64_t count;
-  double origin; /* the mean, or the minimum */
-  double extent; /* the deviation, or the maximum */
-} tk_scale_entry;
-
-typedef struct TK_STORED tk_term_entry {
-  uint64_t count, documents;
-  double idf;
-} tk_term_entry;
-
-static inline size_t tk_entry_size(tk_kind kind) {
-  return kind == TK_KIND_ZSCORE || kind == TK_KIND_SCALE01 || kind == TK_KIND_TFIDF ? 24 : 8;
-}
 
 /* A short word is in its slot, so that finding it costs one cache miss. */
 typedef struct TK_STORED tk_word_slot {
@@ -94,60 +46,46 @@ typedef struct TK_STORED tk_word_slot {
 
 /* Where a column's sections start in the fit. The name is at record->body. */
 typedef struct tk_column_layout {
-  uint64_t markers, slots, entries, ends, text, end;
+  uint64_t markers, slots, entries, ends, text, parameters, item, end;
 } tk_column_layout;
 
-static inline tk_column_layout tk_lay_out_column(const tk_column_record *record) {
-  tk_column_layout at;
-  at.markers = (uint64_t)record->body + record->name_size;
-  at.slots = (at.markers + record->markers_size + 15) & ~(uint64_t)15;
-  at.entries = at.slots + (uint64_t)record->slots * sizeof(tk_word_slot);
-  at.ends = at.entries + (uint64_t)record->entries * tk_entry_size(record->kind);
-  at.text = at.ends + (tk_kind_has_words(record->kind) ? (uint64_t)record->entries * 4 : 0);
-  at.end = at.text + record->text_size;
-  return at;
-}
+tk_column_layout tk_lay_out_column(const tk_column_record *record, const tk_kind *kind,
+                                   int version);
 
-static inline uint64_t tk_column_width(const tk_column_record *record) {
-  if (record->kind == TK_KIND_BUCKETS || record->kind == TK_KIND_VOCAB)
-    return 1;
-  return (uint64_t)record->entries + record->buckets;
-}
+/* A view of a stored fit. */
+typedef struct tk_fit {
+  const tk_fit_header *header; /* it starts the bytes */
+  size_t record_size;
+} tk_fit;
 
 /* A view of a stored column. */
 typedef struct tk_fit_column {
   const tk_column_record *record;
-  tk_kind kind;
+  const tk_kind *kind;
+  int version;
   tk_text name;
   tk_text markers; /* each ends with a zero byte */
   const tk_word_slot *slots;
   const void *entries;
   const tk_u32 *ends;
   const char *text;
+  /* The kind's own bytes, at least its parameters_size of them. For version 1 they are zeros. */
+  tk_text parameters;
+  tk_text item; /* of the spec; empty for version 1 */
 } tk_fit_column;
 
 #define TK_IN_COLUMN(cx, status, name) TK_AT(cx, status, "column %s", tk_quote_text(name).text)
-
-/* For words, which are short and mostly differ early, this beats a call of memcmp. */
-static inline bool tk_same_text(tk_text a, tk_text b) {
-  if (a.size != b.size)
-    return false;
-  size_t same = 0;
-  while (same < a.size && a.bytes[same] == b.bytes[same])
-    same++;
-  return same == a.size;
-}
-
-/* Sets the message for bytes whose header cannot be opened. */
-void tk_explain_bad_fit(tk_context *cx, tk_text bytes);
-
 #define TK_FAIL_DAMAGED_FIT(cx, part) TK_FAIL(cx, "the fit is damaged: bad " part)
 
-/* Boundary `position` of a buckets column. */
-static inline tk_value tk_column_boundary(const tk_fit_column *column, size_t position) {
-  return column->record->variant ? tk_integer(((const tk_i64 *)column->entries)[position])
-                                 : tk_real(((const tk_f64 *)column->entries)[position]);
-}
+/* stored.c */
+
+tk_status tk_fit_open(tk_context *cx, tk_text bytes, tk_fit *fit);
+/* `position` is below the header's columns. */
+tk_status tk_fit_open_column(tk_context *cx, tk_fit fit, size_t position, tk_fit_column *column);
+/* By its exact name. */
+tk_status tk_fit_find_column(tk_context *cx, tk_fit fit, tk_text name, tk_fit_column *column);
+/* Appends the spec. It is an error for version 1, which has none. */
+tk_status tk_fit_append_spec(tk_context *cx, tk_text bytes, tk_buffer *out);
 
 /* index.c */
 
@@ -159,6 +97,6 @@ tk_status tk_column_word(tk_context *cx, const tk_fit_column *column, size_t id,
 tk_status tk_column_find_word(tk_context *cx, const tk_fit_column *column, tk_text word,
                               int64_t *id);
 /* Fills the zeroed slots of a column of `fit` whose words are written, and sets its seed. */
-tk_status tk_index_words(tk_context *cx, char *fit, tk_column_record *record);
+tk_status tk_index_words(tk_context *cx, char *fit, tk_column_layout at, tk_column_record *record);
 
 #endif

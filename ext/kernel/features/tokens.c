@@ -1,5 +1,5 @@
 /* Tokens, parts and n-grams as text vectors. Bytes pass through unchanged, valid UTF-8 or not. */
-#include "cells.h"
+#include "categories.h"
 
 static tk_status document_text(tk_context *cx, const tk_value *document, tk_phrase *digits,
                                tk_text *text) {

@@ -21,6 +21,7 @@ typedef struct tokenizer_run {
   tk_token_visitor visit;
   void *user;
   tk_status status;
+  int start; /* of the present token in the document */
 } tokenizer_run;
 
 /* sqlite3_drop_modules frees FTS5's API, yet fts5() goes on giving its address. A host that will
@@ -106,8 +107,9 @@ static tk_status split_tokenizer_options(tk_context *cx, tk_text options, tokeni
 }
 
 static int pass_token(void *user, int flags, const char *token, int size, int start, int end) {
-  (void)flags, (void)start, (void)end;
+  (void)flags, (void)end;
   tokenizer_run *run = user;
+  run->start = start;
   if (run->status == TK_OK)
     run->status = run->visit(run->cx, run->user, (tk_text){size ? token : "", (size_t)size});
   return run->status == TK_OK ? SQLITE_OK : SQLITE_ABORT;
@@ -143,17 +145,57 @@ static tk_status run_tokenizer(tokenizer_run *run, const tk_text *options, tk_te
   return code == SQLITE_OK ? TK_OK : tsql_fail(cx, code, sqlite3_errstr(code));
 }
 
-static tk_status tokenize_with_fts5(tk_context *cx, const void *options, tk_text document,
-                                    tk_token_visitor visit, void *user) {
-  tokenizer_run run = {cx, visit, user, TK_OK};
+static tk_status tokenize_in_run(tokenizer_run *run, const tk_text *options, tk_text document) {
   tokenizer_words words = {.count = 1, .words = {"unicode61", ""}};
   tk_buffer copy = {0};
-  tk_status status = run_tokenizer(&run, options, document, &words, &copy);
-  tk_buffer_free(cx, &words.storage);
-  tk_buffer_free(cx, &copy);
+  tk_status status = run_tokenizer(run, options, document, &words, &copy);
+  tk_buffer_free(run->cx, &words.storage);
+  tk_buffer_free(run->cx, &copy);
   return status;
+}
+
+static tk_status tokenize_with_fts5(tk_context *cx, const void *options, tk_text document,
+                                    tk_token_visitor visit, void *user) {
+  return tokenize_in_run(&(tokenizer_run){cx, visit, user, TK_OK, 0}, options, document);
 }
 
 tk_tokenizer tsql_tokenizer(const tk_text *options) {
   return (tk_tokenizer){tokenize_with_fts5, options};
+}
+
+typedef struct letter_search {
+  tokenizer_run run;
+  size_t first;
+} letter_search;
+
+static tk_status note_first_letter(tk_context *cx, void *user, tk_text token) {
+  letter_search *search = user;
+  search->first = tk_min_size(search->first, (size_t)search->run.start);
+  return tk_tick(cx, token.size);
+}
+
+/* A mark belongs to the character before it, so one that starts a token belongs to no word: it
+ * follows an emoji, say. Plain unicode61 skips marks, and so finds where the word starts. */
+static tk_status drop_leading_marks(tk_context *cx, void *user, tk_text token) {
+  enum { FIRST_BYTE_OF_MARKS = 0xcc }; /* U+0300 */
+  const tokenizer_run *outer = user;
+  if (token.size && (uint8_t)token.bytes[0] >= FIRST_BYTE_OF_MARKS) {
+    letter_search search = {{cx, note_first_letter, &search, TK_OK, 0}, token.size};
+    TK_TRY(tokenize_in_run(&search.run, NULL, token));
+    tk_text_take(&token, search.first);
+  }
+  return token.size ? outer->visit(cx, outer->user, token) : TK_OK;
+}
+
+static tk_status tokenize_by_name(tk_context *cx, const void *settings, tk_text name,
+                                  tk_text document, tk_token_visitor visit, void *user) {
+  (void)settings;
+  if (!tk_same_text(name, tk_text_of(TK_DEFAULT_TOKENIZER)))
+    return tokenize_with_fts5(cx, name.size ? &name : NULL, document, visit, user);
+  return tokenize_with_fts5(cx, &name, document, drop_leading_marks,
+                            &(tokenizer_run){.visit = visit, .user = user});
+}
+
+tk_tokenizers tsql_tokenizers(void) {
+  return (tk_tokenizers){tokenize_by_name, NULL};
 }

@@ -1,0 +1,117 @@
+/* Applies and describes a column of words or hash buckets: see words.h. */
+#include "../base/sort.h"
+#include "words.h"
+
+static const tk_category_parameters *category_parameters_of(const tk_fit_column *column) {
+  return (const tk_category_parameters *)column->parameters.bytes;
+}
+
+tk_category_reader tk_column_category_reader(const tk_fit_column *column,
+                                             const tk_tokenizers *tokenizers, tk_array *scratch) {
+  return (tk_category_reader){.tokenizers = tokenizers,
+                              .markers = column->markers,
+                              .trims_ascii_only = column->version == 1,
+                              .folds = category_parameters_of(column)->fold,
+                              .single_kind = column->kind->sparse ? NULL : column->kind->name,
+                              .scratch = scratch};
+}
+
+bool tk_categories_are_valid(const tk_fit_column *column) {
+  const tk_column_record *record = column->record;
+  uint64_t ids = (uint64_t)record->entries + record->buckets;
+  return !record->variant && record->width == (column->kind->sparse ? ids : 1) &&
+         (column->kind->has_words || (record->buckets && !record->entries)) &&
+         column->parameters.size == sizeof(tk_category_parameters) &&
+         *(const tk_u32 *)column->parameters.bytes <= 1;
+}
+
+tk_status tk_word_id(tk_context *cx, const tk_fit_column *column, tk_text word, int64_t *id) {
+  const tk_column_record *record = column->record;
+  *id = -1;
+  if (record->entries)
+    TK_TRY(tk_column_find_word(cx, column, word, id));
+  if (*id < 0 && record->buckets)
+    *id = (int64_t)(record->entries + tk_category_hash(word) % record->buckets);
+  return TK_OK;
+}
+
+tk_status tk_encode_word(tk_context *cx, void *word_encoder, tk_text word) {
+  tk_word_encoder *words = word_encoder;
+  int64_t id;
+  TK_TRY(tk_word_id(cx, words->column, word, &id));
+  words->visited++;
+  return id < 0 ? TK_OK : tk_encoder_add(cx, words->encoder, id, 1);
+}
+
+static bool load_feature_positions(const void *features, tk_sort_item *items, size_t count,
+                                   size_t depth) {
+  for (size_t i = 0; depth == 0 && i < count; i++)
+    items[i].word = (uint64_t)((const tk_feature *)features)[items[i].position].position;
+  return depth == 0;
+}
+
+tk_status tk_merge_word_features(tk_context *cx, tk_encoder *encoder, size_t first, bool counts) {
+  size_t count = encoder->count - first, kept = 0;
+  tk_feature *features = encoder->features + first;
+  if (count < 2)
+    return TK_OK;
+  TK_TRY(tk_array_reserve(cx, &encoder->order, tk_multiply_sizes(count, 2 * sizeof(tk_sort_item))));
+  tk_sort_item *items = encoder->order.data;
+  TK_TRY(tk_sort(cx, items, count, load_feature_positions, features));
+  load_feature_positions(features, items, count, 0);
+  for (size_t i = 0; i < count; i++) {
+    if (i == 0 || items[i].word != items[i - 1].word)
+      features[kept++] = (tk_feature){(int64_t)items[i].word, 1};
+    else if (counts)
+      features[kept - 1].value++;
+  }
+  encoder->count = first + kept;
+  return TK_OK;
+}
+
+tk_status tk_encode_categories(tk_context *cx, tk_encoder *encoder, const tk_fit_column *column,
+                               const tk_value *value, bool counts) {
+  size_t first = encoder->count;
+  tk_category_reader reader = tk_encoder_category_reader(encoder, column);
+  TK_TRY(
+      tk_each_category(cx, &reader, value, tk_encode_word, &(tk_word_encoder){encoder, column, 0}));
+  encoder->gave_nothing = !reader.present;
+  return tk_merge_word_features(cx, encoder, first, counts);
+}
+
+tk_status tk_words_name_position(tk_context *cx, const tk_fit_column *column, size_t position,
+                                 tk_buffer *name) {
+  tk_text word;
+  if (position >= column->record->entries)
+    return tk_name_by_number(cx, position - column->record->entries, name);
+  TK_TRY(tk_column_word(cx, column, position, &word));
+  TK_TRY(tk_buffer_append_string(cx, name, "="));
+  return tk_buffer_append(cx, name, word.bytes, word.size);
+}
+
+tk_status tk_words_describe(tk_context *cx, const tk_fit_column *column, tk_buffer *out) {
+  size_t count = column->record->entries;
+  TK_TRY(tk_describe_member(cx, out, "size", tk_integer((int64_t)count)));
+  TK_TRY(tk_describe_array(cx, out, "vocabulary"));
+  for (size_t id = 0; id < count; id++) {
+    tk_text word;
+    TK_TRY(tk_column_word(cx, column, id, &word));
+    TK_TRY(tk_describe_item(cx, out, tk_string(word)));
+  }
+  TK_TRY(tk_buffer_append_string(cx, out, "]"));
+  return tk_describe_numbers(
+      cx, out, "counts",
+      (tk_stored_numbers){TK_INTEGER, column->entries, count, column->kind->entry_size, false});
+}
+
+tk_status tk_categories_describe(tk_context *cx, const tk_fit_column *column, tk_buffer *out) {
+  return category_parameters_of(column)->fold ? tk_describe_member(cx, out, "fold", tk_integer(1))
+                                              : TK_OK;
+}
+
+tk_status tk_words_describe_categories(tk_context *cx, const tk_fit_column *column,
+                                       tk_buffer *out) {
+  TK_TRY(tk_categories_describe(cx, column, out));
+  TK_TRY(tk_describe_member(cx, out, "oov_buckets", tk_integer(column->record->buckets)));
+  return tk_words_describe(cx, column, out);
+}

@@ -1,0 +1,32 @@
+/* label and ignore: columns that add nothing to the vector. */
+#include "../kind.h"
+
+/* The rows without a label were left out before any kind saw them. */
+static tk_status count_labels(tk_context *cx, tk_learner *learner, tk_learning_rows *rows) {
+  (void)cx;
+  learner->record.count += learner->item->kind->role == TK_ROLE_LABEL ? rows->count : 0;
+  return TK_OK;
+}
+
+static bool column_is_empty(const tk_fit_column *column) {
+  const tk_column_record *record = column->record;
+  return !(record->variant | record->width | record->entries | record->buckets) &&
+         !column->parameters.size;
+}
+
+const tk_kind tk_kind_label = {
+    .name = "label",
+    .code = 11,
+    .role = TK_ROLE_LABEL,
+    .takes_categories = true,
+    .learn = count_labels,
+    .is_valid = column_is_empty,
+};
+
+const tk_kind tk_kind_ignore = {
+    .name = "ignore",
+    .code = 12,
+    .role = TK_ROLE_IGNORED,
+    .learn = count_labels,
+    .is_valid = column_is_empty,
+};

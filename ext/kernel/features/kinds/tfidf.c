@@ -1,0 +1,227 @@
+/* tfidf: the weight of each known term of a document.
+ *
+ * Terms are first tallied with the rows in which they were first and last seen, which counts each
+ * one's documents with no set for each document, across spills too. The vocabulary then ranks
+ * them. */
+#include "../../keys/keys.h"
+#include "../numeric.h"
+#include "../terms.h"
+
+typedef struct term_tally {
+  int64_t count, documents;
+  int64_t first_row, last_row; /* from 1 */
+} term_tally;
+
+typedef struct tfidf_learner {
+  tk_word_learner words;
+  tk_value min_df, max_df; /* a count if it is an INTEGER, else a share */
+  tk_keys tallies;
+  tk_key_batch batch;
+  int64_t row;
+  int64_t batch_rows[TK_BATCH_KEYS];
+} tfidf_learner;
+
+static void merge_term_tallies(void *payload, const void *later_payload) {
+  term_tally *tally = payload;
+  const term_tally *later = later_payload;
+  tally->documents += later->documents - (tally->last_row == later->first_row);
+  tally->count += later->count;
+  tally->first_row = tally->first_row ? tally->first_row : later->first_row;
+  tally->last_row = later->last_row;
+}
+
+static tk_status read_document_bound(tk_context *cx, const tk_learner *learner, const char *name,
+                                     tk_value *bound) {
+  tk_value text = tk_item_option(learner->item, name);
+  if (text.type == TK_NULL)
+    return TK_OK;
+  if (!tk_parse_number(text.text, bound) || bound->type == TK_NULL || tk_number_real(*bound) < 0 ||
+      (bound->type == TK_REAL && bound->real > 1))
+    return TK_FAIL(cx, "%s must be a count of documents, or a share from 0.0 to 1.0, not %s", name,
+                   tk_quote(text).text);
+  return TK_OK;
+}
+
+/* By division, since 0.1 * 30 is more than 3. */
+static int compare_with_bound(int64_t documents, int64_t rows, tk_value bound) {
+  return tk_value_compare(bound.type == TK_REAL ? tk_real((double)documents / (double)rows)
+                                                : tk_integer(documents),
+                          bound);
+}
+
+static bool is_within_document_bounds(const tk_learner *learner, int64_t documents) {
+  const tfidf_learner *state = learner->state;
+  int64_t rows = learner->rows ? learner->rows : 1;
+  return compare_with_bound(documents, rows, state->min_df) >= 0 &&
+         compare_with_bound(documents, rows, state->max_df) <= 0;
+}
+
+static tk_status start_tfidf(tk_context *cx, tk_learner *learner) {
+  tfidf_learner *state = learner->state;
+  int norm = 0;
+  state->min_df = tk_integer(0);
+  state->max_df = tk_integer(INT64_MAX);
+  state->tallies =
+      (tk_keys){.payload_size = sizeof(term_tally), .may_spill = true, .merge = merge_term_tallies};
+  TK_TRY(tk_option_word(cx, "norm", tk_item_option(learner->item, "norm"),
+                        (const char *const[]){"length", "l2", NULL}, &norm));
+  learner->record.variant = (uint8_t)norm;
+  TK_TRY(read_document_bound(cx, learner, "min_df", &state->min_df));
+  TK_TRY(read_document_bound(cx, learner, "max_df", &state->max_df));
+  if (state->min_df.type == state->max_df.type &&
+      tk_value_compare(state->min_df, state->max_df) > 0)
+    return TK_FAIL(cx, "min_df is above max_df, so no term could stay");
+  if (tk_number_real(state->min_df) > 0 || tk_value_compare(state->max_df, tk_integer(INT64_MAX)))
+    state->words.keeps = is_within_document_bounds;
+  TK_TRY(tk_terms_start(cx, learner));
+  return tk_words_start(cx, learner);
+}
+
+static tk_status tally_waiting_terms(tk_context *cx, tfidf_learner *state) {
+  void *tallies[TK_BATCH_KEYS];
+  if (state->batch.count)
+    TK_TRY(tk_keys_lookup(cx, &state->tallies, &state->batch, tallies));
+  for (size_t i = 0; i < state->batch.count; i++)
+    merge_term_tallies(tallies[i], &(term_tally){1, 1, state->batch_rows[i], state->batch_rows[i]});
+  tk_key_batch_clear(&state->batch);
+  return TK_OK;
+}
+
+static tk_status tally_term(tk_context *cx, void *user, tk_text term) {
+  tfidf_learner *state = user;
+  state->batch_rows[state->batch.count] = state->row;
+  TK_TRY(tk_key_add_bytes(cx, &state->batch, term));
+  return tk_key_end(&state->batch) ? tally_waiting_terms(cx, state) : TK_OK;
+}
+
+static tk_status learn_document(tk_context *cx, tk_learner *learner, const tk_value *value,
+                                bool *present) {
+  tfidf_learner *state = learner->state;
+  tk_fit_column column = tk_learner_column(learner);
+  tk_category_reader reader =
+      tk_column_category_reader(&column, &learner->options->tokenizers, &state->words.scratch);
+  state->row++;
+  TK_TRY(tk_each_term(cx, &column, &reader, value, tally_term, state));
+  *present = reader.present;
+  return TK_OK;
+}
+
+static tk_status learn_documents(tk_context *cx, tk_learner *learner, tk_learning_rows *rows) {
+  return tk_learn_each(cx, learner, rows, learn_document);
+}
+
+static tk_status pass_on_tallies(tk_context *cx, tfidf_learner *state, tk_keys_reader *reader) {
+  TK_TRY(tk_keys_read(cx, &state->tallies, false, reader));
+  for (;;) {
+    TK_TRY(tk_keys_next(cx, reader));
+    const term_tally *tally = reader->payload;
+    if (!reader->key.bytes)
+      return TK_OK;
+    TK_TRY(tk_vocab_add_word(cx, state->words.vocab, reader->key, tally->count, tally->documents));
+  }
+}
+
+static tk_status end_tallies(tk_context *cx, tfidf_learner *state) {
+  tk_keys_reader reader;
+  TK_TRY(tally_waiting_terms(cx, state));
+  tk_status status = pass_on_tallies(cx, state, &reader);
+  tk_keys_close(cx, &reader);
+  tk_keys_free(cx, &state->tallies);
+  return status;
+}
+
+static tk_status finish_tfidf(tk_context *cx, tk_learner *learner) {
+  TK_TRY(end_tallies(cx, learner->state));
+  TK_TRY(tk_words_finish(cx, learner));
+  tk_word_entry *entries = (tk_word_entry *)learner->entries.bytes;
+  for (size_t id = 0; id < learner->record.entries; id++)
+    entries[id].idf = 1 + log((double)(learner->rows + 1) / (double)(entries[id].documents + 1));
+  return TK_OK;
+}
+
+static void release_tfidf(tk_context *cx, void *user) {
+  tfidf_learner *state = user;
+  tk_keys_free(cx, &state->tallies);
+  tk_key_batch_free(cx, &state->batch);
+  tk_words_release(cx, &state->words);
+}
+
+static tk_status write_tfidf_part(tk_context *cx, tk_learner *learner, tk_buffer *out) {
+  TK_TRY(end_tallies(cx, learner->state));
+  return tk_words_write_part(cx, learner, out);
+}
+
+static bool tfidf_is_valid(const tk_fit_column *column) {
+  const tk_column_record *record = column->record;
+  return record->variant <= 1 && !record->buckets && record->width == record->entries &&
+         tk_terms_are_valid(column);
+}
+
+static tk_status weigh_terms(tk_context *cx, const tk_word_encoder *words, size_t first) {
+  const tk_word_entry *entries = words->column->entries;
+  tk_feature *start = words->encoder->features + first;
+  tk_feature *end = words->encoder->features + words->encoder->count;
+  double squares = 0;
+  for (tk_feature *feature = start; feature < end; feature++) {
+    double idf = entries[feature->position].idf;
+    if (!(idf >= 1 && idf < 64)) /* ln of the most rows there can be is 44 */
+      return TK_FAIL_DAMAGED_FIT(cx, "statistics");
+    if (tk_terms_of(words->column)->sublinear)
+      feature->value = 1 + tk_signed_log1p(feature->value - 1);
+    feature->value *= idf;
+    squares += feature->value * feature->value;
+  }
+  double norm = words->column->record->variant ? sqrt(squares) : (double)words->visited;
+  for (tk_feature *feature = start; feature < end; feature++)
+    feature->value /= norm;
+  return TK_OK;
+}
+
+static tk_status encode_tfidf(tk_context *cx, tk_encoder *encoder, const tk_fit_column *column,
+                              const tk_value *value) {
+  size_t first = encoder->count;
+  tk_word_encoder words = {encoder, column, 0};
+  tk_category_reader reader = tk_encoder_category_reader(encoder, column);
+  TK_TRY(tk_each_term(cx, column, &reader, value, tk_encode_word, &words));
+  encoder->gave_nothing = !reader.present;
+  TK_TRY(tk_merge_word_features(cx, encoder, first, true));
+  return weigh_terms(cx, &words, first);
+}
+
+static tk_status describe_tfidf(tk_context *cx, const tk_fit_column *column, tk_buffer *out) {
+  const tk_u64 *fields = column->entries;
+  tk_stored_numbers numbers = {TK_INTEGER, fields + 1, column->record->entries,
+                               sizeof(tk_word_entry), false};
+  TK_TRY(tk_terms_describe(cx, column, out));
+  TK_TRY(tk_describe_member(cx, out, "norm",
+                            tk_string(tk_text_of(column->record->variant ? "l2" : "length"))));
+  TK_TRY(tk_words_describe(cx, column, out));
+  TK_TRY(tk_describe_numbers(cx, out, "documents", numbers));
+  numbers.type = TK_REAL;
+  numbers.first = fields + 2;
+  return tk_describe_numbers(cx, out, "idf", numbers);
+}
+
+const tk_kind tk_kind_tfidf = {
+    .name = "tfidf",
+    .code = 7,
+    .options = {"top_k", "frequency_threshold", "norm", "tokenizer", "min_length", "stop", "ngrams",
+                "chars", "min_df", "max_df", "sublinear"},
+    .is_in_version_1 = true,
+    .sparse = true,
+    .takes_categories = true,
+    .has_words = true,
+    .entry_size = sizeof(tk_word_entry),
+    .parameters_size = sizeof(tk_term_parameters),
+    .state_size = sizeof(tfidf_learner),
+    .start = start_tfidf,
+    .learn = learn_documents,
+    .finish = finish_tfidf,
+    .release = release_tfidf,
+    .write_part = write_tfidf_part,
+    .read_part = tk_words_read_part,
+    .is_valid = tfidf_is_valid,
+    .encode = encode_tfidf,
+    .name_position = tk_words_name_position,
+    .describe = describe_tfidf,
+};

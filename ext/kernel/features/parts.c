@@ -1,0 +1,125 @@
+/* Parts: all that some rows contribute to a fit, as docs/fit-format.md describes them.
+ *
+ * Nothing in a part is rounded or cut to a top_k, so merging parts loses nothing. */
+#include "learners.h"
+
+enum { PART_VERSION = 1, PART_START_SIZE = 8 };
+#define PART_START TK_PART_SIGNATURE "\1\0\0\0"
+
+/* Seven bits a byte, lowest first, since most counts and sizes are small. */
+tk_status tk_part_append_count(tk_context *cx, tk_buffer *out, int64_t count) {
+  uint8_t bytes[9];
+  size_t size = 0;
+  assert(count >= 0);
+  for (; count >= 0x80; count >>= 7)
+    bytes[size++] = (uint8_t)(count | 0x80);
+  bytes[size++] = (uint8_t)count;
+  return tk_buffer_append(cx, out, bytes, size);
+}
+
+tk_status tk_part_take_count(tk_context *cx, tk_text *rest, int64_t most, int64_t *count) {
+  *count = 0;
+  for (int shift = 0; shift < 63 && rest->size; shift += 7) {
+    uint8_t byte = *(const uint8_t *)tk_text_take(rest, 1);
+    *count |= (int64_t)(byte & 0x7f) << shift;
+    if (byte < 0x80)
+      return *count <= most ? TK_OK : TK_FAIL_DAMAGED_PART(cx, "count");
+  }
+  return TK_FAIL(cx, "the part is damaged: it is cut short");
+}
+
+tk_status tk_part_append_text(tk_context *cx, tk_buffer *out, tk_text text) {
+  TK_TRY(tk_part_append_count(cx, out, (int64_t)text.size));
+  return tk_buffer_append(cx, out, text.bytes, text.size);
+}
+
+tk_status tk_part_take_text(tk_context *cx, tk_text *rest, tk_text *text) {
+  int64_t size;
+  TK_TRY(tk_part_take_count(cx, rest, INT32_MAX, &size));
+  *text = (tk_text){tk_text_take(rest, (size_t)size), (size_t)size};
+  return text->bytes ? TK_OK : TK_FAIL(cx, "the part is damaged: it is cut short");
+}
+
+static tk_status write_part_start(tk_context *cx, const tk_fitter *fitter, tk_buffer *out) {
+  tk_buffer spec = {0};
+  out->size = 0;
+  TK_TRY(tk_buffer_append(cx, out, PART_START, PART_START_SIZE));
+  tk_status status = tk_spec_append_text(cx, &fitter->spec, &spec);
+  if (status == TK_OK)
+    status = tk_part_append_text(cx, out, tk_buffer_text(&spec));
+  tk_buffer_free(cx, &spec);
+  TK_TRY(status);
+  return tk_part_append_count(cx, out, fitter->rows);
+}
+
+tk_status tk_fitter_write_part(tk_context *cx, tk_fitter *fitter, tk_buffer *out) {
+  assert(fitter->options.makes_part);
+  TK_TRY(write_part_start(cx, fitter, out));
+  for (size_t i = 0; i < fitter->spec.count; i++) {
+    tk_learner *learner = &fitter->learners[i];
+    const tk_kind *kind = learner->item->kind;
+    TK_TRY(tk_part_append_count(cx, out, (int64_t)learner->record.count));
+    tk_status status = kind->write_part ? kind->write_part(cx, learner, out) : TK_OK;
+    TK_TRY(TK_IN_LEARNER(cx, status, learner));
+  }
+  return TK_OK;
+}
+
+static tk_status take_part_start(tk_context *cx, tk_text *rest, tk_text *spec) {
+  if (tk_blob_kind_of(*rest) != TK_BLOB_PART)
+    return TK_FAIL(cx, "expected a part from tfit_part, not %s",
+                   tk_describe_value(tk_blob(*rest)).text);
+  const uint8_t *start = tk_text_take(rest, PART_START_SIZE);
+  if (start && start[TK_SIGNATURE_SIZE] != PART_VERSION)
+    return TK_FAIL(cx, "expected a part of format version %d, not %d", PART_VERSION,
+                   start[TK_SIGNATURE_SIZE]);
+  if (!start || memcmp(start, PART_START, PART_START_SIZE) != 0)
+    return TK_FAIL_DAMAGED_PART(cx, "header");
+  return tk_part_take_text(cx, rest, spec);
+}
+
+/* The message quotes the items that differ, since a whole spec would be cut before it got there. */
+static tk_status check_same_spec(tk_context *cx, const tk_spec *spec, tk_text other) {
+  for (size_t i = 0; i < spec->count; i++) {
+    tk_text item = tk_buffer_text(&tk_spec_item_at(spec, i)->text), rest = other;
+    const char *same = tk_text_take(&rest, item.size);
+    const char *comma = i + 1 < spec->count ? tk_text_take(&rest, 2) : NULL;
+    if (!same || memcmp(same, item.bytes, item.size) != 0 ||
+        (i + 1 < spec->count ? !comma || memcmp(comma, ", ", 2) != 0 : rest.size > 0))
+      return TK_FAIL(cx, "the parts must have one spec, but one has %s where another has %s",
+                     tk_quote_text(item).text, tk_quote_text(other).text);
+    other = rest;
+  }
+  return TK_OK;
+}
+
+static tk_status read_learner_part(tk_context *cx, tk_learner *learner, tk_text *rest,
+                                   int64_t rows) {
+  const tk_kind *kind = learner->item->kind;
+  int64_t count;
+  if (kind->state_size && !kind->read_part)
+    return TK_FAIL_DAMAGED_PART(cx, "kind");
+  TK_TRY(tk_part_take_count(cx, rest, rows, &count));
+  if (kind->read_part)
+    TK_TRY(kind->read_part(cx, learner, rest, rows));
+  learner->record.count += (uint64_t)count;
+  learner->rows += rows;
+  return TK_OK;
+}
+
+tk_status tk_fitter_add_part(tk_context *cx, tk_fitter **fitter, const tk_fitter_options *options,
+                             tk_text part) {
+  tk_text spec;
+  int64_t rows;
+  TK_TRY(take_part_start(cx, &part, &spec));
+  TK_TRY(*fitter ? check_same_spec(cx, &(*fitter)->spec, spec)
+                 : tk_fitter_of_spec(cx, spec, options, fitter));
+  tk_fitter *merged = *fitter;
+  TK_TRY(tk_part_take_count(cx, &part, TK_MAX_PART_COUNT - merged->rows, &rows));
+  for (size_t i = 0; i < merged->spec.count; i++) {
+    tk_status status = read_learner_part(cx, &merged->learners[i], &part, rows);
+    TK_TRY(TK_IN_LEARNER(cx, status, &merged->learners[i]));
+  }
+  merged->rows += rows;
+  return part.size ? TK_FAIL_DAMAGED_PART(cx, "size") : TK_OK;
+}

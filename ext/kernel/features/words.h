@@ -1,0 +1,94 @@
+/* What the kinds with a vocabulary or hash buckets share. */
+#ifndef TK_WORDS_H
+#define TK_WORDS_H
+
+#include "../rows/rows.h"
+#include "kind.h"
+
+/* The parameters of a column of categories start with these. */
+typedef struct TK_STORED tk_category_parameters {
+  uint8_t fold, reserved[3];
+} tk_category_parameters;
+
+/* A word's entry. Only tfidf stores more than the count. */
+typedef struct TK_STORED tk_word_entry {
+  uint64_t count, documents;
+  double idf;
+} tk_word_entry;
+
+/* The state of each of these kinds starts with this. */
+typedef struct tk_word_learner {
+  tk_vocab *vocab;
+  int64_t top_k, frequency_threshold;
+  /* Optional, and set before tk_words_start: may a new word in so many documents stay? */
+  bool (*keeps)(const tk_learner *learner, int64_t documents);
+  int64_t merged; /* the sum of the counts in the parts so far */
+  tk_array scratch;
+} tk_word_learner;
+
+/* Learning. */
+
+/* Reads the option fold, and starts the parameters with it. */
+tk_status tk_categories_start(tk_context *cx, tk_learner *learner);
+/* Reads top_k and frequency_threshold, and makes the vocabulary. */
+tk_status tk_words_start(tk_context *cx, tk_learner *learner);
+/* Both, and oov_buckets. */
+tk_status tk_words_start_categories(tk_context *cx, tk_learner *learner);
+/* Counts the categories in the vocabulary, if there is one. */
+tk_status tk_words_learn_categories(tk_context *cx, tk_learner *learner, tk_learning_rows *rows);
+/* Gives the next id to a word, with the first entry_size bytes of `entry`. */
+tk_status tk_words_append(tk_context *cx, tk_learner *learner, tk_text word, tk_word_entry entry);
+/* Stores the words, and sets the width to the ids and buckets, or to 1 if the kind is dense. */
+tk_status tk_words_finish(tk_context *cx, tk_learner *learner);
+void tk_words_release(tk_context *cx, void *state);
+tk_status tk_words_write_part(tk_context *cx, tk_learner *learner, tk_buffer *out);
+tk_status tk_words_read_part(tk_context *cx, tk_learner *learner, tk_text *rest, int64_t rows);
+
+/* Using. */
+
+tk_category_reader tk_column_category_reader(const tk_fit_column *column,
+                                             const tk_tokenizers *tokenizers, tk_array *scratch);
+
+static inline tk_category_reader tk_encoder_category_reader(tk_encoder *encoder,
+                                                            const tk_fit_column *column) {
+  tk_category_reader reader =
+      tk_column_category_reader(column, &encoder->tokenizers, &encoder->scratch);
+  reader.refuses_floats = encoder->refuses_floats;
+  return reader;
+}
+
+bool tk_categories_are_valid(const tk_fit_column *column);
+
+/* A column that is being encoded, as the `user` of a visitor. */
+typedef struct tk_word_encoder {
+  tk_encoder *encoder;
+  const tk_fit_column *column;
+  size_t visited; /* words, known or not */
+} tk_word_encoder;
+
+/* The word's id, else its bucket after the ids, else -1. */
+tk_status tk_word_id(tk_context *cx, const tk_fit_column *column, tk_text word, int64_t *id);
+/* A visitor: adds a feature of 1 at the word's id, if it has one. */
+tk_status tk_encode_word(tk_context *cx, void *word_encoder, tk_text word);
+/* Sorts the features from `first` on, and merges those at one position: to their count, or to 1. */
+tk_status tk_merge_word_features(tk_context *cx, tk_encoder *encoder, size_t first, bool counts);
+/* Sets the positions of a category, or of a list of them. */
+tk_status tk_encode_categories(tk_context *cx, tk_encoder *encoder, const tk_fit_column *column,
+                               const tk_value *value, bool counts);
+tk_status tk_words_name_position(tk_context *cx, const tk_fit_column *column, size_t position,
+                                 tk_buffer *name);
+/* size, vocabulary and counts. */
+tk_status tk_words_describe(tk_context *cx, const tk_fit_column *column, tk_buffer *out);
+/* fold, if it is set. */
+tk_status tk_categories_describe(tk_context *cx, const tk_fit_column *column, tk_buffer *out);
+/* Both, and oov_buckets. */
+tk_status tk_words_describe_categories(tk_context *cx, const tk_fit_column *column, tk_buffer *out);
+
+#define TK_CATEGORY_METHODS                                                                        \
+  .is_in_version_1 = true, .takes_categories = true, .entry_size = sizeof(uint64_t),               \
+  .parameters_size = sizeof(tk_category_parameters), .state_size = sizeof(tk_word_learner),        \
+  .learn = tk_words_learn_categories, .finish = tk_words_finish, .release = tk_words_release,      \
+  .write_part = tk_words_write_part, .read_part = tk_words_read_part,                              \
+  .is_valid = tk_categories_are_valid
+
+#endif

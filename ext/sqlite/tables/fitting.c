@@ -1,0 +1,78 @@
+/* Finds the columns of a spec or a fit in a source: see fitting.h. */
+#include "fitting.h"
+
+tk_status tsql_pick_spec_columns(tsql_stream *stream, const tk_spec *spec, bool lenient) {
+  for (size_t i = 0; i < spec->count; i++) {
+    const tk_spec_item *item = tk_spec_item_at(spec, i);
+    bool ignored = item->kind->role == TK_ROLE_IGNORED;
+    int column;
+    TK_TRY(tsql_source_match(stream->cx, &stream->source, tk_buffer_text(&item->name),
+                             !(lenient && ignored), &column));
+    /* Nothing looks at an ignored value, so any column holds the place of an absent one. */
+    TK_TRY(tsql_source_pick(&stream->source, column < 0 ? 0 : column));
+    TK_TRY(tk_tick(stream->cx, 16 * (size_t)tsql_source_column_count(&stream->source)));
+  }
+  return TK_OK;
+}
+
+tk_status tsql_read_blob_option(const tsql_stream *stream, int option, const char *expected,
+                                tsql_kept_value *blob) {
+  const char *name = stream->table->kind->options[option];
+  if (stream->table->called)
+    blob->value = stream->options[option];
+  else if (stream->options[option].type == TK_NULL)
+    return TK_FAIL(stream->cx, "expected %s=NAME: a table or view with one row and a column %s",
+                   name, name);
+  else if (stream->declaring)
+    return TK_OK;
+  else
+    TK_TRY(tsql_read_named_value(stream, option, blob));
+  if (blob->value.type == TK_BLOB)
+    return TK_OK;
+  return TK_FAIL(stream->cx, "expected %s, not %s", expected, tk_quote(blob->value).text);
+}
+
+tk_status tsql_pick_once(tsql_source *source, int column, int *place) {
+  for (*place = 0; *place < source->width; ++*place)
+    if (source->picked[*place] == column)
+      return TK_OK;
+  return tsql_source_pick(source, column);
+}
+
+static tk_status pick_fit_column(tsql_stream *stream, tk_text name, bool required, int *place) {
+  TK_TRY(tsql_source_match(stream->cx, &stream->source, name, required, place));
+  TK_TRY(tk_tick(stream->cx, 16 * (size_t)tsql_source_column_count(&stream->source)));
+  return *place < 0 ? TK_OK : tsql_pick_once(&stream->source, *place, place);
+}
+
+tk_status tsql_pick_fit_columns(tsql_stream *stream, const tk_encoder *encoder,
+                                tsql_fit_places *places) {
+  places->label = -1;
+  places->inputs = sqlite3_malloc64((encoder->input_count + 1) * sizeof *places->inputs);
+  places->values = sqlite3_malloc64((encoder->input_count + 1) * sizeof *places->values);
+  if (!places->inputs || !places->values)
+    return TK_NO_MEMORY;
+  for (size_t i = 0; i < encoder->input_count; i++)
+    TK_TRY(pick_fit_column(stream, encoder->inputs[i].name, true, &places->inputs[i]));
+  return encoder->label.kind ? pick_fit_column(stream, encoder->label.name, false, &places->label)
+                             : TK_OK;
+}
+
+tk_status tsql_encode_picked(tk_context *cx, tk_encoder *encoder, const tsql_fit_places *places,
+                             const tk_value *row) {
+  for (size_t i = 0; i < encoder->input_count; i++)
+    places->values[i] = row[places->inputs[i]];
+  return tk_encode_row(cx, encoder, places->values);
+}
+
+tk_value tsql_picked_label(const tk_encoder *encoder, const tsql_fit_places *places,
+                           const tk_value *row) {
+  if (places->label < 0 || tk_label_is_missing(encoder->label.markers, &row[places->label]))
+    return tk_null();
+  return row[places->label];
+}
+
+void tsql_fit_places_free(tsql_fit_places *places) {
+  sqlite3_free(places->inputs);
+  sqlite3_free(places->values);
+}

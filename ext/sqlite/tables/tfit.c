@@ -1,0 +1,87 @@
+/* tfit as a table: one fit of a source, whose columns are found by name. */
+#include "fitting.h"
+
+enum { FIT_SPEC = 1 };
+
+typedef struct fit_state {
+  tk_fitter *fitter;
+  tk_buffer spec, fit;
+  bool given;
+} fit_state;
+
+static tk_status fit_open(tsql_stream *stream) {
+  tk_value spec = stream->options[FIT_SPEC];
+  stream->width = 1;
+  if (spec.type == TK_BLOB)
+    return tk_fit_append_spec(stream->cx, spec.text, &((fit_state *)stream->state)->spec);
+  if (spec.type != TK_STRING)
+    return TK_FAIL(stream->cx, "expected a spec or a fit after the source, not %s",
+                   tk_quote(spec).text);
+  return TK_OK;
+}
+
+static tk_status fit_declare(tsql_table *table, const tsql_stream *stream) {
+  (void)stream;
+  TK_TRY(tsql_declare(table, tk_text_of("fit"), "BLOB", TSQL_FROM_ROW, 0));
+  return tsql_declare_arguments(table);
+}
+
+static tk_status fit_add(tk_context *cx, void *fitter, const tk_chunk *chunk, tk_place *place) {
+  return tk_fitter_add_chunk(cx, fitter, chunk, place);
+}
+
+static tk_status fit_run(tsql_stream *stream) {
+  fit_state *state = stream->state;
+  tk_value spec = stream->options[FIT_SPEC];
+  bool refits = spec.type == TK_BLOB;
+  tk_fitter_options options = {.tokenizers = tsql_tokenizers(), .workers = stream->workers};
+  if (refits)
+    options.old_fit = spec.text;
+  else
+    TK_TRY(tsql_expand_spec(stream, spec.text, -1, &state->spec));
+  TK_TRY(tk_fitter_of_spec(stream->cx, tk_buffer_text(&state->spec), &options, &state->fitter));
+  TK_TRY(tsql_pick_spec_columns(stream, tk_fitter_spec(state->fitter), refits));
+  TK_TRY(tsql_scan(stream, &stream->source, fit_add, state->fitter));
+  if (tk_fitter_has_rows(state->fitter))
+    TK_TRY(tk_fitter_finish(stream->cx, state->fitter, &state->fit));
+  tk_fitter_free(stream->cx, state->fitter);
+  state->fitter = NULL;
+  return TK_OK;
+}
+
+static tk_status fit_end(tk_context *cx, void *state) {
+  (void)cx;
+  ((fit_state *)state)->given = false;
+  return TK_OK;
+}
+
+static tk_status fit_next(tk_context *cx, void *user, tk_value *row, int64_t *number) {
+  fit_state *state = user;
+  (void)cx;
+  *number = !state->given && state->fit.size;
+  row[0] = tk_blob(tk_buffer_text(&state->fit));
+  state->given = true;
+  return TK_OK;
+}
+
+static void fit_release(tk_context *cx, void *user) {
+  fit_state *state = user;
+  tk_fitter_free(cx, state->fitter);
+  tk_buffer_free(cx, &state->spec);
+  tk_buffer_free(cx, &state->fit);
+}
+
+const tsql_table_kind tsql_tfit = {
+    .name = "tfit",
+    .options = {"source", "spec"},
+    .arguments = FIT_SPEC + 1,
+    .called_only = true,
+    .state_size = sizeof(fit_state),
+    .open = fit_open,
+    .declare = fit_declare,
+    .run = fit_run,
+    .end = fit_end,
+    .next = fit_next,
+    .blocking = true,
+    .release = fit_release,
+};
