@@ -13,7 +13,16 @@ SQLITE_EXTENSION_INIT3
 
 #include "tkernel.h"
 
+/* A host that was built with SQLITE_OMIT_... leaves gaps among the routines that it gives us. */
+#ifdef SQLITE_CORE
+#define TSQL_HOST_HAS(routine) true
+#else
+#define TSQL_HOST_HAS(routine) (sqlite3_api->routine != NULL)
+#endif
+
 /* host.c */
+
+enum { TSQL_TABLE_KINDS = 32 };
 
 /* One for each database connection, freed with the last function or module that holds it. It is
  * the kernel's host, and extends tk_host as a VFS extends sqlite3_vfs. */
@@ -28,13 +37,20 @@ typedef struct tsql_connection {
   tk_buffer spare_result;             /* empty; it saves allocating a small tensor for each row */
   fts5_api *fts5;                     /* NULL until a tokenizer is first needed */
   const struct tsql_reading *reading; /* the sources being read, innermost first */
-  const sqlite3_vtab *planned;        /* the last of our tables that a query was planned over */
   bool probed;                        /* tensor_internal_row was called without arguments */
+  const struct tsql_table_kind *kinds[TSQL_TABLE_KINDS];
+  int kind_count;
+  bool is_loaded; /* every name is registered */
+  struct tsql_connection *next_loaded;
 } tsql_connection;
 
 /* It starts with one holder: the caller. NULL if there is no memory. */
 tsql_connection *tsql_connection_new(sqlite3 *db);
 void tsql_connection_release(void *held);
+/* Notes that the extension is loaded, so that loading it again finds the connection and holds it.
+ */
+void tsql_connection_set_loaded(tsql_connection *connection);
+tsql_connection *tsql_connection_find_loaded(const sqlite3 *db);
 
 /* Makes a kernel context on SQLite's memory, temporary files and interrupts. */
 void tsql_context_init(tk_context *cx, tsql_connection *connection);

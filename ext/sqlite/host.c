@@ -1,13 +1,54 @@
 /* The kernel's services, from SQLite: its heap, its interrupts and its temporary files. So its heap
  * limits and fault injection reach all of the kernel. */
+#include <stdatomic.h>
 #include <string.h>
 
 #include "extension.h"
+
+/* SQLite cannot tell us that we are already loaded, so the process keeps a list. It is locked for a
+ * moment when a connection loads us or closes. */
+static tsql_connection *loaded_connections;
+static atomic_flag loaded_connections_lock = ATOMIC_FLAG_INIT;
+
+static void lock_loaded_connections(void) {
+  while (atomic_flag_test_and_set(&loaded_connections_lock))
+    sqlite3_sleep(1);
+}
+
+void tsql_connection_set_loaded(tsql_connection *connection) {
+  lock_loaded_connections();
+  connection->next_loaded = loaded_connections;
+  loaded_connections = connection;
+  connection->is_loaded = true;
+  atomic_flag_clear(&loaded_connections_lock);
+}
+
+tsql_connection *tsql_connection_find_loaded(const sqlite3 *db) {
+  lock_loaded_connections();
+  tsql_connection *connection = loaded_connections;
+  while (connection && connection->db != db)
+    connection = connection->next_loaded;
+  atomic_flag_clear(&loaded_connections_lock);
+  if (connection)
+    connection->holders++;
+  return connection;
+}
+
+static void forget_loaded_connection(const tsql_connection *connection) {
+  lock_loaded_connections();
+  tsql_connection **link = &loaded_connections;
+  while (*link != connection)
+    link = &(*link)->next_loaded;
+  *link = connection->next_loaded;
+  atomic_flag_clear(&loaded_connections_lock);
+}
 
 void tsql_connection_release(void *held) {
   tsql_connection *connection = held;
   if (--connection->holders > 0)
     return;
+  if (connection->is_loaded)
+    forget_loaded_connection(connection);
   sqlite3_free(connection->spare_result.bytes);
   sqlite3_free(connection);
 }
@@ -58,14 +99,24 @@ static tk_status host_poll(tk_context *cx) {
   return tsql_query_integer(cx, "SELECT 1", &(int){0});
 }
 
+/* A host that cannot say is taken to have the defaults. */
+static bool host_was_built_with(const char *option) {
+#ifndef SQLITE_OMIT_COMPILEOPTION_DIAGS
+  if (TSQL_HOST_HAS(compileoption_used))
+    return sqlite3_compileoption_used(option);
+#endif
+  (void)option;
+  return false;
+}
+
 /* The VFS knows nothing of temp_store, so this applies SQLite's own rule for it. */
 static tk_status check_temporary_files_allowed(tk_context *cx) {
   enum { STORE_FILE = 1, STORE_MEMORY = 2 };
   int store = -1;
   TK_TRY(tsql_query_integer(cx, "PRAGMA temp_store", &store));
   bool in_memory =
-      sqlite3_compileoption_used("TEMP_STORE=2") ? store != STORE_FILE : store == STORE_MEMORY;
-  if (store >= 0 && !in_memory && !sqlite3_compileoption_used("TEMP_STORE=3"))
+      host_was_built_with("TEMP_STORE=2") ? store != STORE_FILE : store == STORE_MEMORY;
+  if (store >= 0 && !in_memory && !host_was_built_with("TEMP_STORE=3"))
     return TK_OK;
   tk_set_message(cx, "needs more working memory than the %zu bytes of tensor_memory_limit, and %s",
                  cx->memory_limit,

@@ -2,6 +2,7 @@
 #include "../keys/hash.h"
 #include "../keys/keys.h"
 #include "row_tape.h"
+#include "rows.h"
 
 /* Lookups jump about, so they read little at a time. */
 enum { LOOKUP_BLOCK = 1024 };
@@ -13,6 +14,7 @@ typedef struct filed_row {
 struct tk_row_store {
   int width;
   tk_tape rows;
+  bool borrows_rows;
   tk_tape_reader row_reader;
   uint64_t last_read; /* the offset of that row */
   tk_keys filing;     /* from hashes to offsets, until the first find */
@@ -38,6 +40,14 @@ tk_status tk_row_store_new(tk_context *cx, int width, tk_row_store **store) {
   (*store)->width = width;
   (*store)->filing = (tk_keys){.payload_size = sizeof(uint64_t), .may_spill = true};
   (*store)->index_reader.block = LOOKUP_BLOCK;
+  return TK_OK;
+}
+
+tk_status tk_row_store_share(tk_context *cx, const tk_row_store *store, tk_row_store **shared) {
+  TK_TRY(tk_row_store_new(cx, store->width, shared));
+  (*shared)->rows = store->rows;
+  (*shared)->borrows_rows = true;
+  tk_row_store_rewind(*shared);
   return TK_OK;
 }
 
@@ -158,7 +168,8 @@ void tk_row_store_free(tk_context *cx, tk_row_store *store) {
   if (!store)
     return;
   tk_row_store_clear_index(cx, store);
-  tk_tape_free(cx, &store->rows);
+  if (!store->borrows_rows)
+    tk_tape_free(cx, &store->rows);
   tk_array_free(cx, &store->row_reader.window);
   tk_key_batch_free(cx, &store->batch);
   tk_delete(cx, store);

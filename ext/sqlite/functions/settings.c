@@ -44,9 +44,7 @@ static tk_status page_reader_setting(tsql_call *call) {
 static tk_status find_obstacle(tk_context *cx, tk_value text, tsql_source *source,
                                const char **obstacle) {
   tsql_page_scan scan;
-  if (text.type != TK_STRING || strlen(text.text.bytes) != text.text.size)
-    return TK_FAIL(cx, "source must be a name or a query, not %s", tk_quote(text).text);
-  source->text = text.text.bytes;
+  TK_TRY(tsql_source_describe(cx, "source", text, source));
   TK_TRY(tsql_source_open(cx, source));
   for (int column = 0; column < tsql_source_column_count(source); column++)
     TK_TRY(tsql_source_pick(source, column));
@@ -63,9 +61,11 @@ static tk_status source_plan(tsql_call *call) {
   TK_TRY(tsql_argument(call, 0, &text));
   if (text.type == TK_NULL)
     return TK_OK;
+  sqlite3_stmt *watch;
+  TK_TRY(tsql_watch_schema(call->cx, &watch));
   tk_status status = find_obstacle(call->cx, text, &source, &obstacle);
   tsql_source_close(&source);
-  TK_TRY(status);
+  TK_TRY(tsql_end_watch(call->cx, watch, status));
   TK_TRY(tk_buffer_append_string(call->cx, &call->out, obstacle ? "sql: " : "pages"));
   return tk_buffer_append_string(call->cx, &call->out, obstacle ? obstacle : "");
 }

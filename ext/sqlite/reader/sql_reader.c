@@ -80,7 +80,7 @@ static void end_pushing(sqlite3_context *context) {
 }
 
 /* Would the rows reach us? An authorizer can turn a call into NULL, which would look like an empty
- * source, and loading the extension again gives the function to another tsql_connection. */
+ * source, and loading another copy of the extension gives the function to that. */
 static tk_status probe_pushing(tk_context *cx, bool lazy, bool *works) {
   tsql_connection *connection = tsql_connection_of(cx);
   connection->probed = false;

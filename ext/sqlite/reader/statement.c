@@ -15,13 +15,11 @@ static int furthest_picked(const tsql_source *source) {
 }
 
 /* Starts at picked column `lead`, and wraps around. */
-static tk_status append_picked_columns(const tsql_source *source, int lead, sqlite3_str *sql,
-                                       int *places) {
+static void append_picked_columns(const tsql_source *source, int lead, sqlite3_str *sql,
+                                  int *places) {
   for (int i = 0; i < source->width; i++) {
     int picked = (lead + i) % source->width;
     const char *name = tsql_source_column_name(source, source->picked[picked]);
-    if (!name)
-      return TK_NO_MEMORY;
     places[picked] = i;
     /* Qualified, or SQLite would take the name of a column that has gone for a string. */
     if (source->table)
@@ -29,17 +27,14 @@ static tk_status append_picked_columns(const tsql_source *source, int lead, sqli
     else
       sqlite3_str_appendf(sql, "%sc%d", i ? "," : "", source->picked[picked]);
   }
-  return TK_OK;
 }
 
 /* Names a query's columns by position, since its own names need not be distinct. */
 static void append_query_as_cte(const tsql_source *source, sqlite3_str *sql) {
-  const char *query = sqlite3_sql(source->columns);
-  int size = (int)strlen(query);
   sqlite3_str_appendall(sql, "WITH \"tensor source\"(c0");
   for (int column = 1; column < tsql_source_column_count(source); column++)
     sqlite3_str_appendf(sql, ",c%d", column);
-  sqlite3_str_appendf(sql, ") AS (%.*s\n) ", size - (query[size - 1] == ';'), query);
+  sqlite3_str_appendf(sql, ") AS (%s) ", source->query);
 }
 
 static tk_status prepare_picked(tk_context *cx, const tsql_source *source, tsql_rows_form form,
@@ -58,17 +53,42 @@ static tk_status prepare_picked(tk_context *cx, const tsql_source *source, tsql_
     sqlite3_str_appendall(sql,
                           form == TSQL_ROWS_PUSHED ? "SELECT tensor_internal_rows(" : "SELECT ");
   int lead = form == TSQL_ROWS_STEPPED ? 0 : furthest_picked(source);
-  tk_status status = append_picked_columns(source, lead, sql, rows->places);
+  append_picked_columns(source, lead, sql, rows->places);
   if (form != TSQL_ROWS_STEPPED)
     sqlite3_str_appendall(sql, ")");
   if (form != TSQL_ROWS_PUSHED_LAZILY)
     sqlite3_str_appendf(sql, after_rowid ? " FROM %s WHERE %s" : " FROM %s", from, condition);
+  if (source->order)
+    sqlite3_str_appendf(sql, " ORDER BY %s", source->order);
   char *text;
   TK_TRY(tsql_finish_text(cx, sql, &text));
-  if (status == TK_OK)
-    status = tsql_prepare(cx, &rows->statement, "%s", text);
+  tk_status status = tsql_prepare(cx, &rows->statement, "%s", text);
   sqlite3_free(text);
   return status;
+}
+
+typedef struct subquery_search {
+  bool explained, found;
+} subquery_search;
+
+static tk_status note_subquery(const tsql_instruction *instruction, void *user) {
+  subquery_search *search = user;
+  search->explained = true;
+  search->found |= strcmp(instruction->opcode, "InitCoroutine") == 0 ||
+                   strcmp(instruction->opcode, "OpenEphemeral") == 0;
+  return TK_OK;
+}
+
+/* A view or a query that SQLite does not merge into the aggregate gives its rows as a subquery.
+ * That converts a UNION's values to one side's type, and may not keep their order. */
+static tk_status refuse_subquery(tk_context *cx, tsql_rows *rows) {
+  subquery_search search = {0};
+  TK_TRY(tsql_each_instruction(cx, sqlite3_sql(rows->statement), note_subquery, &search));
+  if (search.found || !search.explained) {
+    sqlite3_finalize(rows->statement);
+    rows->statement = NULL;
+  }
+  return TK_OK;
 }
 
 tk_status tsql_rows_prepare(tk_context *cx, const tsql_source *source, tsql_rows_form form,
@@ -79,14 +99,21 @@ tk_status tsql_rows_prepare(tk_context *cx, const tsql_source *source, tsql_rows
     return TK_NO_MEMORY;
   if (form == TSQL_ROWS_STEPPED && !source->table) {
     memcpy(rows->places, source->picked, (size_t)source->width * sizeof *rows->places);
-    return tsql_prepare(cx, &rows->statement, "%s", sqlite3_sql(source->columns));
+    TK_TRY(tsql_prepare(cx, &rows->statement, "%s", sqlite3_sql(source->columns)));
+    return tsql_source_bind(cx, source, rows->statement);
   }
-  if (form == TSQL_ROWS_PUSHED_LAZILY && (!source->table || source->is_view))
+  if (form == TSQL_ROWS_STEPPED)
+    return prepare_picked(cx, source, form, after_rowid, rows);
+  bool is_table = source->table && !source->is_view;
+  if (source->order || (form == TSQL_ROWS_PUSHED_LAZILY && !is_table))
     return TK_OK;
   tk_status status = prepare_picked(cx, source, form, after_rowid, rows);
   /* The host may refuse a push: for its number of arguments, or through an authorizer. */
-  bool refused = status == TK_HOST && tsql_error_code(cx, status) != SQLITE_INTERRUPT;
-  return refused && form != TSQL_ROWS_STEPPED ? TK_OK : status;
+  if (status == TK_HOST && tsql_error_code(cx, status) != SQLITE_INTERRUPT)
+    return TK_OK;
+  TK_TRY(status);
+  TK_TRY(tsql_source_bind(cx, source, rows->statement));
+  return is_table ? TK_OK : refuse_subquery(cx, rows);
 }
 
 void tsql_rows_close(tsql_rows *rows) {

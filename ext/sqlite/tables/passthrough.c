@@ -6,14 +6,12 @@ tk_status tsql_pick_source_columns(tsql_stream *stream) {
   const tsql_table *table = stream->table;
   tsql_source *source = &stream->source;
   assert(source->width == 0);
-  if (table->called || stream->declaring) {
+  stream->passes_columns = true;
+  if (table->called || stream->declaring || table->source_was_absent) {
     for (int column = 0; column < tsql_source_column_count(source); column++)
       TK_TRY(tsql_source_pick(source, column));
     return TK_OK;
   }
-  if (table->source_was_absent)
-    return TK_FAIL(stream->cx, "the source was missing, changed or recursive when this table was "
-                               "opened; open the database again, or create the table again");
   for (int column = 0; column < table->column_count; column++)
     if (table->columns[column].source_name)
       TK_TRY(tsql_source_pick_named(stream->cx, source, "the source has changed",
@@ -52,7 +50,7 @@ tk_status tsql_declare_source_columns(tsql_table *table, const tsql_stream *stre
                                       const char *const *ours) {
   for (int column = 0; column < count; column++) {
     const char *own = tsql_source_column_name(&stream->source, column);
-    char *name = own ? sqlite3_mprintf("%s", own) : NULL;
+    char *name = sqlite3_mprintf("%s", own);
     tk_status status = find_free_name(table, stream, ours, &name);
     if (status == TK_OK)
       status =

@@ -1,5 +1,4 @@
-/* Reads tokens of SQL text, and builds statements from quoted parts. */
-#include <stdarg.h>
+/* Reads tokens of SQL text. */
 #include <string.h>
 
 #include "source.h"
@@ -59,33 +58,22 @@ char *tsql_dequote(const char *start, const char *end) {
   return copy;
 }
 
+const char *tsql_skip_empty_statements(const char *sql) {
+  while (*(sql = tsql_skip_space(sql)) == ';')
+    sql++;
+  return sql;
+}
+
+bool tsql_take_word(const char **sql, const char *keyword) {
+  const char *start = tsql_skip_space(*sql);
+  const char *end = tsql_skip_token(start);
+  if (!tk_text_same_word((tk_text){start, (size_t)(end - start)}, tk_text_of(keyword)))
+    return false;
+  *sql = tsql_skip_space(end);
+  return true;
+}
+
 bool tsql_starts_like_query(const char *sql) {
-  sql = tsql_skip_space(sql);
-  tk_text word = {sql, (size_t)(tsql_skip_token(sql) - sql)};
-  return tk_text_same_word(word, tk_text_of("select")) ||
-         tk_text_same_word(word, tk_text_of("with")) ||
-         tk_text_same_word(word, tk_text_of("values"));
-}
-
-tk_status tsql_finish_text(tk_context *cx, sqlite3_str *builder, char **text) {
-  int code = sqlite3_str_errcode(builder);
-  *text = sqlite3_str_finish(builder);
-  if (code == SQLITE_OK && *text)
-    return TK_OK;
-  sqlite3_free(*text);
-  *text = NULL;
-  return code == SQLITE_OK ? TK_NO_MEMORY : tsql_fail(cx, code, sqlite3_errstr(code));
-}
-
-tk_status tsql_prepare(tk_context *cx, sqlite3_stmt **statement, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  char *sql = sqlite3_vmprintf(format, arguments);
-  va_end(arguments);
-  *statement = NULL;
-  if (!sql)
-    return TK_NO_MEMORY;
-  int code = sqlite3_prepare_v2(tsql_db(cx), sql, -1, statement, NULL);
-  sqlite3_free(sql);
-  return tsql_check(cx, code);
+  return tsql_take_word(&sql, "select") || tsql_take_word(&sql, "with") ||
+         tsql_take_word(&sql, "values");
 }

@@ -1,21 +1,39 @@
 /* One run of a kind of table, and the sources that it reads. */
 #include "table.h"
 
+#define TSQL_RECONNECT_ADVICE "open the database again, or create the table again"
+
 static bool table_is_stored(const tsql_table *table) {
   return !table->called && sqlite3_stricmp(table->schema, "temp") != 0;
 }
 
 tk_status tsql_open_source(const tsql_stream *stream, int option, tsql_source *source) {
   const tsql_table *table = stream->table;
-  tk_value text = stream->options[option];
-  if (text.type != TK_STRING || strlen(text.text.bytes) != text.text.size)
-    return TK_FAIL(stream->cx, "%s must be a name or a query, not %s", table->kind->options[option],
-                   tk_quote(text).text);
   *source = (tsql_source){.owner = &table->base,
-                          .text = text.text.bytes,
                           .stored_schema = table_is_stored(table) ? table->schema : NULL,
                           .absent = stream->declaring && table->source_was_absent};
-  return source->absent ? TK_OK : tsql_source_open(stream->cx, source);
+  TK_TRY(tsql_source_describe(stream->cx, table->kind->options[option], stream->options[option],
+                              source));
+  bool opens = !source->absent || (option == TSQL_SOURCE_OPTION && table->source_had_columns);
+  return opens ? tsql_source_open(stream->cx, source) : TK_OK;
+}
+
+/* SQLite compares a column's values by the type that it had when the table was connected. */
+static tk_status check_declared_types(tsql_stream *stream) {
+  const tsql_table *table = stream->table;
+  tsql_source *source = &stream->source;
+  for (int i = 0; i < table->column_count; i++) {
+    const tsql_column *column = &table->columns[i];
+    if (column->typed_by < 0 || column->affinity == TSQL_AFFINITY_NONE)
+      continue;
+    if (!source->types)
+      TK_TRY(tsql_source_find_types(stream->cx, source));
+    if (tsql_affinity_of(tsql_source_picked_type(source, column->typed_by)) != column->affinity)
+      return TK_FAIL(stream->cx,
+                     "the source has changed the type of column %s; " TSQL_RECONNECT_ADVICE,
+                     tk_quote_text(tk_text_of(column->name)).text);
+  }
+  return TK_OK;
 }
 
 tk_status tsql_stream_open(tk_context *cx, const tsql_table *table, const tsql_kept_value *options,
@@ -35,7 +53,14 @@ tk_status tsql_stream_open(tk_context *cx, const tsql_table *table, const tsql_k
                                  .state = stream->state,
                                  .lazy = !table->kind->blocking,
                                  .workers = stream->workers};
-  return table->kind->open(stream);
+  TK_TRY(table->kind->open(stream));
+  if (declaring)
+    return TK_OK;
+  /* Only now, so that a fault that is still there is the one reported. */
+  if (table->source_was_absent && stream->passes_columns)
+    return TK_FAIL(cx, "the source was missing, changed or recursive when this table was "
+                       "opened; " TSQL_RECONNECT_ADVICE);
+  return check_declared_types(stream);
 }
 
 void tsql_stream_close(tsql_stream *stream) {

@@ -1,7 +1,7 @@
 /* Connects and declares a table of any kind, in either form. */
 #include <string.h>
 
-#include "table.h"
+#include "cursor.h"
 
 typedef struct table_module {
   const tsql_table_kind *kind;
@@ -16,7 +16,8 @@ static tk_status add_column(tsql_table *table, tk_text name, tsql_origin origin,
   table->columns = columns;
   columns[count] = (tsql_column){.name = sqlite3_mprintf("%.*s", (int)name.size, name.bytes),
                                  .origin = origin,
-                                 .index = index};
+                                 .index = index,
+                                 .typed_by = -1};
   if (!columns[count].name)
     return TK_NO_MEMORY;
   table->column_count++;
@@ -27,6 +28,11 @@ static tk_status add_column(tsql_table *table, tk_text name, tsql_origin origin,
 tk_status tsql_declare(tsql_table *table, tk_text name, const char *type, tsql_origin origin,
                        int index) {
   TK_TRY(add_column(table, name, origin, index));
+  tsql_column *column = &table->columns[table->column_count - 1];
+  column->affinity = tsql_affinity_of(type);
+  for (int at = 0; type && table->declared_from && at < table->declared_from->type_count; at++)
+    if (type == table->declared_from->types[at])
+      column->typed_by = at;
   /* ANY converts nothing in a STRICT table, but here would make text into numbers. */
   if (!type || sqlite3_stricmp(type, "ANY") == 0)
     return TK_OK;
@@ -68,12 +74,6 @@ int tsql_table_error(tsql_table *table, const tk_context *cx, tk_status status) 
   return table->base.zErrMsg ? tsql_error_code(cx, status) : SQLITE_NOMEM;
 }
 
-bool tsql_was_planned(const tsql_connection *connection, const char *schema, const char *name) {
-  const tsql_table *table = (const tsql_table *)connection->planned;
-  return table && !table->called && sqlite3_stricmp(table->schema, schema) == 0 &&
-         sqlite3_stricmp(table->name, name) == 0;
-}
-
 static void forget_columns(tsql_table *table) {
   for (int i = 0; i < table->column_count; i++) {
     sqlite3_free(table->columns[i].name);
@@ -84,39 +84,63 @@ static void forget_columns(tsql_table *table) {
   table->column_count = 0;
 }
 
-static tk_status declare_columns(tk_context *cx, tsql_table *table, const tsql_stream *stream) {
-  char *sql;
+/* Words the columns as *sql, which is for sqlite3_free, also after a failure. */
+static tk_status word_columns(tk_context *cx, tsql_table *table, const tsql_stream *stream,
+                              char **sql) {
   forget_columns(table);
+  sqlite3_free(*sql);
+  table->declared_from = stream ? &stream->source : NULL;
   table->declaration = sqlite3_str_new(NULL);
   sqlite3_str_appendall(table->declaration, "CREATE TABLE x(");
   tk_status status = table->kind->declare(table, stream);
   sqlite3_str_appendall(table->declaration, ")");
-  TK_TRY(tsql_finish_text(cx, table->declaration, &sql));
-  if (status == TK_OK)
-    status = tsql_check(cx, sqlite3_declare_vtab(tsql_db(cx), sql));
-  sqlite3_free(sql);
+  table->declared_from = NULL;
+  TK_TRY(tsql_finish_text(cx, table->declaration, sql));
   return status;
 }
 
-static tk_status declare_from_source(tk_context *cx, tsql_table *table) {
+static tk_status word_columns_from_source(tk_context *cx, tsql_table *table, char **sql) {
   tsql_stream stream;
   tk_status status = tsql_stream_open(cx, table, table->options, true, &stream);
+  table->source_had_columns = stream.source.is_open;
   if (status == TK_OK)
-    status = declare_columns(cx, table, &stream);
+    status = tsql_source_find_types(cx, &stream.source);
+  if (status == TK_OK)
+    status = word_columns(cx, table, &stream, sql);
   tsql_stream_close(&stream);
   return status;
 }
 
 /* SQLite must connect to a table to drop it, so one whose source is gone or changed still connects,
  * and fails when it is read. So does one whose source leads back to it, which SQLite reports as
- * SQLITE_LOCKED. Creating a table is a write, and connecting to drop one is not. */
-static tk_status declare_created(tk_context *cx, tsql_table *table) {
-  tk_status status = declare_from_source(cx, table);
+ * SQLITE_LOCKED. */
+static tk_status word_created_columns(tk_context *cx, tsql_table *table, char **sql) {
+  tk_status status = word_columns_from_source(cx, table, sql);
   int code = tsql_error_code(cx, status);
-  if ((code != SQLITE_ERROR && code != SQLITE_LOCKED) || tsql_is_writing(tsql_db(cx)))
+  if ((code != SQLITE_ERROR && code != SQLITE_LOCKED) || tsql_is_creating_table(tsql_db(cx)))
     return status;
   table->source_was_absent = true;
-  return declare_from_source(cx, table);
+  if (table->source_had_columns) {
+    status = word_columns_from_source(cx, table, sql);
+    if (tsql_error_code(cx, status) != SQLITE_ERROR)
+      return status;
+  }
+  table->source_had_columns = false;
+  return word_columns_from_source(cx, table, sql);
+}
+
+static tk_status declare_columns(tk_context *cx, tsql_table *table) {
+  sqlite3_stmt *watch = NULL;
+  char *sql = NULL;
+  if (!table->called)
+    TK_TRY(tsql_watch_schema(cx, &watch));
+  tk_status status =
+      table->called ? word_columns(cx, table, NULL, &sql) : word_created_columns(cx, table, &sql);
+  status = tsql_end_watch(cx, watch, status);
+  if (status == TK_OK)
+    status = tsql_check(cx, sqlite3_declare_vtab(tsql_db(cx), sql));
+  sqlite3_free(sql);
+  return status;
 }
 
 static tk_status set_up_table(tk_context *cx, tsql_table *table, int argc,
@@ -132,12 +156,9 @@ static tk_status set_up_table(tk_context *cx, tsql_table *table, int argc,
   if (!table->called && table->kind->called_only)
     return TK_FAIL(cx, "it has no created form; use SELECT * FROM %s(source, ...)",
                    table->kind->name);
-  if (table->called) {
-    TK_TRY(declare_columns(cx, table, NULL));
-  } else {
+  if (!table->called)
     TK_TRY(tsql_parse_options(cx, table, argc - 3, argv + 3));
-    TK_TRY(declare_created(cx, table));
-  }
+  TK_TRY(declare_columns(cx, table));
   /* The called form runs any query that it is given. A created table runs what its creator wrote
    * in temp, or else no more than a view in its file could. */
   int safety = table->called ? SQLITE_VTAB_DIRECTONLY : SQLITE_VTAB_INNOCUOUS;
@@ -146,8 +167,6 @@ static tk_status set_up_table(tk_context *cx, tsql_table *table, int argc,
 
 static int table_disconnect(sqlite3_vtab *vtab) {
   tsql_table *table = (tsql_table *)vtab;
-  if (table->connection->planned == vtab)
-    table->connection->planned = NULL;
   forget_columns(table);
   for (int option = 0; option < TSQL_TABLE_OPTIONS; option++)
     tsql_kept_value_free(&table->options[option]);
@@ -187,6 +206,13 @@ static void release_table_module(void *data) {
   sqlite3_free(module);
 }
 
+bool tsql_is_table_kind(const tsql_connection *connection, const char *module) {
+  for (int i = 0; i < connection->kind_count; i++)
+    if (sqlite3_stricmp(connection->kinds[i]->name, module) == 0)
+      return true;
+  return false;
+}
+
 int tsql_register_table(tsql_connection *connection, const tsql_table_kind *kind) {
   /* With xCreate the same as xConnect, the module's own name is a table: the called form. */
   static const sqlite3_module methods = {.xCreate = table_connect,
@@ -205,6 +231,10 @@ int tsql_register_table(tsql_connection *connection, const tsql_table_kind *kind
   if (!module)
     return SQLITE_NOMEM;
   *module = (table_module){kind, connection};
+  if (!tsql_is_table_kind(connection, kind->name)) {
+    assert(connection->kind_count < TSQL_TABLE_KINDS);
+    connection->kinds[connection->kind_count++] = kind;
+  }
   connection->holders++;
   return sqlite3_create_module_v2(connection->db, kind->name, &methods, module,
                                   release_table_module);
@@ -213,7 +243,7 @@ int tsql_register_table(tsql_connection *connection, const tsql_table_kind *kind
 int tsql_register_tables(tsql_connection *connection) {
   static const tsql_table_kind *const kinds[] = {&tsql_treduce, &tsql_tdedup, &tsql_tvocab,
                                                  &tsql_tbatch};
-  int code = SQLITE_OK;
+  int code = tsql_register_query(connection);
   for (size_t i = 0; code == SQLITE_OK && i < TK_COUNT_OF(kinds); i++)
     code = tsql_register_table(connection, kinds[i]);
   return code;

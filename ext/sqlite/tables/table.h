@@ -6,7 +6,7 @@
 
 #include "../reader/reader.h"
 
-enum { TSQL_SOURCE_OPTION = 0, TSQL_TABLE_OPTIONS = 8, TSQL_LOOKUP_KEYS = 8 };
+enum { TSQL_SOURCE_OPTION = 0, TSQL_TABLE_OPTIONS = 8 };
 
 /* Where a column's value comes from. */
 typedef enum {
@@ -21,6 +21,8 @@ typedef struct tsql_column {
   tsql_origin origin;
   int index;
   bool is_json;
+  tsql_affinity affinity;
+  int typed_by;      /* the picked column whose type it took, or -1 */
   char *source_name; /* if it passes a column of the source through */
 } tsql_column;
 
@@ -30,11 +32,15 @@ typedef struct tsql_table {
   tsql_connection *connection;
   char *schema, *name;
   bool called;
-  bool source_was_absent; /* when the columns were declared */
+  bool source_was_absent;  /* or did not suit the options, when the columns were declared */
+  bool source_had_columns; /* even so */
   tsql_kept_value options[TSQL_TABLE_OPTIONS];
   tsql_column *columns;
   int column_count;
-  sqlite3_str *declaration; /* while the columns are being declared */
+  sqlite3_str *declaration;          /* while the columns are being declared */
+  const tsql_source *declared_from;  /* likewise, unless it is called */
+  struct tsql_snapshot *snapshots;   /* that its cursors hold */
+  struct tsql_cursor *unused_cursor; /* the last that was opened, until any is started or closed */
 } tsql_table;
 
 /* One run of a kind over its source. */
@@ -46,6 +52,7 @@ typedef struct tsql_stream {
   void *state;
   int width;           /* of the kind's rows */
   bool declaring;      /* it is opened only to declare the columns, and will not be read */
+  bool passes_columns; /* of its source through */
   tk_workers *workers; /* the helper threads that PRAGMA threads allows; may be NULL */
   size_t most_rows;    /* a lazy kind may lower this to the rows that it needs next */
   tsql_reader reader;
@@ -87,7 +94,7 @@ extern const tsql_table_kind tsql_tnearest, tsql_tneighbors;
 
 /* Returns a SQLite code. */
 int tsql_register_table(tsql_connection *connection, const tsql_table_kind *kind);
-/* `type` may be NULL. */
+/* `type` may be NULL. One from tsql_source_picked_type is checked again for each query. */
 tk_status tsql_declare(tsql_table *table, tk_text name, const char *type, tsql_origin origin,
                        int index);
 tk_status tsql_declare_hidden(tsql_table *table, const char *name, tsql_origin origin, int index);
@@ -138,39 +145,5 @@ tk_status tsql_names_add(tsql_names *list, tk_text name);
 /* Adds the distinct, non-empty items of the stream's option, if it is given. */
 tk_status tsql_option_names(const tsql_stream *stream, int option, tsql_names *list);
 void tsql_names_free(tsql_names *list);
-
-/* plan.c */
-
-/* What xBestIndex tells xFilter. The arguments come first in argv, then a value for each key. */
-typedef struct tsql_plan {
-  unsigned arguments; /* bit i: option i is given */
-  int key_count;
-  int keys[TSQL_LOOKUP_KEYS]; /* columns; -1 is the rowid */
-  bool null_matches[TSQL_LOOKUP_KEYS];
-} tsql_plan;
-
-int tsql_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info);
-void tsql_read_plan(int number, const char *keys, tsql_plan *plan);
-
-/* affinity.c */
-
-/* Adds `value` to a key's hash such that values hash alike if they can be equal under any affinity.
- * *converter starts as NULL, and is the caller's to finalize. *kinds starts as 0, and gathers what
- * kinds of value have been hashed. */
-tk_status tsql_hash_loosely(tk_context *cx, sqlite3_stmt **converter, tk_value value,
-                            uint64_t *hash, unsigned *kinds);
-/* False for the few kinds of value that can be equal without sharing a hash. */
-bool tsql_can_look_up(unsigned sought, unsigned indexed);
-
-/* cursor.c */
-
-int tsql_cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **opened);
-int tsql_cursor_close(sqlite3_vtab_cursor *base);
-int tsql_cursor_filter(sqlite3_vtab_cursor *base, int number, const char *keys, int argc,
-                       sqlite3_value **argv);
-int tsql_cursor_next(sqlite3_vtab_cursor *base);
-int tsql_cursor_eof(sqlite3_vtab_cursor *base);
-int tsql_cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *sql, int position);
-int tsql_cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid);
 
 #endif

@@ -46,6 +46,23 @@ static tk_status pick_dedup_rowid(tsql_stream *stream) {
   return TK_AT(stream->cx, status, "source_rowid");
 }
 
+/* A whole row includes the columns that the source has gained since the table was connected. */
+static tk_status pick_gained_columns(tsql_source *source, dedup_state *state, int *key_width) {
+  int declared = *key_width, count = tsql_source_column_count(source);
+  if (state->key_names.count > 0 || declared == 0 || declared == count)
+    return TK_OK;
+  for (int column = 0; column < count; column++) {
+    int at = 0;
+    while (at < declared && source->picked[at] != column)
+      at++;
+    if (at < declared)
+      continue;
+    state->key[(*key_width)++] = source->width;
+    TK_TRY(tsql_source_pick(source, column));
+  }
+  return TK_OK;
+}
+
 /* Finds the key's columns among those of a row. */
 static tk_status choose_dedup_key(tsql_stream *stream, dedup_state *state, int *key_width) {
   const tsql_source *source = &stream->source;
@@ -54,7 +71,8 @@ static tk_status choose_dedup_key(tsql_stream *stream, dedup_state *state, int *
   if (stream->options[DEDUP_KEY].type != TK_NULL && names->count == 0)
     return TK_FAIL(stream->cx, "key must name a column, not %s",
                    tk_quote(stream->options[DEDUP_KEY]).text);
-  state->key = sqlite3_malloc64((size_t)(source->width + 1) * sizeof *state->key);
+  state->key =
+      sqlite3_malloc64((size_t)(tsql_source_column_count(source) + 1) * sizeof *state->key);
   if (!state->key)
     return TK_NO_MEMORY;
   bool whole_row = names->count == 0 && stream->options[DEDUP_NEAR].type == TK_NULL;
@@ -104,6 +122,7 @@ static tk_status dedup_open(tsql_stream *stream) {
   TK_TRY(pick_dedup_columns(stream));
   TK_TRY(choose_dedup_key(stream, state, &options.key_width));
   TK_TRY(pick_dedup_rowid(stream));
+  TK_TRY(pick_gained_columns(&stream->source, state, &options.key_width));
   options.key = state->key;
   options.width = stream->width = stream->source.width;
   if (stream->options[DEDUP_NEAR].type != TK_NULL)
