@@ -1,5 +1,5 @@
 -- The centroid of each topic's embeddings, from headerless float32 BLOBs and back to them.
--- Such BLOBs are what sqlite-vec stores and what NumPy's tobytes() gives.
+-- Such BLOBs are what sqlite-vec stores in a float column, and what NumPy's tobytes() gives.
 .mode box
 
 CREATE TABLE notes(title TEXT, topic TEXT, embedding BLOB);
