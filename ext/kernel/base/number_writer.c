@@ -1,22 +1,22 @@
 /* Writes numbers as text, the same in every locale.
  *
  * A float gets the fewest digits that read back as itself, and of those the nearest. All the reals
- * that round to it form an interval. That is scaled by a power of ten until it holds some integers,
- * and then last digits are dropped for as long as it holds one. The scaling is exact, so it needs
- * no table of approximate powers: one multiplication serves from about 1e-11 to 1e17, and other
- * magnitudes take a slower one of many words. */
+ * that round to it form an interval. That is scaled by a power of ten to a width from 1 to
+ * below 10. If it then holds a multiple of 10, no other number in it is as short; if not, the
+ * answer is the nearest integer in it. The scaling is exact, so it needs no table of approximate
+ * powers: one multiplication serves from about 1e-11 to 1e17, and other magnitudes take one of many
+ * words. */
 #include "exact.h"
 #include "number.h"
 
 /* The greatest powers of 5 within 64 and 32 bits, and the 32-bit words that scaling can fill. */
 enum { FIVES_IN_64_BITS = 27, FIVES_IN_32_BITS = 13, SCALING_WORDS = 32 };
 
-static uint64_t power_of_five(int exponent) {
-  uint64_t power = 1;
-  for (uint64_t factor = 5; exponent > 0; exponent >>= 1, factor *= factor)
-    power *= exponent & 1 ? factor : 1;
-  return power;
-}
+#define SEVEN_POWERS(x) (x), (x)*5, (x)*25, (x)*125, (x)*625, (x)*3125, (x)*15625
+#define SEVEN_FIVES UINT64_C(78125)
+static const uint64_t powers_of_five[FIVES_IN_64_BITS + 1] = {
+    SEVEN_POWERS(UINT64_C(1)), SEVEN_POWERS(SEVEN_FIVES), SEVEN_POWERS(SEVEN_FIVES *SEVEN_FIVES),
+    SEVEN_POWERS(SEVEN_FIVES *SEVEN_FIVES *SEVEN_FIVES)};
 
 /* A product, rounded down. */
 typedef struct scaled_floor {
@@ -62,30 +62,31 @@ static scaled_floor scale_in_words(uint64_t value, int twos, int fives) {
   long_integer x = {2, {(uint32_t)value, (uint32_t)(value >> 32)}};
   bool inexact = false;
   for (int left = fives; left > 0; left -= FIVES_IN_32_BITS)
-    multiply_long_integer(&x, power_of_five(at_most(FIVES_IN_32_BITS, left)));
+    multiply_long_integer(&x, powers_of_five[at_most(FIVES_IN_32_BITS, left)]);
   for (int left = twos; left > 0; left -= 32)
     multiply_long_integer(&x, (uint64_t)1 << at_most(32, left));
   for (int left = -fives; left > 0; left -= FIVES_IN_32_BITS)
-    inexact |= divide_long_integer(&x, power_of_five(at_most(FIVES_IN_32_BITS, left)));
+    inexact |= divide_long_integer(&x, powers_of_five[at_most(FIVES_IN_32_BITS, left)]);
   for (int left = -twos; left > 0; left -= 32)
     inexact |= divide_long_integer(&x, (uint64_t)1 << at_most(32, left));
   return (scaled_floor){(uint64_t)x.words[1] << 32 | x.words[0], inexact};
 }
 
-/* Multiplies three values by 2^twos * 5^fives. */
-TK_INLINE void scale_interval(const uint64_t *values, int twos, int fives, scaled_floor *scaled) {
-  bool quick = fives >= 0 && fives <= FIVES_IN_64_BITS && twos < 0 && twos > -64;
-  uint64_t power = quick ? power_of_five(fives) : 0;
-#pragma GCC unroll 3
-  for (int i = 0; i < 3; i++) {
-    if (!quick) {
-      scaled[i] = scale_in_words(values[i], twos, fives);
-      continue;
-    }
-    tk_wide product = tk_wide_multiply_unsigned(values[i], power);
-    scaled[i].floor = (uint64_t)product.high << (64 + twos) | product.low >> -twos;
-    scaled[i].inexact = product.low << (64 + twos) != 0;
-  }
+/* The same, quickly for common magnitudes. `value` is not 0. */
+TK_INLINE scaled_floor scale_exactly(uint64_t value, int twos, int fives) {
+  if (fives < -FIVES_IN_64_BITS || fives > FIVES_IN_64_BITS || twos >= 0)
+    return scale_in_words(value, twos, fives);
+  assert(twos > -128);
+  tk_wide product = tk_wide_multiply_unsigned(value, powers_of_five[fives > 0 ? fives : 0]);
+  uint64_t high = (uint64_t)product.high;
+  /* An odd factor leaves the number of low zero bits as it was. */
+  scaled_floor scaled = {twos > -64 ? high << (64 + twos) | product.low >> -twos
+                                    : high >> (-twos - 64),
+                         __builtin_ctzll(value) < -twos};
+  if (fives >= 0)
+    return scaled;
+  return (scaled_floor){scaled.floor / powers_of_five[-fives],
+                        scaled.inexact || scaled.floor % powers_of_five[-fives] != 0};
 }
 
 /* digits * 10^exponent */
@@ -94,19 +95,19 @@ typedef struct short_decimal {
   int exponent;
 } short_decimal;
 
-/* The integers from `least` to `most`, times `unit`, read back as the float. */
-typedef struct digit_candidates {
-  uint64_t least, most, unit;
-  int exponent;
-} digit_candidates;
-
-TK_INLINE bool drop_last_digits(digit_candidates *candidates, uint64_t power, int digits) {
-  uint64_t least = (candidates->least + power - 1) / power, most = candidates->most / power;
-  if (least > most)
+TK_INLINE bool drop_last_zeros(short_decimal *number, uint64_t power, int zeros) {
+  if (number->digits % power != 0)
     return false;
-  *candidates =
-      (digit_candidates){least, most, candidates->unit * power, candidates->exponent + digits};
+  *number = (short_decimal){number->digits / power, number->exponent + zeros};
   return true;
+}
+
+static short_decimal without_last_zeros(short_decimal number) {
+  while (drop_last_zeros(&number, 10000, 4)) {
+  }
+  drop_last_zeros(&number, 100, 2);
+  drop_last_zeros(&number, 10, 1);
+  return number;
 }
 
 /* `magnitude` is positive and finite. */
@@ -119,81 +120,97 @@ static short_decimal shortest_decimal(double magnitude, bool single) {
       term.magnitude == (uint64_t)1 << 52 && term.exponent > (single ? -178 : -1074);
   /* In quarters of the double's last place. Many programs read a float32 by way of a double, so
    * its text keeps clear of the ends that would then round to a neighbour. */
-  uint64_t middle = 4 * term.magnitude, reach = ((uint64_t)2 << lacking) - (single && odd ? 2 : 0);
-  const uint64_t interval[] = {middle - (reach >> closer_below), middle + reach, 2 * middle};
-  int exponent = (term.exponent - 2) * 78913 >> 18; /* the floor of a quarter's logarithm */
-  scaled_floor scaled[3];
-  scale_interval(interval, term.exponent - 2 - exponent, -exponent, scaled);
+  uint64_t middle = 4 * term.magnitude, reach = ((uint64_t)2 << lacking) - (single & odd ? 2 : 0);
+  /* The floor of the width's logarithm. The constants are log10 of 2 and of 4/3, times 2^20. */
+  int exponent = ((term.exponent + lacking) * 315653 - (closer_below ? 131008 : 0)) >> 20;
+  int twos = term.exponent - 2 - exponent;
+  scaled_floor low = scale_exactly(middle - (reach >> closer_below), twos, -exponent);
+  scaled_floor high = scale_exactly(middle + reach, twos, -exponent);
+  scaled_floor halves = scale_exactly(2 * middle, twos, -exponent);
 
-  /* The ends are ties, which belong to an even float. */
-  digit_candidates candidates = {scaled[0].floor + (scaled[0].inexact || odd),
-                                 scaled[1].floor - (!scaled[1].inexact && odd), 1, exponent};
-  assert(candidates.least > 0 && candidates.least <= candidates.most);
-  while (drop_last_digits(&candidates, 10000, 4)) {
-  }
-  drop_last_digits(&candidates, 100, 2);
-  drop_last_digits(&candidates, 10, 1);
-  if (candidates.least == candidates.most)
-    return (short_decimal){candidates.least, candidates.exponent};
-
-  uint64_t halves = scaled[2].floor / candidates.unit, nearest = halves / 2;
-  bool past_half = scaled[2].inexact || scaled[2].floor % candidates.unit != 0;
-  nearest += (halves & 1) && (past_half || (nearest & 1));
-  nearest += nearest < candidates.least;
-  nearest -= nearest > candidates.most;
-  return (short_decimal){nearest, candidates.exponent};
+  /* The ends are ties, which belong to an even float. These outcomes follow no pattern, so they
+   * take no branch. */
+  uint64_t least = low.floor + (low.inexact | odd), most = high.floor - (!high.inexact & odd);
+  assert(least > 0 && least <= most && most - least < 10);
+  uint64_t nearest = halves.floor / 2, tens = most / 10;
+  nearest += halves.floor & (halves.inexact | nearest) & 1;
+  nearest += nearest < least;
+  nearest -= nearest > most;
+  bool shorter = 10 * tens >= least;
+  short_decimal number = {nearest + ((tens - nearest) & (0 - (uint64_t)shorter)),
+                          exponent + shorter};
+  return number.digits % 10 ? number : without_last_zeros(number);
 }
 
-/* The kernel's one way from an integer to text. Gives the end of the digits. */
+#define EIGHT_DIGITS UINT64_C(100000000)
+#define EIGHT_ZEROS UINT64_C(0x3030303030303030)
+
+/* The eight digits of `value` as the bytes of a word, the first one lowest. Each step halves the
+ * lanes of the word, and divides in all of them with one multiplication. */
+TK_INLINE uint64_t spread_digits(uint64_t value) {
+  uint64_t fours = value / 10000 | value % 10000 << 32;
+  uint64_t hundreds = fours * 10486 >> 20 & UINT64_C(0x7f0000007f);
+  uint64_t pairs = hundreds | (fours - 100 * hundreds) << 16;
+  uint64_t tens = pairs * 103 >> 10 & UINT64_C(0xf000f000f000f);
+  return tens | (pairs - 10 * tens) << 8;
+}
+
+TK_INLINE char *write_first_digits(char *at, uint64_t value) {
+  uint64_t digits = spread_digits(value);
+  int zeros = __builtin_ctzll(digits | (uint64_t)1 << 56) / 8;
+  *(tk_u64 *)at = digits >> 8 * zeros | EIGHT_ZEROS;
+  return at + 8 - zeros;
+}
+
+TK_INLINE char *write_eight_digits(char *at, uint64_t value) {
+  *(tk_u64 *)at = spread_digits(value) | EIGHT_ZEROS;
+  return at + 8;
+}
+
+/* The kernel's one way from an integer to text. It may change 20 bytes, and gives the digits' end.
+ */
 static char *write_digits(char *at, uint64_t value) {
-  char digits[2 * TK_NUMBER_ROOM] = {0};
-  char *first = digits + TK_NUMBER_ROOM;
-  for (; value >= 100; value /= 100) {
-    unsigned pair = (unsigned)(value % 100);
-    *--first = (char)('0' + pair % 10);
-    *--first = (char)('0' + pair / 10);
-  }
-  *--first = (char)('0' + value % 10);
-  if (value >= 10)
-    *--first = (char)('0' + value / 10);
-  memcpy(at, first, 20); /* a fixed size is quicker than the true one */
-  return at + (digits + TK_NUMBER_ROOM - first);
+  uint64_t upper = value / EIGHT_DIGITS;
+  if (upper == 0)
+    return write_first_digits(at, value);
+  at = upper < EIGHT_DIGITS
+           ? write_first_digits(at, upper)
+           : write_eight_digits(write_first_digits(at, upper / EIGHT_DIGITS), upper % EIGHT_DIGITS);
+  return write_eight_digits(at, value % EIGHT_DIGITS);
 }
 
-static char *write_zeros(char *at, int count) {
-  for (; count > 0; count--)
-    *at++ = '0';
-  return at;
-}
-
-/* Plainly from 0.0001 to below 1e16, and otherwise with an exponent, as Python does. */
+/* Plainly from 0.0001 to below 1e16, and otherwise with an exponent, as Python does. Each copy has
+ * a fixed size, which is quicker than the true one. */
 static char *write_decimal(char *at, short_decimal number) {
-  char digits[TK_NUMBER_ROOM];
+  enum { MOST_DIGITS = 17 };
+  char digits[2 * MOST_DIGITS];
+  memset(digits, '0', sizeof digits);
   int count = (int)(write_digits(digits, number.digits) - digits);
   int whole = count + number.exponent; /* digits before the point */
   bool plain = whole > -4 && whole <= 16;
-  int point = plain ? whole : 1, written = 0;
-  for (; written < point && written < count; written++)
-    *at++ = digits[written];
-  at = write_zeros(at, point > 0 ? point - written : 1);
-  if (plain || count > 1) {
-    *at++ = '.';
-    at = write_zeros(at, written < count ? -point : 1);
-    memcpy(at, digits + written, (size_t)(count - written));
-    at += count - written;
+  if (plain && whole <= 0) {
+    memcpy(at, "0.000", 6);
+    memcpy(at + 2 - whole, digits, MOST_DIGITS);
+    return at + 2 - whole + count;
   }
+  int point = plain ? whole : 1;
+  memcpy(at, digits, MOST_DIGITS - 1);
+  at[point] = '.';
+  memcpy(at + point + 1, digits + point, MOST_DIGITS - 1);
   if (plain)
-    return at;
+    return at + 1 + (count > point ? count : point + 1);
+  at += count + (count > 1);
   unsigned exponent = (unsigned)(whole > 0 ? whole - 1 : 1 - whole);
   *at++ = 'e';
   *at++ = whole > 0 ? '+' : '-';
-  return write_digits(write_zeros(at, exponent < 10), exponent);
+  *at = '0';
+  return write_digits(at + (exponent < 10), exponent);
 }
 
 char *tk_write_number(char *at, tk_value number, bool single) {
   bool integer = number.type != TK_REAL;
   *at = '-';
-  at += integer ? number.integer < 0 : signbit(number.real) && !isnan(number.real);
+  at += (number.integer < 0) & (integer || !isnan(number.real)); /* the same bit in both types */
   if (integer)
     return write_digits(at, tk_term_of_integer(number.integer).magnitude);
   double magnitude = single ? (double)(float)fabs(number.real) : fabs(number.real);

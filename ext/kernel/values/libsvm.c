@@ -1,6 +1,4 @@
 /* A vector as one line of LIBSVM text. */
-#include <stdio.h>
-
 #include "values.h"
 
 tk_status tk_tensor_to_libsvm(tk_context *cx, const tk_tensor *x, tk_value label, tk_value base,
@@ -22,12 +20,12 @@ tk_status tk_tensor_to_libsvm(tk_context *cx, const tk_tensor *x, tk_value label
     TK_TRY(tk_tick(cx, 64));
     if (tk_is_nan_value(element))
       continue;
-    char index[24];
-    snprintf(index, sizeof index, " %" PRId64 ":",
-             first + (x->sparse ? x->indices[i] : (int64_t)i));
-    TK_TRY(tk_buffer_append_string(cx, out, index));
-    TK_TRY(
-        tk_buffer_append_string(cx, out, tk_format_number(element, x->dtype == TK_FLOAT32).text));
+    char pair[2 * TK_NUMBER_ROOM + 2] = " ";
+    tk_value index = tk_integer(first + (x->sparse ? x->indices[i] : (int64_t)i));
+    char *end = tk_write_number(pair + 1, index, false);
+    *end++ = ':';
+    end = tk_write_number(end, element, x->dtype == TK_FLOAT32);
+    TK_TRY(tk_buffer_append(cx, out, pair, (size_t)(end - pair)));
   }
   return TK_OK;
 }
