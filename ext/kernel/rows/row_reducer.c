@@ -11,8 +11,9 @@
 
 enum { ROWS_BEFORE_GRID = 1024, FOLD_LOOKAHEAD = 20 };
 
-typedef enum { ROW_SUM, ROW_MEAN, ROW_MIN, ROW_MAX, ROW_COUNT } row_op;
 static const char *const row_op_names[] = {"sum", "mean", "min", "max", "count", NULL};
+static const tk_statistic row_ops[] = {TK_STATISTIC_SUM, TK_STATISTIC_MEAN, TK_STATISTIC_MIN,
+                                       TK_STATISTIC_MAX, TK_STATISTIC_SIZE};
 
 /* The least or greatest number of a group. */
 typedef struct row_extreme {
@@ -25,7 +26,7 @@ typedef struct row_extreme {
 } row_extreme;
 
 struct tk_row_reducer {
-  row_op op;
+  tk_statistic op;
   bool has_shape;
   tk_tensor form;
   tk_plan plan;
@@ -65,13 +66,13 @@ static void merge_maxima(void *payload, const void *later) {
   merge_extremes(payload, later, 1);
 }
 
-static tk_keys table_for_row_op(row_op op) {
-  if (op == ROW_COUNT)
+static tk_keys table_for_row_op(tk_statistic op) {
+  if (op == TK_STATISTIC_SIZE)
     return (tk_keys){.payload_size = sizeof(int64_t), .merge = tk_merge_counts};
-  if (op == ROW_SUM || op == ROW_MEAN)
+  if (op == TK_STATISTIC_SUM || op == TK_STATISTIC_MEAN)
     return (tk_keys){.payload_size = sizeof(tk_total), .merge = tk_merge_totals};
   return (tk_keys){.payload_size = sizeof(row_extreme),
-                   .merge = op == ROW_MIN ? merge_minima : merge_maxima};
+                   .merge = op == TK_STATISTIC_MIN ? merge_minima : merge_maxima};
 }
 
 static tk_status configure_row_reducer(tk_context *cx, const tk_row_reducer_options *options,
@@ -79,7 +80,7 @@ static tk_status configure_row_reducer(tk_context *cx, const tk_row_reducer_opti
   tk_tensor *form = &reducer->form;
   tk_axes axes;
   bool keep_dims = false;
-  int op = ROW_SUM;
+  int op = 0;
   if (options->rank > TK_MAX_RANK)
     return TK_FAIL(cx, "the rank is at most %d, not %d", TK_MAX_RANK, options->rank);
   form->rank = options->rank;
@@ -95,7 +96,7 @@ static tk_status configure_row_reducer(tk_context *cx, const tk_row_reducer_opti
   TK_TRY(tk_option_flag(cx, "keep_dims", options->keep_dims, &keep_dims));
   TK_TRY(tk_option_word(cx, "op", options->op, row_op_names, &op));
   tk_plan_reduction(form, &axes, keep_dims, &reducer->plan);
-  reducer->op = (row_op)op;
+  reducer->op = row_ops[op];
   reducer->groups = table_for_row_op(reducer->op);
   reducer->groups.may_spill = true;
   reducer->next_grid_try = ROWS_BEFORE_GRID;
@@ -127,16 +128,16 @@ TK_INLINE void *next_accumulator(void *const *payloads, size_t i, size_t count, 
   return payloads[i];
 }
 
-static void fold_into_cells(row_op op, const tk_column *values, size_t start, size_t count,
+static void fold_into_cells(tk_statistic op, const tk_column *values, size_t start, size_t count,
                             void *const *payloads) {
   const tk_datum *data = values->data + start;
-  if (op == ROW_COUNT) {
+  if (op == TK_STATISTIC_SIZE) {
     for (size_t i = 0; i < count; i++)
       ++*(int64_t *)next_accumulator(payloads, i, count, sizeof(int64_t));
-  } else if (op == ROW_MIN || op == ROW_MAX) {
+  } else if (op == TK_STATISTIC_MIN || op == TK_STATISTIC_MAX) {
     for (size_t i = 0; i < count; i++)
       add_to_extreme(next_accumulator(payloads, i, count, sizeof(row_extreme)),
-                     tk_column_value(values, start + i), op == ROW_MIN ? -1 : 1);
+                     tk_column_value(values, start + i), op == TK_STATISTIC_MIN ? -1 : 1);
   } else if (values->type == TK_REAL) {
     for (size_t i = 0; i < count; i++)
       tk_total_add(next_accumulator(payloads, i, count, sizeof(tk_total)), tk_real(data[i].real));
@@ -193,7 +194,7 @@ tk_status tk_row_reducer_add(tk_context *cx, tk_row_reducer *reducer, const tk_v
   tk_value read[TK_MAX_RANK + 1];
   bool full;
   *culprit = form->rank;
-  TK_TRY(tk_read_number(cx, row[form->rank], &read[form->rank]));
+  TK_TRY(tk_read_data_number(cx, row[form->rank], &read[form->rank]));
   if (read[form->rank].type == TK_NULL)
     return TK_OK;
   for (int axis = 0; axis < form->rank; axis++) {
@@ -251,14 +252,15 @@ tk_status tk_row_reducer_rewind(tk_context *cx, tk_row_reducer *reducer) {
   return tk_keys_read(cx, &reducer->groups, true, &reducer->reader);
 }
 
-static tk_status group_value(tk_context *cx, row_op op, const void *payload, tk_value *value) {
+static tk_status group_value(tk_context *cx, tk_statistic op, const void *payload,
+                             tk_value *value) {
   const tk_total *total = payload;
   const row_extreme *extreme = payload;
-  if (op == ROW_SUM)
+  if (op == TK_STATISTIC_SUM)
     TK_TRY(tk_total_value(cx, total, value));
-  else if (op == ROW_MEAN)
+  else if (op == TK_STATISTIC_MEAN)
     *value = tk_real(tk_total_quotient(total, (double)total->count));
-  else if (op == ROW_COUNT)
+  else if (op == TK_STATISTIC_SIZE)
     *value = tk_integer(*(const int64_t *)payload);
   else if (extreme->saw_real)
     *value = tk_real(tk_number_real(extreme_number(extreme)));

@@ -1,4 +1,5 @@
 /* tensor_tokens, tensor_split and tensor_ngrams. */
+#include "../../kernel/base/data_text.h"
 #include "tokenizer.h"
 
 static tk_status call_tokens(tsql_call *call) {
@@ -25,10 +26,8 @@ static tk_status call_split(tsql_call *call) {
 /* A document in place of its tokens is the likely mistake, and "expected a number" no help. */
 static tk_status read_ngram_tokens(tsql_call *call, tk_input *tokens) {
   tk_value value;
-  tk_value number;
   TK_TRY(tsql_argument(call, 0, &value));
-  if (value.type == TK_STRING && !tk_looks_like_json(value.text) &&
-      !(tk_parse_number(value.text, &number) && number.type == TK_NULL))
+  if (value.type == TK_STRING && !tk_looks_like_json(value.text) && !tk_data_is_missing(value))
     return TK_FAIL(
         call->cx, "expected a vector of tokens, not the text %s; use tensor_tokens or tensor_split",
         tk_quote(value).text);

@@ -5,7 +5,8 @@ INSERT INTO corpus SELECT 'json', column1 FROM (VALUES
   ('[[1,2],[3,-9223372036854775808]]'), ('[0.1,-2e-308,null,9e999,1.7976931348623157e308]'),
   ('[true, false]'), ('["x","\u00e9\ud83d\ude00\n\"",""]'), ('[[],[]]'), (' -12.5e3 '), ('a,b'),
   ('{"shape":[2,9223372036854775807],"indices":[[1,5],[0,1],[1,5]],"values":[5,6,7]}'),
-  ('["a",{"b":["x",7]}]'), ('[[[[[[[[1]]]]]]]]'), ('[2,-1]'), ('["x",7]'));
+  ('["a",{"b":["x",7]}]'), ('[[[[[[[[1]]]]]]]]'), ('[2,-1]'), ('["x",7]'),
+  ('{{1,NULL},{t,-Infinity}}'), ('[[ 1.  nan] [True -2.e-3]]'), (char(65279) || 'True' || char(160)));
 
 INSERT INTO corpus SELECT 'tensor', column1 FROM (VALUES
   (tensor('[1,0,1]')), (tensor('[[1,2,3],[4,5,6]]', 'int32')), (tensor('[0.5,null,-0.0]')),
@@ -51,5 +52,6 @@ INSERT INTO corpus SELECT 'options', column1 FROM (VALUES
   ('tvocab(''SELECT word FROM source -- all'')'),
   ('tdedup([source], key=''word,a b'', window=2)'), ('tdedup(source=viewed, keep=last)'),
   ('tdedup(''/* one */ WITH t AS (VALUES (1, 2)) SELECT * FROM t;'', key=`column1`)'),
+  ('tdedup(source, key=word, source_rowid=origin)'), ('tbatch(source, sparse_float=x, keep_nan=1)'),
   ('tbatch(source, size=2, dense_float=''x,vector(2)'', sparse_float=n, sparse_int=j)'),
   ('tbatch(source, drop_remainder=1, size=3, dense_float=x, carry=''i(int64),word(text)'')'));

@@ -43,6 +43,7 @@ SELECT tensor_take('[1,2,3]', 0, :blob), tensor_reshape('[1,2,3,4]', :blob)
 SELECT tmean(:blob), tvar(:blob), tmin(:blob), tsize(:blob), tsum(:blob) FROM two
 SELECT tmean(:blob, 0), tvar(:blob, 0), tmax(:blob, 0), tsize(:blob, 0), tsum(:blob, 0) FROM two
 SELECT tuniques(:blob), tquantiles(:blob, 3), thistogram(:blob, '[0,2]') FROM two
+SELECT must(json_valid(tcounts(:blob, 3))) FROM two
 SELECT thistogram(1, :blob)
 SELECT tcovariance(:blob) FROM two
 SELECT tstack(:blob) FROM two
