@@ -43,6 +43,7 @@ TK_INLINE void copy_strided(char *to, const char *from, size_t step, size_t coun
 static tk_status copy_numbers(tk_context *cx, tk_copier *copier, const tk_tensor *x, size_t start,
                               size_t step, size_t count) {
   char *to = copier_slot(copier, copier->form.count);
+  assert(step == 1 || count < 2 || x->dtype == copier->form.dtype);
   if (x->dtype != copier->form.dtype)
     return tk_convert(cx, x, start, count, copier->form.dtype, to);
   size_t size = tk_dtype_size(x->dtype);
@@ -60,6 +61,7 @@ static tk_status copy_numbers(tk_context *cx, tk_copier *copier, const tk_tensor
 
 tk_status tk_copier_add(tk_context *cx, tk_copier *copier, const tk_tensor *x, size_t start,
                         size_t step, size_t count) {
+  assert(copier_slot(copier, copier->form.count + count) <= copier->out->bytes + copier->text_at);
   for (size_t done = 0; done < count; done += COPIER_CHUNK) {
     size_t from = start + done * step, chunk = tk_min_size(count - done, COPIER_CHUNK);
     TK_TRY(x->dtype == TK_TEXT ? copy_texts(cx, copier, x, from, step, chunk)

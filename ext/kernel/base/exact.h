@@ -3,7 +3,8 @@
  * The kernel sums in two ways. Use this one where the result must not depend on the order of the
  * terms or on how they were divided, or where a term may be taken out again. It takes a kilobyte.
  * Use the compensated tk_total of total.h, which takes 24 bytes, where each of very many groups has
- * a sum. */
+ * a sum. A reduction of one tensor uses neither: like NumPy, it promises plain float64 additions.
+ */
 #ifndef TK_EXACT_H
 #define TK_EXACT_H
 

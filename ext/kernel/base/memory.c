@@ -124,6 +124,7 @@ tk_status tk_array_append(tk_context *cx, tk_array *array, const void *bytes, si
 }
 
 void tk_array_free(tk_context *cx, tk_array *array) {
+  assert(array->capacity <= cx->memory_used);
   tk_delete(cx, array->data);
   cx->memory_used -= array->capacity;
   *array = (tk_array){.holds_value = array->holds_value};

@@ -87,6 +87,7 @@ static tk_status sort_from_depth(const radix_sort *sort, tk_sort_item *items, tk
 
 tk_status tk_sort(tk_context *cx, tk_sort_item *items, size_t count, tk_word_loader load,
                   const void *keys) {
+  assert(count <= UINT32_MAX);
   for (size_t i = 0; i < count; i++)
     items[i].position = (uint32_t)i;
   return sort_from_depth(&(radix_sort){cx, load, keys}, items, items + count, count, 0);

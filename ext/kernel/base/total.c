@@ -14,7 +14,8 @@ static void set_exact_total(tk_total *total, tk_wide sum) {
 }
 
 static void raise_total_mode(tk_total *total, tk_total_mode mode) {
-  if (total->mode == TK_TOTAL_EXACT && mode != TK_TOTAL_EXACT) {
+  assert(mode != TK_TOTAL_EXACT);
+  if (total->mode == TK_TOTAL_EXACT) {
     total->sum = tk_wide_split(exact_total(total), &total->error);
     total->mode = TK_TOTAL_REAL;
   }

@@ -19,6 +19,7 @@ static tk_status builder_add_text(tk_context *cx, tk_builder *builder, tk_value 
 tk_status tk_builder_add(tk_context *cx, tk_builder *builder, const tk_i64 *coordinates,
                          tk_value element) {
   tk_tensor *form = &builder->form;
+  assert(form->dtype != TK_ANY_DTYPE);
   size_t values_size = (form->count + 1) * tk_dtype_size(form->dtype);
   size_t entry_size = form->sparse ? (size_t)form->rank * sizeof(int64_t) : 0;
   TK_TRY(tk_check_value_size(

@@ -190,6 +190,7 @@ tk_status tk_tensor_decode(tk_context *cx, tk_text bytes, tk_tensor *x) {
 
 bool tk_tensor_unwrap(tk_text bytes, tk_value *value) {
   tensor_header header;
+  assert(bytes.size >= sizeof header);
   memcpy(&header, bytes.bytes, sizeof header);
   if (header.rank > 0)
     return false;
@@ -228,6 +229,7 @@ static void encode_axes(const tk_tensor *form, char *at, size_t size) {
 
 tk_status tk_tensor_allocate(tk_context *cx, const tk_tensor *form, tk_buffer *out,
                              tk_slots *slots) {
+  assert(form->dtype >= TK_FLOAT32 && form->dtype <= TK_TEXT && form->rank <= TK_MAX_RANK);
   size_t rank = (size_t)form->rank;
   bool sparse = form->sparse && rank > 0;
   size_t axes_size = form->named ? stored_axes_size(form) : 0;

@@ -29,4 +29,10 @@ tk_status tk_tensor_allocate(tk_context *cx, const tk_tensor *form, tk_buffer *o
 /* Copies `count` elements, giving each NaN the one bit pattern. `to` may equal `from`. */
 void tk_unify_nans(const tk_context *cx, tk_dtype dtype, void *to, const void *from, size_t count);
 
+/* Steps to the next position of `form` in row-major order. */
+static inline void tk_next_coordinates(const tk_tensor *form, int64_t *coordinates) {
+  for (int axis = form->rank - 1; axis >= 0 && ++coordinates[axis] == form->shape[axis]; axis--)
+    coordinates[axis] = 0;
+}
+
 #endif

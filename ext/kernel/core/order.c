@@ -29,6 +29,7 @@ tk_status tk_sort_entries(tk_context *cx, const tk_tensor *x, const tk_axes *by,
   packed_coordinates packed = {.x = x, .by = by};
   int free_bits = -1;
   for (int at = 0; at < by->count; at++) {
+    assert(by->axis[at] < x->rank);
     int64_t size = x->shape[by->axis[at]];
     packed.bits[at] = size > 1 ? 64 - __builtin_clzll((uint64_t)size - 1) : 0;
     if (packed.bits[at] > free_bits) {

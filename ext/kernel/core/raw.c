@@ -75,6 +75,7 @@ const tk_raw_type *tk_raw_type_find(char kind, size_t size) {
 }
 
 char tk_raw_kind(tk_dtype dtype) {
+  assert(dtype >= TK_FLOAT32 && dtype < TK_TEXT);
   const tk_raw_type *type = raw_types;
   while (type->dtype != dtype)
     type++;

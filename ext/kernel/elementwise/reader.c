@@ -61,6 +61,7 @@ TK_INLINE void gather_by_strides(const tk_operand_reader *reader, size_t start, 
                                  char *restrict to, size_t size) {
   const int64_t *shape = reader->result->shape;
   const size_t *strides = reader->strides;
+  assert(reader->result->rank > 0);
   int last = reader->result->rank - 1;
   size_t at[TK_MAX_RANK] = {0}, position = 0;
   for (int axis = last; start > 0; axis--) {
@@ -152,6 +153,7 @@ static tk_status stage_converted(tk_context *cx, tk_operand_reader *reader, cons
 tk_status tk_operand_read(tk_context *cx, tk_operand_reader *reader, size_t start, size_t count,
                           const void **elements) {
   const tk_tensor *x = reader->x;
+  assert(reader->in_place || count <= TK_BLOCK);
   if (reader->in_place) {
     *elements = (const char *)x->values + start * tk_dtype_size(x->dtype);
     return TK_OK;

@@ -4,6 +4,7 @@
 enum { LEAST_ALLOWANCE = 32 * 1024 };
 
 size_t tk_memory_allowance(const tk_context *cx, size_t held) {
+  assert(held <= cx->memory_used);
   size_t others = tk_min_size(cx->memory_used - held, cx->memory_limit);
   size_t least = tk_max_size(cx->memory_limit / 8, LEAST_ALLOWANCE);
   return tk_min_size(tk_max_size(cx->memory_limit - others, least), TK_MAX_ALLOCATION);
@@ -53,6 +54,7 @@ void tk_tape_free(tk_context *cx, tk_tape *tape) {
 
 tk_status tk_tape_read_block(tk_context *cx, const tk_tape *tape, tk_tape_reader *reader,
                              size_t size, const char **bytes) {
+  assert(tape->file && reader->at <= tape->written);
   size = tk_min_size(tk_max_size(size, reader->block), tape->written - reader->at);
   reader->window.size = 0;
   if (size > reader->window.capacity)

@@ -283,6 +283,7 @@ TK_VECTORIZE(fold_block,
 
 tk_status tk_reducer_add(tk_context *cx, const tk_reducer *reducer, void *cells, const void *values,
                          tk_reducer_block block) {
+  assert(!block.targets || block.width == 1);
   size_t step = tk_dtype_size(reducer->dtype) * (block.runs || block.targets ? 1 : block.stride);
   for (size_t done = 0, depth = block.depth; done < depth; done += REDUCER_STRETCH) {
     block.depth = tk_min_size(depth - done, REDUCER_STRETCH);

@@ -73,6 +73,7 @@ static tk_status finish_sparse_groups(tk_context *cx, sparse_reduction *job, cha
     for (size_t i = 0; i < groups; i++)
       if (counts[i] < reducer->group_size)
         TK_TRY(fold_sparse_run(cx, reducer, cells + i * reducer->cell_size, &zero, 1));
+  assert(job->written + groups <= job->slots.count);
   char *results = job->slots.values;
   results += job->written * tk_dtype_size(job->plan->result.dtype);
   job->written += groups;

@@ -6,6 +6,7 @@ void tk_json_free(tk_context *cx, tk_json *json) {
 }
 
 static tk_text json_rest(const tk_json *json) {
+  assert(json->at <= json->text.size);
   return (tk_text){json->text.bytes + json->at, json->text.size - json->at};
 }
 

@@ -18,12 +18,6 @@ tk_status tk_stack_expect(tk_context *cx, tk_stack *stack, const tk_tensor *row)
 /* As tk_stack_add; `row` is NULL if it is missing. */
 tk_status tk_stack_add_tensor(tk_context *cx, tk_stack *stack, const tk_tensor *row);
 
-/* Steps to the next position of `form` in row-major order. */
-static inline void tk_next_coordinates(const tk_tensor *form, int64_t *coordinates) {
-  for (int axis = form->rank - 1; axis >= 0 && ++coordinates[axis] == form->shape[axis]; axis--)
-    coordinates[axis] = 0;
-}
-
 /* Forgets the elements, and keeps their memory for the next ones. */
 static inline void tk_builder_clear(tk_builder *builder) {
   builder->form.count = 0;

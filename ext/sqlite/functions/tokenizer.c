@@ -55,9 +55,10 @@ static tk_status find_fts5(tk_context *cx, fts5_api **api) {
       code = sqlite3_bind_pointer(statement, 1, (void *)&connection->fts5, "fts5_api_ptr", NULL);
     if (code == SQLITE_OK)
       code = sqlite3_step(statement);
-    bool lacking = code == SQLITE_ERROR && strstr(sqlite3_errmsg(connection->db), "no such");
-    tk_status status = lacking ? TK_OK : tsql_check(cx, code);
+    tk_status status = tsql_check(cx, code);
     sqlite3_finalize(statement);
+    if (code == SQLITE_ERROR) /* the host lacks the function, or an authorizer denies it */
+      tk_prefix_message(cx, "tokenizing needs FTS5, unlike tensor_split");
     TK_TRY(status);
   }
   *api = connection->fts5;
@@ -126,7 +127,7 @@ static tk_status run_tokenizer(tokenizer_run *run, const tk_text *options, tk_te
     TK_TRY(tk_buffer_append(cx, copy, "", 1));
     document.bytes = copy->bytes;
   }
-  fts5_api *api;
+  fts5_api *api = NULL;
   void *shared;
   fts5_tokenizer methods;
   Fts5Tokenizer *tokenizer;

@@ -1,5 +1,5 @@
 /* Dense to sparse and back. Names and labels are kept. */
-#include "values.h"
+#include "core.h"
 
 static bool layout_is_zero(tk_value element) {
   return element.type == TK_STRING ? element.text.size == 0 : tk_number_real(element) == 0;
