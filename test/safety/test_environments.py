@@ -95,10 +95,14 @@ def test_a_locale_with_a_decimal_comma(usual, tmp_path, monkeypatch):
 
 
 def assert_right_or_refused(answers, usual, refusals):
-    # When SQLite refuses to declare a table's columns, it says one of these.
-    refusals = [*refusals, "vtable constructor failed", "no such table"]
     for query, answer in answers.items():
-        assert answer == usual[query] or any(words in answer for words in refusals), (query, answer)
+        if answer == usual[query]:
+            continue
+        assert isinstance(answer, str), (query, answer)
+        # When SQLite refuses to declare this table's columns, it gives no reason.
+        undeclared = "tensor_each" in query and answer in (
+            "vtable constructor failed: tensor_each", "no such table: tensor_each")
+        assert undeclared or any(words in answer for words in refusals), (query, answer)
 
 
 @pytest.mark.parametrize("limit, values, refusals", [
@@ -157,7 +161,9 @@ def test_an_authorizer_need_not_know_how_sources_are_read(verdict, action, name,
 def test_an_authorizer_that_denies_what_is_needed(action, name, usual):
     db = prepared()
     db.set_authorizer(answering(sqlite3.SQLITE_DENY, action, name))
-    assert_right_or_refused(tour(db), usual, ["not authorized", "prohibited"])
+    answers = tour(db)
+    assert answers != usual
+    assert_right_or_refused(answers, usual, ["not authorized", "prohibited"])
     db.set_authorizer(None)
     assert tour(db) == usual
 

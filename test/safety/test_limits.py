@@ -1,5 +1,6 @@
 """Input past a limit of docs/limits.md is refused before any large allocation."""
 
+import re
 import sqlite3
 
 import numpy as np
@@ -29,12 +30,12 @@ REFUSALS = {
     "take": (TOO_BIG, "tensor_take(?, 0, ?)", ROW, str([0] * 20000)),
     "csr": (TOO_BIG, f"tensor_csr({HUGE}, 'indptr')"),
     "covariance": (TOO_BIG, "tcovariance(?)", encode(np.ones(20000))),
-    "npy length": ("", "tensor(?)", NPY),
-    "raw length": ("", "tensor_from_raw(x'00', 'uint8', '[900000000]')"),
+    "npy length": ("cut short", "tensor(?)", NPY),
+    "raw length": ("not match", "tensor_from_raw(x'00', 'uint8', '[900000000]')"),
     "rank of JSON": ("at most 8", "tensor(?)", "[" * 9 + "1" + "]" * 9),
     "nesting of JSON": ("at most 8", "tensor(?)", "[" * 200000),
-    "nesting of axes": ("", "tensor_label('[1]', ?)", '[{"a":' * 50000),
-    "nesting of a list": ("", "tensor_sum('[1]', ?)", "[" * 200000),
+    "nesting of axes": ("malformed JSON", "tensor_label('[1]', ?)", '[{"a":' * 50000),
+    "nesting of a list": ("a flat list", "tensor_sum('[1]', ?)", "[" * 200000),
     "rank of a shape": ("at most 8", "tensor_reshape('[1]', ?)", str([1] * 9)),
     "rank of a stack": ("rank, 8", "tstack(?)", encode(np.ones((1,) * 8))),
     "rank of a source": ("at most 8", "* FROM treduce('VALUES (1,2,3,4,5,6,7,8,9,0)')"),
@@ -44,13 +45,13 @@ REFUSALS = {
     "oov_buckets": ("at most 2147483647", "tfit('x vocab(oov_buckets=2147483648)', 1)"),
     "fit width": ("at most 2147483647", "tfit('x hash(n=2147483647), y number', 1, 2)"),
     "feature names": (TOO_BIG, "tensor_feature_names(tfit('x hash(n=2147483647)', 1))"),
-    "fit columns": ("1000", "tfit(?, 1)", ",".join(f"c{i} number" for i in range(1001))),
-    "markers": ("100", "tfit(?, 1)", f"x number({','.join(['missing=a'] * 101)})"),
+    "fit columns": ("than 1000", "tfit(?, 1)", ",".join(f"c{i} number" for i in range(1001))),
+    "markers": ("more than 100 times", "tfit(?, 1)", f"x number({','.join(['missing=a'] * 101)})"),
     "n-gram range": ("at most 1024", "tensor_ngrams(?, 1, 1025)", WORDS),
     "n-gram bytes": (TOO_BIG, "tensor_ngrams(?, 1, 1024)", WORDS),
-    "separator": ("1024", "tensor_split('a', ?)", "b" * 1025),
-    "tokenizer words": ("32", "tensor_tokens('a', ?)", "porter " * 33),
-    "tokenizer bytes": ("4096", "tensor_tokens('a', ?)", "unicode61 tokenchars " + "é" * 3000),
+    "separator": ("1 to 1024 bytes", "tensor_split('a', ?)", "b" * 1025),
+    "tokenizer words": ("more than 32 words", "tensor_tokens('a', ?)", "porter " * 33),
+    "tokenizer bytes": ("4096 bytes", "tensor_tokens('a', ?)", "unicode61 tokenchars " + "é" * 3000),
 }
 
 
@@ -65,7 +66,7 @@ def test_a_refusal_takes_little_memory(case, db):
     db.one("SELECT peak_memory()")
     message = db.error(f"SELECT {expression}", *parameters)
     assert db.one("SELECT peak_memory()") < 3_000_000
-    assert message.startswith("t") and ": " in message and words in message
+    assert re.match(r"t\w+: ", message) and words in message
 
 
 def test_the_peak_is_measured(db):
@@ -148,3 +149,11 @@ def test_a_join_on_large_reals_gives_what_a_scan_does(declared, db):
         CREATE TABLE copy(x {declared}); INSERT INTO copy SELECT * FROM t""")
     join = "SELECT p.rowid, r.x FROM probes AS p CROSS JOIN {} AS r ON r.x = p.x + 0"
     assert db.rows(join.format("t")) == db.rows(join.format("copy")) != []
+
+
+def test_a_progress_handler_stops_rows_but_not_one_call(db):
+    ones = encode(np.ones(3_000_000, bool))
+    db.fill("t(x)", [(i,) for i in range(1000)])
+    db.set_progress_handler(lambda: True, 100)
+    assert db.error("SELECT tsum(x) FROM t") == "interrupted"
+    assert db.call("tensor_sum", ones) == 3_000_000

@@ -35,7 +35,7 @@ def test_quantiles_of_numbers(db):
         kind = int if all(isinstance(x, int) for x in values) else float
         result = json.loads(over(db, "tquantiles(x, ?)", values + [None], buckets))
         assert result == [kind(x) for x in boundaries(values, buckets)]
-        assert all(isinstance(x, kind) for x in result)
+        assert list(map(type, result)) == [kind] * (buckets - 1)
 
     check()
 
@@ -161,7 +161,7 @@ def test_errors(db, expression, values, words):
 
 
 def test_a_covariance_too_large_is_refused_at_once(db):
-    assert db.error("SELECT tcovariance(?)", encode(np.zeros(100_000, bool))).startswith("tcov")
+    assert "too big" in db.error("SELECT tcovariance(?)", encode(np.zeros(100_000, bool)))
 
 
 @pytest.mark.parametrize("call", ["tquantiles(?, 2)", "tsum(?, 0)", "tcovariance(?)"])

@@ -248,3 +248,34 @@ def test_raw_offers_only_the_dtypes_that_it_takes(db):
              "or uint8")
     for dtype in ["int16", "text"]:
         assert db.error("SELECT tensor_raw('[1]', ?)", dtype) == f"{offer}, not '{dtype}'"
+
+
+def test_every_bfloat16_and_every_byte_of_bits(db):
+    halves = np.arange(1 << 16, dtype="<u2")
+    assert db.call("tensor_from_raw", halves.tobytes(), "bfloat16") == encode(
+        (halves.astype("<u4") << 16).view("<f4"))
+    bits = np.unpackbits(halves.view("u1"), bitorder="little").astype(bool)
+    assert db.call("tensor_from_raw", halves.tobytes(), "bit") == encode(bits)
+    assert db.one("SELECT tensor_json(tensor_from_raw(x'fd', 'bit', '[1,3]'))") == (
+        "[[true,false,true]]")
+    assert "2 bytes" in db.error("SELECT tensor_from_raw(x'0000', 'bit', '[8]')")
+
+
+def test_float16_is_written_as_numpy_rounds_it(db):
+    every = np.append(np.arange(0x7c00, dtype="<u2").view("<f2").astype(float), 65536)
+    ties = (every[:-1] + every[1:]) / 2
+    reals = np.concatenate([every, ties, np.nextafter(ties, 0), np.nextafter(ties, np.inf),
+                            [1e300, np.inf, 5e-324]])
+    reals = np.concatenate([reals, -reals, [np.nan]])
+    with np.errstate(over="ignore"):
+        assert db.call("tensor_raw", encode(reals), "float16") == reals.astype("<f2").tobytes()
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8"])
+def test_bytes_are_written_exactly_or_not_at_all(db, dtype):
+    least, most = np.iinfo(dtype).min, np.iinfo(dtype).max
+    every = np.arange(least, most + 1)
+    for x in [encode(every), encode(every.astype("float32")), str((every * 1.0).tolist())]:
+        assert db.call("tensor_raw", x, dtype) == every.astype(dtype).tobytes()
+    for x in [f"[{least - 1}]", f"[{most + 1}]", "[0.5]", "[null]", "[1.00000000000000000001]"]:
+        assert "cannot hold" in db.error("SELECT tensor_raw(?, ?)", x, dtype)

@@ -93,14 +93,17 @@ def test_json_dtypes(db, given_text, dtype, written):
     assert db.one("SELECT tensor_json(tensor(?))", given_text) == written
 
 
-@pytest.mark.parametrize("text", [
-    "[[1,2],[3]]", "[1,[2]]", "[[1],2]", "[[],[1]]", '[1,"a"]', '["a",null]', "[1,]", "[1", "[1]]",
-    "[0x1]", "[1;2]", '["a]', '["\\x"]', "{,}", '{"shape":[2]}', "[" * 9 + "1" + "]" * 9,
-    "[" * 9999,
-    '{"shape":[2],"indices":[[2]],"values":[1]}', '{"shape":[2],"indices":[[0]],"values":[1,2]}',
+@pytest.mark.parametrize("cause, texts", [
+    ("uneven", ["[[1,2],[3]]", "[1,[2]]", "[[1],2]", "[[],[1]]"]),
+    ("string", ['[1,"a"]', '["a",null]']),
+    ("malformed", ["[1,]", "[1", "[1]]", "[0x1]", "[1;2]", '["a]', '["\\x"]', "{,}"]),
+    ("at most 8", ["[" * 9 + "1" + "]" * 9, "[" * 9999]),
+    ("indices", ['{"shape":[2]}', '{"shape":[2],"indices":[[0]],"values":[1,2]}']),
+    ("out of range", ['{"shape":[2],"indices":[[2]],"values":[1]}']),
 ])
-def test_bad_json(db, text):
-    assert db.error("SELECT tensor(?)", text).startswith("tensor: ")
+def test_bad_json(db, cause, texts):
+    messages = [db.error("SELECT tensor(?)", text) for text in texts]
+    assert [each for each in messages if not re.match(f"tensor: .*{cause}", each)] == []
 
 
 @given(masked(arrays(NUMERIC_DTYPES)), st.sampled_from(["float32", "float64", "int32", "int64"]))
@@ -235,7 +238,8 @@ def test_every_cut_of_a_tensor_is_refused(db):
     array = np.array([["a", "bc"]], dtype=object)
     x = encode(array, array != "", ["row", {"column": [1, "two"]}])
     for blob in [x[:size] for size in range(len(x))] + [x + b"\0"]:
-        assert db.error("SELECT tensor_json(?)", blob).startswith("tensor_json: ")
+        cause = "not a tensor" if len(blob) < 4 else "cut short" if blob < x else "bytes follow"
+        assert cause in db.error("SELECT tensor_json(?)", blob)
 
 
 def test_json_results_nest(db):

@@ -8,7 +8,8 @@
 
 #include <cmocka.h>
 
-#include "../../ext/kernel/analyzers/exact.h"
+#include "../../ext/kernel/analyzers/analyzer.h"
+#include "../../ext/kernel/analyzers/moments.h"
 
 #define OK(call) assert_int_equal(call, TK_OK)
 
@@ -36,7 +37,7 @@ static void exact_sums_round_as_the_processor_does(void **unused) {
     uint64_t count = next_random(&state) % 1000 + 1;
     tk_exact sum = {0}, product = {0};
     tk_exact_add(&sum, tk_term_of_real(a));
-    assert_true(tk_leading_quotient(tk_exact_leading(&sum), tk_leading_of(count)) ==
+    assert_true(tk_leading_quotient(tk_exact_leading(&sum), tk_leading_of_product(count, 1)) ==
                 a / (double)count);
     tk_exact_add(&sum, tk_term_of_real(near));
     assert_true(tk_leading_real(tk_exact_leading(&sum)) == a + near);
@@ -53,13 +54,13 @@ static void exact_sums_hold_the_largest_and_the_smallest(void **unused) {
   tk_term many = {huge.magnitude, huge.exponent + 62, false};
   tk_exact_add(&sum, many);
   tk_exact_add_product(&squares, many, huge);
-  assert_true(tk_exact_spread(&sum, &squares, (uint64_t)1 << 62).bits == 0);
+  assert_true(tk_exact_variance(&sum, &squares, (uint64_t)1 << 62) == 0);
 
   tk_exact_add_product(&squares, tiny, tiny);
   many.negative = true;
   tk_exact_add_product(&squares, many, huge);
   tk_leading left = tk_exact_leading(&squares);
-  assert_true(left.bits == (tk_uint128)1 << 127 && !left.more && !left.negative);
+  assert_true(left.high == (uint64_t)1 << 63 && left.low == 0 && !left.more && !left.negative);
   assert_int_equal(left.exponent + 127, -2148);
 }
 
@@ -170,6 +171,99 @@ static void quantiles_know_their_two_least_values(void **unused) {
   tk_quantiles_free(&cx, quantiles);
 }
 
+enum { MIXED_ROWS = 7 };
+
+/* Row r of some that start as integers and go on as reals, with NaNs and an infinity. A sparse row
+ * stores a third of the positions. It lasts until the next call. */
+static tk_tensor mixed_row(size_t r, bool sparse) {
+  static int64_t indices[WIDTH], memory[WIDTH];
+  tk_dtype dtype = r < 2 ? TK_INT64 : r % 2 ? TK_FLOAT32 : TK_FLOAT64;
+  tk_tensor row = {dtype,           sparse, .rank = 1, .indices = indices, .values = memory,
+                   .shape = {WIDTH}};
+  uint64_t state = r;
+  for (size_t i = sparse ? r % 3 : 0; i < WIDTH; i += sparse ? 3 : 1, row.count++) {
+    int64_t integer = (int64_t)next_random(&state) / 16;
+    double real = r == 4 && i % 5 == 0 ? NAN : (double)integer / 1e15;
+    indices[row.count] = (int64_t)i;
+    if (dtype == TK_INT64)
+      memory[row.count] = integer;
+    else if (dtype == TK_FLOAT64)
+      ((tk_f64 *)memory)[row.count] = real;
+    else
+      ((tk_f32 *)memory)[row.count] = r == 5 && i == 2 ? INFINITY : (float)real;
+  }
+  return row;
+}
+
+static void assert_same_bytes(tk_context *cx, tk_buffer *a, tk_buffer *b) {
+  assert_true(a->size > 0);
+  assert_int_equal(tk_text_compare(tk_buffer_text(a), tk_buffer_text(b)), 0);
+  tk_buffer_free(cx, a);
+  tk_buffer_free(cx, b);
+}
+
+/* The rows from `cut` on go to a second analyzer, and one of the two takes in the other. */
+static void analyze_in_two(tk_context *cx, tk_statistic statistic, int layout, size_t cut,
+                           tk_buffer *out) {
+  tk_analyzer *parts[2];
+  tk_value weight = tk_real(0.3), result;
+  for (int i = 0; i < 2; i++)
+    OK(tk_analyzer_new(cx, statistic, layout > 0, &parts[i]));
+  for (size_t r = 0; r < MIXED_ROWS; r++) {
+    tk_tensor row = mixed_row(r, layout == 2);
+    bool weighted = statistic == TK_STATISTIC_MEAN && r == 3;
+    OK(tk_analyzer_add(cx, parts[r >= cut], &row, weighted ? &weight : NULL));
+  }
+  tk_analyzer *taker = parts[cut % 2];
+  OK(tk_analyzer_merge(cx, taker, parts[1 - cut % 2]));
+  OK(tk_analyzer_result(cx, taker, true, out, &result));
+  if (result.type != TK_BLOB)
+    OK(tk_json_append_value(cx, out, result));
+  for (int i = 0; i < 2; i++)
+    tk_analyzer_free(cx, parts[i]);
+}
+
+static void merged_statistics_have_the_bits_of_one_pass(void **unused) {
+  (void)unused;
+  tk_context cx;
+  tk_context_init(&cx, tk_libc_host());
+  for (int statistic = TK_STATISTIC_SUM; statistic <= TK_STATISTIC_SIZE; statistic++) {
+    for (int layout = 0; layout < 3; layout++) {
+      for (size_t cut = 0; cut <= MIXED_ROWS; cut++) {
+        tk_buffer whole = {0}, merged = {0};
+        analyze_in_two(&cx, (tk_statistic)statistic, layout, MIXED_ROWS + 1, &whole);
+        analyze_in_two(&cx, (tk_statistic)statistic, layout, cut, &merged);
+        assert_same_bytes(&cx, &whole, &merged);
+      }
+    }
+  }
+  assert_int_equal(cx.memory_used, 0);
+}
+
+static void stored_moments_merge_and_refuse_every_cut(void **unused) {
+  (void)unused;
+  tk_context cx;
+  tk_context_init(&cx, tk_libc_host());
+  tk_moments direct = {0}, loaded = {0};
+  for (size_t r = 0; r < MIXED_ROWS; r++) {
+    tk_tensor row = mixed_row(r, false);
+    tk_moments part = {0};
+    tk_buffer stored = {0};
+    for (size_t i = 0; i < row.count; i++)
+      tk_moments_add(&direct, tk_tensor_element(&row, i));
+    tk_moments_add_elements(&cx, &part, row.dtype, row.values, row.count);
+    OK(tk_moments_store(&cx, &part, &stored));
+    for (size_t size = 0; size <= stored.size; size++)
+      assert_int_equal(tk_moments_load(&cx, &(tk_text){stored.bytes, size}, &loaded),
+                       size < stored.size ? TK_INVALID : TK_OK);
+    tk_buffer_free(&cx, &stored);
+  }
+  tk_buffer a = {0}, b = {0};
+  OK(tk_moments_store(&cx, &direct, &a));
+  OK(tk_moments_store(&cx, &loaded, &b));
+  assert_same_bytes(&cx, &a, &b);
+}
+
 static void misuse_is_an_error(void **unused) {
   (void)unused;
   tk_context cx;
@@ -195,6 +289,8 @@ int main(void) {
       cmocka_unit_test(portable_and_unaligned_give_the_same_bits),
       cmocka_unit_test(portable_covariance_gives_the_same_bits),
       cmocka_unit_test(quantiles_know_their_two_least_values),
+      cmocka_unit_test(merged_statistics_have_the_bits_of_one_pass),
+      cmocka_unit_test(stored_moments_merge_and_refuse_every_cut),
       cmocka_unit_test(misuse_is_an_error),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
