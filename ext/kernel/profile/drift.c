@@ -1,0 +1,213 @@
+/* The source's values are read as the reference's type says, and counted into its bins. Numbers and
+ * dates go straight to a bin. Categories are counted in the table that already holds the
+ * reference's own, which afterwards tells each one's bin and whether it is new. A column that the
+ * reference lacks has no type to go by, so it is profiled. */
+#include "drift.h"
+
+#include "../base/names.h"
+#include "../features/dates.h"
+#include "reference.h"
+
+/* An empty bin would make the index infinite. */
+#define LEAST_BIN_SHARE 0.0001
+
+typedef struct drift_column {
+  int source; /* its position there, or -1 */
+  int64_t missing, unseen;
+  int64_t counts[TK_MOST_BINS];
+} drift_column;
+
+struct tk_drift {
+  tk_reference reference;
+  int64_t rows;
+  tk_array columns; /* a drift_column for each of the reference's */
+  /* The columns that only the source has: their positions, and room to make a chunk of them. */
+  tk_profile *profile;
+  tk_array new_positions, new_columns;
+};
+
+static drift_column *drift_column_at(const tk_drift *drift, int position) {
+  return (drift_column *)drift->columns.data + position;
+}
+
+static tk_status match_drift_columns(tk_context *cx, tk_drift *drift, const tk_text *names,
+                                     int width) {
+  int *matched = memset(drift->new_positions.data, 0, (size_t)width * sizeof(int));
+  for (int c = 0; c < drift->reference.width; c++) {
+    drift_column *column = drift_column_at(drift, c);
+    *column = (drift_column){0};
+    TK_TRY(tk_match_name(cx, names, width, "column",
+                         tk_buffer_text(&tk_reference_at(&drift->reference, c)->name), false,
+                         &column->source));
+    if (column->source >= 0)
+      matched[column->source] = true;
+    TK_TRY(tk_tick(cx, 8 * (size_t)width));
+  }
+  return TK_OK;
+}
+
+/* Turns the flags that matching left in `new_positions` into the positions that have none. */
+static tk_status profile_new_columns(tk_context *cx, tk_drift *drift, const tk_text *names,
+                                     int width) {
+  int *positions = drift->new_positions.data, count = 0;
+  tk_array new_names = {0};
+  TK_TRY(tk_array_grow(cx, &drift->new_columns, (size_t)width * sizeof(tk_column)));
+  TK_TRY(tk_array_grow(cx, &new_names, (size_t)width * sizeof(tk_text)));
+  for (int c = 0; c < width; c++)
+    if (!positions[c]) {
+      ((tk_text *)new_names.data)[count] = names[c];
+      positions[count++] = c;
+    }
+  tk_status status = tk_profile_new(cx, new_names.data, count, NULL, &drift->profile);
+  tk_array_free(cx, &new_names);
+  return status;
+}
+
+tk_status tk_drift_new(tk_context *cx, tk_text snapshot, const tk_text *names, int width,
+                       tk_drift **drift) {
+  tk_drift *made = *drift = tk_new(cx, sizeof *made);
+  if (!made)
+    return TK_NO_MEMORY;
+  TK_TRY(tk_reference_read(cx, snapshot, &made->reference));
+  TK_TRY(tk_array_grow(cx, &made->columns, (size_t)made->reference.width * sizeof(drift_column)));
+  TK_TRY(tk_array_grow(cx, &made->new_positions, (size_t)width * sizeof(int)));
+  TK_TRY(match_drift_columns(cx, made, names, width));
+  return profile_new_columns(cx, made, names, width);
+}
+
+void tk_drift_free(tk_context *cx, tk_drift *drift) {
+  if (!drift)
+    return;
+  tk_reference_free(cx, &drift->reference);
+  tk_profile_free(cx, drift->profile);
+  tk_array_free(cx, &drift->columns);
+  tk_array_free(cx, &drift->new_positions);
+  tk_array_free(cx, &drift->new_columns);
+  tk_delete(cx, drift);
+}
+
+/* Makes *value a number, or a date's seconds. False if it is none. */
+static bool read_ordered_value(const tk_reference_column *before, tk_value *value) {
+  if (value->type == TK_BLOB)
+    return false;
+  if (before->type != TK_COLUMN_DATE)
+    return value->type != TK_STRING || tk_spells_number(value->text, value);
+  double seconds = 0;
+  bool read = tk_read_date(value, tk_buffer_text(&before->format), &seconds) == TK_DATE_READ;
+  *value = tk_real(seconds);
+  return read;
+}
+
+static size_t bin_of_number(const tk_reference_column *before, tk_value number) {
+  size_t bin = 0;
+  while (bin + 1 < before->bins && tk_value_compare(before->boundaries[bin], number) <= 0)
+    bin++;
+  return bin;
+}
+
+static tk_status bin_drift_value(tk_context *cx, tk_drift *drift, int c, tk_value value) {
+  const tk_reference_column *before = tk_reference_at(&drift->reference, c);
+  drift_column *now = drift_column_at(drift, c);
+  tk_phrase digits;
+  bool ordered = tk_type_is_ordered(before->type);
+  if (!tk_trim_filled(&value) || (ordered && !read_ordered_value(before, &value)) ||
+      (before->type == TK_COLUMN_EMPTY && value.type == TK_STRING &&
+       tk_spells_marker(value.text))) {
+    now->missing++;
+  } else if (ordered) {
+    now->counts[bin_of_number(before, value)]++;
+  } else if (before->bins) {
+    if (value.type != TK_BLOB)
+      value = tk_string(tk_category_text(&value, &digits));
+    return tk_column_counts_add(cx, &drift->reference.categories, c, &value,
+                                (tk_occurrences){1, 1});
+  }
+  return TK_OK;
+}
+
+tk_status tk_drift_add(tk_context *cx, tk_drift *drift, const tk_chunk *chunk) {
+  for (int c = 0; c < drift->reference.width; c++) {
+    int source = drift_column_at(drift, c)->source;
+    for (size_t row = 0; source >= 0 && row < chunk->count; row++)
+      TK_TRY(bin_drift_value(cx, drift, c, tk_chunk_value(chunk, source, row)));
+    TK_TRY(tk_tick(cx, 32 * chunk->count));
+  }
+  drift->rows += (int64_t)chunk->count;
+  tk_chunk unmatched = {chunk->count, drift->profile->width, chunk->first_row,
+                        drift->new_columns.data};
+  for (int c = 0; c < unmatched.width; c++)
+    unmatched.columns[c] = chunk->columns[((int *)drift->new_positions.data)[c]];
+  return tk_profile_add(cx, drift->profile, &unmatched);
+}
+
+static tk_status bin_category(tk_context *cx, void *user, const tk_counted *counted) {
+  (void)cx;
+  const tk_drift *drift = user;
+  drift_column *now = drift_column_at(drift, counted->column);
+  size_t bin = tk_reference_at(&drift->reference, counted->column)->bins - 1;
+  if (counted->first_row <= TK_FIRST_BIN_ROW)
+    bin = (size_t)(TK_FIRST_BIN_ROW - counted->first_row);
+  now->counts[bin] += counted->count;
+  now->unseen += counted->first_row > 0 ? counted->count : 0;
+  return TK_OK;
+}
+
+tk_status tk_drift_finish(tk_context *cx, tk_drift *drift) {
+  TK_TRY(tk_column_counts_each(cx, &drift->reference.categories, false, bin_category, drift));
+  tk_column_counts_free(cx, &drift->reference.categories);
+  return tk_survey_columns(cx, drift->profile);
+}
+
+int tk_drift_row_count(const tk_drift *drift) {
+  return drift->reference.width + drift->profile->width;
+}
+
+static tk_value share_of_rows(int64_t count, int64_t rows) {
+  return rows ? tk_real((double)count / (double)rows) : tk_null();
+}
+
+static double psi_term(const tk_drift *drift, int64_t before, int64_t now) {
+  double a = fmax((double)before / (double)drift->reference.rows, LEAST_BIN_SHARE);
+  double b = fmax((double)now / (double)drift->rows, LEAST_BIN_SHARE);
+  return (a - b) * log(a / b);
+}
+
+/* Two samples of one population differ too, by about (bins - 1)(1/n + 1/m). With the bin of the
+ * missing values there are before->bins + 1. */
+static void judge_drift(const tk_drift *drift, const tk_reference_column *before,
+                        const drift_column *now, tk_value *row) {
+  double psi = psi_term(drift, before->missing, now->missing);
+  for (size_t bin = 0; bin < before->bins; bin++)
+    psi += psi_term(drift, before->counts[bin], now->counts[bin]);
+  double chance =
+      (double)before->bins * (1 / (double)drift->reference.rows + 1 / (double)drift->rows);
+  const char *verdict = psi - chance < 0.1 ? "stable" : psi - chance < 0.25 ? "shifted" : "drifted";
+  row[TK_DRIFT_PSI] = tk_real(psi);
+  row[TK_DRIFT_VERDICT] = tk_string(tk_text_of(verdict));
+}
+
+void tk_drift_row(const tk_drift *drift, int position, tk_value row[TK_DRIFT_FIELDS]) {
+  for (int field = 0; field < TK_DRIFT_FIELDS; field++)
+    row[field] = tk_null();
+  if (position >= drift->reference.width) {
+    const tk_column_profile *column =
+        tk_profile_column(drift->profile, position - drift->reference.width);
+    row[TK_DRIFT_NAME] = tk_string(column->name);
+    row[TK_DRIFT_MISSING_NOW] = share_of_rows(column->missing, drift->rows);
+    row[TK_DRIFT_VERDICT] = tk_string(tk_text_of("new"));
+    return;
+  }
+  const tk_reference_column *before = tk_reference_at(&drift->reference, position);
+  const drift_column *now = drift_column_at(drift, position);
+  row[TK_DRIFT_NAME] = tk_string(tk_buffer_text(&before->name));
+  row[TK_DRIFT_MISSING_BEFORE] = share_of_rows(before->missing, drift->reference.rows);
+  if (now->source < 0) {
+    row[TK_DRIFT_VERDICT] = tk_string(tk_text_of("absent"));
+    return;
+  }
+  row[TK_DRIFT_MISSING_NOW] = share_of_rows(now->missing, drift->rows);
+  if (before->lists_values)
+    row[TK_DRIFT_UNSEEN] = share_of_rows(now->unseen, drift->rows);
+  if (before->bins && drift->reference.rows && drift->rows)
+    judge_drift(drift, before, now, row);
+}

@@ -1,0 +1,31 @@
+/* The few best values of a column under some score: its commonest, or the first of its strays.
+ * Ties go to the greater value, so the order in which they are offered does not matter. */
+#ifndef TK_PROFILE_EXAMPLES_H
+#define TK_PROFILE_EXAMPLES_H
+
+#include "counts.h"
+
+typedef struct tk_example {
+  int64_t score, count, first_row;
+  tk_value value;
+  tk_array text; /* holds the value's */
+} tk_example;
+
+/* Best first. Start it as {0}. */
+typedef struct tk_examples {
+  tk_array list;
+  size_t count;
+} tk_examples;
+
+static inline const tk_example *tk_example_at(const tk_examples *examples, size_t position) {
+  return (const tk_example *)examples->list.data + position;
+}
+
+/* Both keep the best `most`, which is the same in every call. */
+tk_status tk_keep_commonest(tk_context *cx, tk_examples *examples, size_t most,
+                            const tk_counted *counted);
+tk_status tk_keep_earliest(tk_context *cx, tk_examples *examples, size_t most,
+                           const tk_counted *counted);
+void tk_examples_free(tk_context *cx, tk_examples *examples);
+
+#endif

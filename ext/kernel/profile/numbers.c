@@ -1,0 +1,119 @@
+/* The distribution of each column of numbers or dates, from one walk over its distinct values in
+ * order. The count and the range are known by then, so each value finds its deciles and its bar as
+ * it passes. */
+#include "../analyzers/moments.h"
+#include "column.h"
+
+/* A sum of fewer values may be a coincidence. */
+enum { FEWEST_TOTALED = 4 };
+
+/* The column that the walk is in. */
+typedef struct sorted_walk {
+  tk_profile *profile;
+  tk_column_profile *column;
+  int64_t count, passed; /* of the values */
+  int next_decile;
+  double half_bar; /* half the width of a bar, which unlike the whole cannot overflow */
+  tk_counted greatest;
+  tk_moments moments;
+  /* Of the finite values, scaled to 0…1: the sums of their powers, from the 0th. */
+  double half_range, powers[4];
+} sorted_walk;
+
+/* Bars of integers have a whole width, or some would span one integer more than the others. */
+static void start_distribution(sorted_walk *walk, tk_column_profile *column) {
+  *walk = (sorted_walk){.profile = walk->profile, .column = column};
+  walk->count = walk->profile->rows - column->missing;
+  walk->half_range = fmax(column->survey.most / 2 - column->survey.least / 2, 0);
+  walk->half_bar = walk->half_range / TK_PROFILE_BAR_COUNT;
+  column->distribution.bar_count = walk->half_bar > 0 ? TK_PROFILE_BAR_COUNT : 1;
+  if (column->type == TK_COLUMN_INTEGER) {
+    walk->half_bar = ceil((2 * walk->half_range + 1) / TK_PROFILE_BAR_COUNT) / 2;
+    column->distribution.bar_count =
+        (int)fmin(walk->half_range / walk->half_bar + 1, TK_PROFILE_BAR_COUNT);
+  }
+}
+
+static void add_to_shape(sorted_walk *walk, double number, int64_t count) {
+  tk_distribution *distribution = &walk->column->distribution;
+  double half = number / 2 - walk->column->survey.least / 2;
+  double bar = half / walk->half_bar;
+  int last = distribution->bar_count - 1;
+  distribution->bars[bar >= last ? last : bar > 0 ? (int)bar : 0] += count;
+  if (!isfinite(number) || walk->half_range == 0)
+    return;
+  double scaled = half / walk->half_range, term = (double)count;
+  for (size_t power = 0; power < TK_COUNT_OF(walk->powers); power++) {
+    walk->powers[power] += term;
+    term *= scaled;
+  }
+}
+
+static double skewness_of(const double powers[4]) {
+  double mean = powers[1] / powers[0], square = powers[2] / powers[0];
+  double third = powers[3] / powers[0] - 3 * mean * square + 2 * mean * mean * mean;
+  return third / pow(square - mean * mean, 1.5);
+}
+
+/* Is the greatest value in the last row that is not blank, and the sum of the others? */
+static bool ends_with_total(const sorted_walk *walk, double mean) {
+  double greatest = tk_number_real(walk->greatest.value);
+  return walk->count > FEWEST_TOTALED && walk->greatest.count == 1 &&
+         walk->greatest.first_row >= walk->profile->rows - walk->profile->blank_rows &&
+         fabs(mean * (double)walk->count - 2 * greatest) < 1e-4 * greatest;
+}
+
+static void end_distribution(const sorted_walk *walk) {
+  if (!walk->column)
+    return;
+  tk_distribution *distribution = &walk->column->distribution;
+  distribution->max = walk->greatest.value;
+  distribution->mean = tk_moments_mean(&walk->moments);
+  distribution->deviation = sqrt(tk_moments_variance(&walk->moments));
+  distribution->skewness = skewness_of(walk->powers);
+  if (walk->column->type != TK_COLUMN_DATE && ends_with_total(walk, distribution->mean))
+    distribution->total_row = walk->greatest.first_row;
+}
+
+/* The position in the sorted values that tquantiles takes. */
+static int64_t decile_position(int decile, int64_t count) {
+  return (decile + 1) * (count / 10) + (decile + 1) * (count % 10) / 10;
+}
+
+static tk_status walk_number(tk_context *cx, void *user, const tk_counted *counted) {
+  sorted_walk *walk = user;
+  tk_column_profile *column = tk_profile_column(walk->profile, counted->column);
+  tk_distribution *distribution = &column->distribution;
+  double number = tk_number_real(counted->value);
+  if (!tk_type_is_ordered(column->type))
+    return TK_OK;
+  if (column != walk->column) {
+    end_distribution(walk);
+    start_distribution(walk, column);
+    distribution->min = counted->value;
+  }
+  for (; walk->next_decile < TK_DECILES &&
+         decile_position(walk->next_decile, walk->count) < walk->passed + counted->count;
+       walk->next_decile++) {
+    distribution->deciles[walk->next_decile] = counted->value;
+    distribution->below[walk->next_decile] = walk->passed;
+  }
+  walk->passed += counted->count;
+  walk->greatest = *counted;
+  add_to_shape(walk, number, counted->count);
+  if (column->type == TK_COLUMN_DATE)
+    return TK_OK;
+  column->uniques++;
+  distribution->has_fractions |= counted->value.type == TK_REAL;
+  tk_moments_add_repeated(&walk->moments, counted->value, counted->count);
+  if (isinf(number))
+    TK_TRY(tk_keep_earliest(cx, &distribution->infinities, 2, counted));
+  return tk_keep_commonest(cx, &column->top, TK_TOP_SHOWN, counted);
+}
+
+tk_status tk_summarize_numbers(tk_context *cx, tk_profile *profile) {
+  sorted_walk walk = {.profile = profile};
+  TK_TRY(tk_column_counts_each(cx, &profile->numbers, true, walk_number, &walk));
+  end_distribution(&walk);
+  return TK_OK;
+}

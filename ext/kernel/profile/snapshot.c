@@ -1,0 +1,105 @@
+/* Writes a snapshot: the bins of each column and the rows in them, as JSON that people can read
+ * and SQL can query. docs/snapshot-format.md is the contract, and reference.c the reader. */
+#include "column.h"
+
+static tk_status append_member(tk_context *cx, tk_buffer *out, const char *start, tk_value value) {
+  TK_TRY(tk_buffer_append_string(cx, out, start));
+  return tk_json_append_value(cx, out, value);
+}
+
+static tk_status append_bins(tk_context *cx, tk_buffer *out, const char *start,
+                             const tk_value *values, const int64_t *counts, size_t count) {
+  TK_TRY(tk_buffer_append_string(cx, out, start));
+  TK_TRY(tk_json_append_values(cx, out, values, count));
+  TK_TRY(tk_buffer_append_string(cx, out, ",\"counts\":"));
+  return tk_json_append_integers(cx, out, counts, count + 1);
+}
+
+static tk_status append_decile_bins(tk_context *cx, const tk_column_profile *column, int64_t rows,
+                                    tk_buffer *out) {
+  const tk_distribution *distribution = &column->distribution;
+  tk_value boundaries[TK_DECILES];
+  int64_t counts[TK_DECILES + 1], binned = 0;
+  size_t count = 0;
+  for (int i = 0; i < TK_DECILES; i++) {
+    if (count > 0 && distribution->below[i] == binned)
+      continue;
+    boundaries[count] = distribution->deciles[i];
+    counts[count++] = distribution->below[i] - binned;
+    binned = distribution->below[i];
+  }
+  counts[count] = rows - binned;
+  if (column->type == TK_COLUMN_DATE && column->date_format)
+    TK_TRY(append_member(cx, out,
+                         ",\"format\":", tk_string(tk_common_date_format(column->date_format))));
+  return append_bins(cx, out, ",\"boundaries\":", boundaries, counts, count);
+}
+
+static tk_status append_top_bins(tk_context *cx, const tk_examples *top, int64_t rows,
+                                 tk_buffer *out) {
+  tk_value values[TK_TOP_BINNED] = {0};
+  int64_t counts[TK_TOP_BINNED + 1];
+  for (size_t i = 0; i < top->count; i++) {
+    values[i] = tk_example_at(top, i)->value;
+    counts[i] = tk_example_at(top, i)->count;
+    rows -= counts[i];
+  }
+  counts[top->count] = rows;
+  return append_bins(cx, out, ",\"top\":", values, counts, top->count);
+}
+
+/* Each column's values come from one walk over all of them, which writes the columns between. */
+typedef struct snapshot_writer {
+  const tk_profile *profile;
+  tk_buffer *out;
+  int started; /* columns */
+  bool in_values;
+} snapshot_writer;
+
+static tk_status end_snapshot_column(tk_context *cx, snapshot_writer *writer) {
+  const char *end = writer->in_values ? "]}" : "}";
+  writer->in_values = false;
+  return writer->started ? tk_buffer_append_string(cx, writer->out, end) : TK_OK;
+}
+
+static tk_status start_snapshot_columns(tk_context *cx, snapshot_writer *writer, int count) {
+  tk_buffer *out = writer->out;
+  for (; writer->started < count; writer->started++) {
+    const tk_column_profile *column = tk_profile_column(writer->profile, writer->started);
+    int64_t rows = writer->profile->rows - column->missing;
+    TK_TRY(end_snapshot_column(cx, writer));
+    TK_TRY(append_member(cx, out,
+                         writer->started ? ",{\"name\":" : "{\"name\":", tk_string(column->name)));
+    TK_TRY(append_member(cx, out,
+                         ",\"type\":", tk_string(tk_text_of(tk_column_type_names[column->type]))));
+    TK_TRY(append_member(cx, out, ",\"missing\":", tk_integer(column->missing)));
+    if (tk_type_is_ordered(column->type))
+      TK_TRY(append_decile_bins(cx, column, rows, out));
+    else if (column->type == TK_COLUMN_CATEGORY || column->type == TK_COLUMN_EMPTY)
+      TK_TRY(append_top_bins(cx, &column->top, rows, out));
+  }
+  return TK_OK;
+}
+
+static tk_status append_known_value(tk_context *cx, void *user, const tk_counted *counted) {
+  snapshot_writer *writer = user;
+  const tk_column_profile *column = tk_profile_column(writer->profile, counted->column);
+  if (column->type != TK_COLUMN_CATEGORY || column->uniques > TK_MOST_SNAPSHOT_VALUES)
+    return TK_OK;
+  TK_TRY(start_snapshot_columns(cx, writer, counted->column + 1));
+  const char *start = writer->in_values ? "," : ",\"values\":[";
+  writer->in_values = true;
+  return append_member(cx, writer->out, start, tk_string(tk_unfolded_value(counted->value.text)));
+}
+
+tk_status tk_profile_append_snapshot(tk_context *cx, tk_profile *profile, tk_buffer *out) {
+  snapshot_writer writer = {.profile = profile, .out = out};
+  assert(profile->tokenizers);
+  TK_TRY(append_member(cx, out, "{\"snapshot\":", tk_integer(TK_SNAPSHOT_VERSION)));
+  TK_TRY(append_member(cx, out, ",\"rows\":", tk_integer(profile->rows)));
+  TK_TRY(tk_buffer_append_string(cx, out, ",\"columns\":["));
+  TK_TRY(tk_column_counts_each(cx, &profile->folded, true, append_known_value, &writer));
+  TK_TRY(start_snapshot_columns(cx, &writer, profile->width));
+  TK_TRY(end_snapshot_column(cx, &writer));
+  return tk_buffer_append_string(cx, out, "]}");
+}

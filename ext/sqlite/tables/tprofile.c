@@ -1,0 +1,122 @@
+/* tprofile: a row for each column of a source. A row holds only that column's position, and each
+ * field is put into words when SQLite asks for it. */
+#include "../functions/tokenizer.h"
+#include "profiling.h"
+
+enum { PROFILE_SNAPSHOT = TK_PROFILE_FIELDS };
+
+typedef struct profile_state {
+  tsql_profile made;
+  tk_buffer snapshot; /* once it has been asked for */
+  int given;
+} profile_state;
+
+tk_status tsql_pick_and_name_columns(tsql_source *source, tsql_names *names) {
+  for (int column = 0; column < tsql_source_column_count(source); column++) {
+    const char *name = tsql_source_column_name(source, column);
+    if (!name)
+      return TK_NO_MEMORY;
+    TK_TRY(tsql_names_add(names, tk_text_of(name)));
+    TK_TRY(tsql_source_pick(source, column));
+  }
+  return TK_OK;
+}
+
+static tk_status add_profile_chunk(tk_context *cx, void *profile, const tk_chunk *chunk,
+                                   tk_place *place) {
+  (void)place;
+  return tk_profile_add(cx, profile, chunk);
+}
+
+tk_status tsql_profile_source(const tsql_stream *stream, tsql_source *source, tsql_profile *made) {
+  tsql_names names = {0};
+  made->tokenizers = tsql_tokenizers();
+  tk_status status = tsql_pick_and_name_columns(source, &names);
+  if (status == TK_OK)
+    status =
+        tk_profile_new(stream->cx, names.names, names.count, &made->tokenizers, &made->profile);
+  made->width = names.count;
+  tsql_names_free(&names);
+  TK_TRY(status);
+  TK_TRY(tsql_scan(stream, source, add_profile_chunk, made->profile));
+  return tk_profile_finish(stream->cx, made->profile);
+}
+
+static tk_status profile_open(tsql_stream *stream) {
+  stream->width = 1;
+  return TK_OK;
+}
+
+static tk_status profile_declare(tsql_table *table, const tsql_stream *stream) {
+  static const char *const fields[TK_PROFILE_FIELDS][2] = {
+      {"name", "TEXT"},       {"rows", "INTEGER"},   {"type", "TEXT"}, {"missing", "INTEGER"},
+      {"uniques", "INTEGER"}, {"min", NULL},         {"max", NULL},    {"mean", "REAL"},
+      {"deviation", "REAL"},  {"quantiles", "TEXT"}, {"top", "TEXT"},  {"bars", "TEXT"},
+      {"spec", "TEXT"},       {"notes", "TEXT"}};
+  (void)stream;
+  for (int field = 0; field < TK_PROFILE_FIELDS; field++) {
+    TK_TRY(
+        tsql_declare(table, tk_text_of(fields[field][0]), fields[field][1], TSQL_COMPUTED, field));
+    if (field == TK_PROFILE_QUANTILES || field == TK_PROFILE_TOP)
+      tsql_mark_json(table);
+  }
+  TK_TRY(tsql_declare_arguments(table));
+  TK_TRY(tsql_declare_hidden(table, "snapshot", TSQL_COMPUTED, PROFILE_SNAPSHOT));
+  tsql_mark_json(table);
+  return TK_OK;
+}
+
+static tk_status profile_run(tsql_stream *stream) {
+  return tsql_profile_source(stream, &stream->source, &((profile_state *)stream->state)->made);
+}
+
+static tk_status profile_end(tk_context *cx, void *state) {
+  (void)cx;
+  ((profile_state *)state)->given = 0;
+  return TK_OK;
+}
+
+static tk_status profile_next(tk_context *cx, void *sink, tk_value *row, int64_t *number) {
+  profile_state *state = sink;
+  (void)cx;
+  row[0] = tk_integer(state->given);
+  *number = state->given < state->made.width ? ++state->given : 0;
+  return TK_OK;
+}
+
+static tk_status profile_compute(const tsql_stream *stream, int which, const tk_value *row,
+                                 tk_buffer *scratch, tk_value *value) {
+  profile_state *state = stream->state;
+  tk_profile *profile = state->made.profile;
+  if (which != PROFILE_SNAPSHOT)
+    return tk_profile_describe(stream->cx, profile, (int)row[0].integer, (tk_profile_field)which,
+                               scratch, value);
+  if (state->snapshot.size == 0) {
+    TK_TRY(tk_profile_append_snapshot(stream->cx, profile, scratch));
+    TK_TRY(tk_buffer_append(stream->cx, &state->snapshot, scratch->bytes, scratch->size));
+  }
+  *value = tk_string(tk_buffer_text(&state->snapshot));
+  return TK_OK;
+}
+
+static void profile_release(tk_context *cx, void *sink) {
+  profile_state *state = sink;
+  tk_profile_free(cx, state->made.profile);
+  tk_buffer_free(cx, &state->snapshot);
+}
+
+const tsql_table_kind tsql_tprofile = {
+    .name = "tprofile",
+    .options = {"source"},
+    .arguments = 1,
+    .called_only = true,
+    .state_size = sizeof(profile_state),
+    .open = profile_open,
+    .declare = profile_declare,
+    .run = profile_run,
+    .end = profile_end,
+    .next = profile_next,
+    .blocking = true,
+    .compute = profile_compute,
+    .release = profile_release,
+};
