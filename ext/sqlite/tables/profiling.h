@@ -1,24 +1,18 @@
-/* What tprofile and tdrift share. */
+/* What tprofile, tdrift and the star of a spec share. */
 #ifndef TSQL_PROFILING_H
 #define TSQL_PROFILING_H
 
 #include "../../kernel/profile/profile.h"
+#include "../functions/tokenizer.h"
 #include "table.h"
 
 extern const tsql_table_kind tsql_tprofile, tsql_tdrift;
 
-/* Picks each column of the source, and adds its name to `names`. */
-tk_status tsql_pick_and_name_columns(tsql_source *source, tsql_names *names);
-
-/* A source's finished profile, with all that its notes and snapshot need. Start it as {0}, and do
- * not move it. */
-typedef struct tsql_profile {
-  tk_profile *profile;
-  tk_tokenizers tokenizers;
-  int width;
-} tsql_profile;
-
-/* Free made->profile even if this fails. */
-tk_status tsql_profile_source(const tsql_stream *stream, tsql_source *source, tsql_profile *made);
+tk_status tsql_pick_every_column(tsql_source *source);
+tk_status tsql_name_picked_columns(const tsql_source *source, tsql_names *names);
+/* The finished profile of the picked columns. `tokenizers` are as for tk_profile_new. Free *profile
+ * even if this fails. */
+tk_status tsql_profile_picked(const tsql_stream *stream, const tsql_source *source,
+                              const tk_tokenizers *tokenizers, tk_profile **profile);
 
 #endif

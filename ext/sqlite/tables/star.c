@@ -1,13 +1,64 @@
-/* Writes out the star of a spec. */
+/* Writes out the star of a spec. Only the columns that it stands for are profiled. */
 #include "fitting.h"
+#include "profiling.h"
+
+static bool is_picked_among(const tsql_source *source, int count, int column) {
+  for (int i = 0; i < count; i++)
+    if (source->picked[i] == column)
+      return true;
+  return false;
+}
+
+/* The written spec will find the column by its name, so that must be possible. */
+static tk_status pick_star_column(tk_context *cx, tsql_source *source, int column) {
+  const char *name = tsql_source_column_name(source, column);
+  if (!name)
+    return TK_NO_MEMORY;
+  if (!*name)
+    return TK_FAIL(cx, "column %d of the source has no name; give it one with AS", column + 1);
+  TK_TRY(tsql_source_match(cx, source, tk_text_of(name), true, &column));
+  TK_TRY(tk_tick(cx, 16 * (size_t)tsql_source_column_count(source)));
+  return tsql_source_pick(source, column);
+}
+
+static tk_status pick_star_columns(tsql_stream *stream, const tk_spec *spec, int skipped) {
+  tsql_source *source = &stream->source;
+  TK_TRY(tsql_pick_spec_columns(stream, spec, false));
+  int named = source->width;
+  for (int column = 0; column < tsql_source_column_count(source); column++)
+    if (column != skipped && !is_picked_among(source, named, column))
+      TK_TRY(pick_star_column(stream->cx, source, column));
+  if (source->width > TK_MAX_FIT_COLUMNS)
+    return TK_FAIL(stream->cx, "with * the spec has %d columns, and a fit takes at most %d",
+                   source->width, TK_MAX_FIT_COLUMNS);
+  source->width -= named;
+  for (int i = 0; i < source->width; i++)
+    source->picked[i] = source->picked[named + i];
+  return TK_OK;
+}
+
+static tk_status append_star_items(tsql_stream *stream, tk_profile **profile, tk_buffer *out) {
+  TK_TRY(tsql_profile_picked(stream, &stream->source, NULL, profile));
+  for (int column = 0; column < stream->source.width; column++) {
+    TK_TRY(tk_buffer_append_string(stream->cx, out, out->size ? ", " : ""));
+    TK_TRY(tk_profile_append_item(stream->cx, *profile, column, out));
+  }
+  return TK_OK;
+}
 
 tk_status tsql_expand_spec(tsql_stream *stream, tk_text spec, int skipped, tk_buffer *out) {
   tk_spec parsed = {0};
+  tk_profile *profile = NULL;
+  assert(out->size == 0 && stream->source.width == 0);
   tk_status status = tk_spec_parse(stream->cx, spec, &parsed);
-  (void)skipped;
   if (status == TK_OK)
-    status = parsed.has_star ? TK_FAIL(stream->cx, "* is not supported; list the columns")
-                             : tk_spec_append_text(stream->cx, &parsed, out);
+    status = tk_spec_append_text(stream->cx, &parsed, out);
+  if (status == TK_OK && parsed.has_star)
+    status = pick_star_columns(stream, &parsed, skipped);
+  if (status == TK_OK && stream->source.width > 0)
+    status = append_star_items(stream, &profile, out);
+  stream->source.width = 0;
+  tk_profile_free(stream->cx, profile);
   tk_spec_free(stream->cx, &parsed);
   return status;
 }

@@ -41,13 +41,16 @@ static tk_status drift_declare(tsql_table *table, const tsql_stream *stream) {
 
 static tk_status snapshot_reference(const tsql_stream *stream, tk_buffer *snapshot) {
   tsql_source source = {0};
-  tsql_profile made = {0};
+  tk_tokenizers tokenizers = tsql_tokenizers();
+  tk_profile *profile = NULL;
   tk_status status = tsql_open_source(stream, DRIFT_REFERENCE, &source);
   if (status == TK_OK)
-    status = tsql_profile_source(stream, &source, &made);
+    status = tsql_pick_every_column(&source);
   if (status == TK_OK)
-    status = tk_profile_append_snapshot(stream->cx, made.profile, snapshot);
-  tk_profile_free(stream->cx, made.profile);
+    status = tsql_profile_picked(stream, &source, &tokenizers, &profile);
+  if (status == TK_OK)
+    status = tk_profile_append_snapshot(stream->cx, profile, snapshot);
+  tk_profile_free(stream->cx, profile);
   tsql_source_close(&source);
   return TK_AT(stream->cx, status, "reference");
 }
@@ -58,7 +61,8 @@ static tk_status start_drift(tsql_stream *stream, tsql_names *names, tk_buffer *
     TK_TRY(snapshot_reference(stream, made));
     snapshot.text = tk_buffer_text(made);
   }
-  TK_TRY(tsql_pick_and_name_columns(&stream->source, names));
+  TK_TRY(tsql_pick_every_column(&stream->source));
+  TK_TRY(tsql_name_picked_columns(&stream->source, names));
   return tk_drift_new(stream->cx, snapshot.text, names->names, names->count,
                       &((drift_state *)stream->state)->drift);
 }

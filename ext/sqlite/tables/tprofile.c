@@ -1,23 +1,28 @@
 /* tprofile: a row for each column of a source. A row holds only that column's position, and each
  * field is put into words when SQLite asks for it. */
-#include "../functions/tokenizer.h"
 #include "profiling.h"
 
 enum { PROFILE_SNAPSHOT = TK_PROFILE_FIELDS };
 
 typedef struct profile_state {
-  tsql_profile made;
+  tk_profile *profile;
+  tk_tokenizers tokenizers;
   tk_buffer snapshot; /* once it has been asked for */
-  int given;
+  int width, given;
 } profile_state;
 
-tk_status tsql_pick_and_name_columns(tsql_source *source, tsql_names *names) {
-  for (int column = 0; column < tsql_source_column_count(source); column++) {
-    const char *name = tsql_source_column_name(source, column);
+tk_status tsql_pick_every_column(tsql_source *source) {
+  for (int column = 0; column < tsql_source_column_count(source); column++)
+    TK_TRY(tsql_source_pick(source, column));
+  return TK_OK;
+}
+
+tk_status tsql_name_picked_columns(const tsql_source *source, tsql_names *names) {
+  for (int i = 0; i < source->width; i++) {
+    const char *name = tsql_source_column_name(source, source->picked[i]);
     if (!name)
       return TK_NO_MEMORY;
     TK_TRY(tsql_names_add(names, tk_text_of(name)));
-    TK_TRY(tsql_source_pick(source, column));
   }
   return TK_OK;
 }
@@ -28,23 +33,21 @@ static tk_status add_profile_chunk(tk_context *cx, void *profile, const tk_chunk
   return tk_profile_add(cx, profile, chunk);
 }
 
-tk_status tsql_profile_source(const tsql_stream *stream, tsql_source *source, tsql_profile *made) {
+tk_status tsql_profile_picked(const tsql_stream *stream, const tsql_source *source,
+                              const tk_tokenizers *tokenizers, tk_profile **profile) {
   tsql_names names = {0};
-  made->tokenizers = tsql_tokenizers();
-  tk_status status = tsql_pick_and_name_columns(source, &names);
+  tk_status status = tsql_name_picked_columns(source, &names);
   if (status == TK_OK)
-    status =
-        tk_profile_new(stream->cx, names.names, names.count, &made->tokenizers, &made->profile);
-  made->width = names.count;
+    status = tk_profile_new(stream->cx, names.names, names.count, tokenizers, profile);
   tsql_names_free(&names);
   TK_TRY(status);
-  TK_TRY(tsql_scan(stream, source, add_profile_chunk, made->profile));
-  return tk_profile_finish(stream->cx, made->profile);
+  TK_TRY(tsql_scan(stream, source, add_profile_chunk, *profile));
+  return tk_profile_finish(stream->cx, *profile);
 }
 
 static tk_status profile_open(tsql_stream *stream) {
   stream->width = 1;
-  return TK_OK;
+  return tsql_pick_every_column(&stream->source);
 }
 
 static tk_status profile_declare(tsql_table *table, const tsql_stream *stream) {
@@ -67,7 +70,10 @@ static tk_status profile_declare(tsql_table *table, const tsql_stream *stream) {
 }
 
 static tk_status profile_run(tsql_stream *stream) {
-  return tsql_profile_source(stream, &stream->source, &((profile_state *)stream->state)->made);
+  profile_state *state = stream->state;
+  state->tokenizers = tsql_tokenizers();
+  state->width = stream->source.width;
+  return tsql_profile_picked(stream, &stream->source, &state->tokenizers, &state->profile);
 }
 
 static tk_status profile_end(tk_context *cx, void *state) {
@@ -80,14 +86,14 @@ static tk_status profile_next(tk_context *cx, void *sink, tk_value *row, int64_t
   profile_state *state = sink;
   (void)cx;
   row[0] = tk_integer(state->given);
-  *number = state->given < state->made.width ? ++state->given : 0;
+  *number = state->given < state->width ? ++state->given : 0;
   return TK_OK;
 }
 
 static tk_status profile_compute(const tsql_stream *stream, int which, const tk_value *row,
                                  tk_buffer *scratch, tk_value *value) {
   profile_state *state = stream->state;
-  tk_profile *profile = state->made.profile;
+  tk_profile *profile = state->profile;
   if (which != PROFILE_SNAPSHOT)
     return tk_profile_describe(stream->cx, profile, (int)row[0].integer, (tk_profile_field)which,
                                scratch, value);
@@ -101,7 +107,7 @@ static tk_status profile_compute(const tsql_stream *stream, int which, const tk_
 
 static void profile_release(tk_context *cx, void *sink) {
   profile_state *state = sink;
-  tk_profile_free(cx, state->made.profile);
+  tk_profile_free(cx, state->profile);
   tk_buffer_free(cx, &state->snapshot);
 }
 

@@ -1,0 +1,103 @@
+"""The star of a spec: it takes what tprofile suggests, and the fit can read what it was given."""
+
+import json
+import math
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from support import connect, encode, to_array
+
+
+def spec_of(db, source="s", spec="*"):
+    return db.one("SELECT tensor_fit_spec(fit) FROM tfit(?, ?)", source, spec)
+
+
+def features(db, spec="*"):
+    rows = db.rows("SELECT features FROM tapply('s', (SELECT fit FROM tfit('s', ?)))", spec)
+    return np.array([to_array(vector) for vector, in rows])
+
+
+def test_it_follows_the_named_columns_in_the_order_of_the_source(db):
+    db.fill("s(a, ' B', y, same, c)", [(1, 5, 0, 7, "u"), (2, 6, 1, 7, "v")])
+    spec = spec_of(db, spec="y label, b number, *")
+    assert spec == "y label, b number, a zscore(fill=median), same ignore, c onehot(top_k=1000)"
+    assert db.one("SELECT fit FROM tfit('s', ?)", spec) == db.one(
+        "SELECT fit FROM tfit('s', 'y label, b number, *')")
+    assert spec_of(db, "SELECT a FROM s", "a number, *") == "a number"
+
+
+def test_its_features_are_those_of_numpy(db):
+    db.fill("s(x)", [("1",), ("n/a",), ("2",), ("9",), (math.inf,)])
+    x = np.array([1, 2, 2, 9, 2])
+    assert features(db) == pytest.approx(np.c_[(x - x.mean()) / x.std(), [0, 1, 0, 0, 1]])
+
+
+@pytest.mark.parametrize("name", ["*", "a b", 'say "a"', "a, b ignore", "f(x)", "'a'", " a", "é"])
+def test_any_name_stays_a_name(db, name):
+    db.fill(f"s([{name}])", [(1,), (2,)])
+    assert json.loads(db.one("SELECT tensor_feature_names(fit) FROM tfit('s', '*')")) == [name]
+
+
+@pytest.mark.parametrize("source, spec, message", [
+    ("SELECT 1 AS a, 2 AS a", "*", "more than one column 'a'"),
+    ('SELECT 1 AS a, 2 AS ""', "*", "column 2 of the source has no name"),
+    ("SELECT 1 AS a", "b number, *", "no column 'b'"),
+    ("SELECT " + ", ".join(f"1 AS c{i}" for i in range(1001)), "*", "1001 columns"),
+], ids=["twice", "unnamed", "absent", "wide"])
+def test_sources_that_it_refuses(db, source, spec, message):
+    assert message in db.error("SELECT fit FROM tfit(?, ?)", source, spec)
+
+
+def test_an_empty_source_has_no_fit(db):
+    db.fill("s(a, b)", [])
+    assert db.rows("SELECT fit FROM tfit('s', '*')") == []
+
+
+DAYS = [f"{day}/01/2024" for day in range(1, 29)]
+
+
+@pytest.mark.parametrize("values, quoted, missing", [
+    ([*range(50), "12 kg", "?", 'a "b", c'], "'12 kg' in row 51", 3),
+    ([*range(50), "1,5"], "'1,5' in row 51 (a number has no commas", 1),
+    ([*DAYS, "soon", None], "'soon' in row 29", 2),
+    ([*DAYS[:12], None], "two ways, as '1/01/2024' in row 1", 1),
+])
+def test_the_item_that_an_error_shows_works(db, values, quoted, missing):
+    db.fill('s("a b")', [(value,) for value in values])
+    message = db.error("SELECT fit FROM tfit('s', '*')")
+    assert quoted in message
+    item = re.search(r"before \* write (.*\)), or", message)[1]
+    assert features(db, item + ", *")[:, -1].sum() == missing
+
+
+def test_an_error_says_when_it_cannot_list_every_stray(db):
+    db.fill("s(x)", [(i if i % 25 else f"a rather long stray {i}",) for i in range(1000)])
+    assert db.error("SELECT fit FROM tfit('s', '*')").endswith(", missing=...), or x onehot")
+
+
+CELLS = [
+    st.one_of(st.integers(-9, 9), st.floats(), st.sampled_from(["true", "1e999", " 2.5", "-inf"])),
+    st.one_of(st.dates().map(str), st.dates().map(lambda day: day.strftime("%d.%m.%Y"))),
+    st.one_of(st.text(max_size=5), st.integers()),
+    st.lists(st.sampled_from(["a", "b", "c", "!"]), min_size=4, max_size=6).map(" ".join),
+    st.sampled_from(["[1,2]", "[3,4]", "[5]", encode([1.5, 0])]),
+    st.sampled_from([encode(["a", "b"]), encode(["c"]), encode([["d"]]), encode("e")]),
+]
+GAPS = st.sampled_from([None, "", " ", "NaN", "n/a", "?"])
+
+
+@settings(max_examples=300)
+@given(st.one_of(*(st.lists(st.one_of(cell, cell, cell, GAPS), min_size=1) for cell in CELLS)))
+def test_what_is_suggested_can_be_fitted_and_applied(values):
+    db = connect()
+    db.fill("s(anchor, x)", [(0, value) for value in values])
+    item = db.one("SELECT spec FROM tprofile('s') WHERE name = 'x'")
+    if item is None:
+        assert "before * write" in db.error("SELECT fit FROM tfit('s', 'anchor number, *')")
+    else:
+        assert spec_of(db, spec="anchor number, *") == f"anchor number, {item}"
+        assert np.isfinite(features(db, "anchor number, *")).all()
