@@ -10,8 +10,8 @@
 /* One row. The values of an XGBoost model's rows have been rounded to float32. */
 typedef struct tk_features {
   size_t count;
-  const uint32_t *positions; /* ascending; NULL if the row is dense */
-  const double *values;
+  const tk_u32 *positions; /* ascending; NULL if the row is dense */
+  const tk_f64 *values;
 } tk_features;
 
 /* What an entry that a sparse row lacks stands for. */
@@ -35,18 +35,35 @@ typedef struct tk_feature_batch {
   tk_array spans, positions, values;
 } tk_feature_batch;
 
-/* Adds `count` dense rows, whose values the caller writes and passes to tk_round_features. */
+/* Adds a dense row, whose values the caller writes and passes to tk_round_features. */
 tk_status tk_feature_batch_add_dense(tk_context *cx, tk_feature_batch *batch, const tk_model *model,
-                                     size_t count, double **values);
-/* Makes the values of dense rows what the model's library would take them for. */
-void tk_round_features(const tk_model *model, double *values, size_t count);
+                                     double **values);
+/* Makes the values of a dense row what the model's library would take them for. */
+void tk_round_features(const tk_model *model, double *values);
+
+/* Where the entries of a new sparse row go. */
+typedef struct tk_entry_slots {
+  uint32_t *positions; /* NULL if the row is kept dense */
+  double *values;
+} tk_entry_slots;
+
+/* Adds a sparse row of `count` entries, which the caller sets in order of position. */
+tk_status tk_feature_batch_add_sparse(tk_context *cx, tk_feature_batch *batch,
+                                      const tk_model *model, size_t count, tk_entry_slots *slots);
+
+TK_INLINE void tk_set_entry(tk_entry_slots slots, size_t entry, int64_t position, double value) {
+  if (slots.positions)
+    slots.positions[entry] = (uint32_t)position;
+  slots.values[slots.positions ? entry : (size_t)position] = value;
+}
+
 /* Adds a numeric vector of the model's width. */
 tk_status tk_feature_batch_add(tk_context *cx, tk_feature_batch *batch, const tk_model *model,
                                const tk_tensor *vector);
-/* Both last until the batch changes. A slice is only for reading. */
-tk_feature_batch tk_feature_batch_slice(const tk_feature_batch *batch, size_t first, size_t count);
+/* It lasts until the batch changes. */
 tk_features tk_feature_batch_row(const tk_feature_batch *batch, size_t row);
-void tk_feature_batch_clear(tk_feature_batch *batch);
+/* Drops the rows after the first `count`. */
+void tk_feature_batch_cut(tk_feature_batch *batch, size_t count);
 void tk_feature_batch_free(tk_context *cx, tk_feature_batch *batch);
 
 #endif

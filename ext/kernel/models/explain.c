@@ -163,7 +163,7 @@ static tk_status explain_tree(tk_context *cx, explainer *e, tk_tree tree, size_t
 static tk_status explain_forest(tk_context *cx, explainer *e, tk_array *memory, double *out) {
   size_t outputs = e->model->header.outputs;
   size_t numbers = (1 + 2 * (e->depth + 1)) * e->points;
-  TK_TRY(tk_array_resize(cx, memory, numbers * sizeof(double) + e->depth * sizeof(shap_frame), 1));
+  TK_TRY(tk_array_grow(cx, memory, numbers * sizeof(double) + e->depth * sizeof(shap_frame)));
   e->nodes = memory->data;
   e->products = e->nodes + e->points;
   e->sums = e->products + (e->depth + 1) * e->points;

@@ -79,13 +79,17 @@ tk_status tk_apply_link(tk_context *cx, const tk_model *model, double *margins) 
   return TK_OK;
 }
 
+tk_status tk_model_class(tk_context *cx, const tk_model *model, size_t position, tk_value *label) {
+  tk_text labels = model->sections[TK_SECTION_CLASSES];
+  *label = tk_integer((int64_t)position);
+  return labels.size ? tk_value_list_item(cx, labels, position, label) : TK_OK;
+}
+
 tk_status tk_likeliest_class(tk_context *cx, const tk_model *model, const double *margins,
                              tk_value *label) {
   size_t outputs = model->header.outputs;
   if (model->header.classes == 0)
     return TK_FAIL(cx, "the model has no classes: it is a regression, or has several targets");
   size_t best = outputs == 1 ? margins[0] > 0 : greatest_margin(margins, outputs);
-  *label = tk_integer((int64_t)best);
-  tk_text labels = model->sections[TK_SECTION_CLASSES];
-  return labels.size ? tk_value_list_item(cx, labels, best, label) : TK_OK;
+  return tk_model_class(cx, model, best, label);
 }

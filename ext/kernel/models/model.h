@@ -42,6 +42,14 @@ typedef struct tk_linear_model {
 /* Fails if a weight is not finite, or if the classes do not suit the outputs and the link. */
 tk_status tk_linear_model_write(tk_context *cx, const tk_linear_model *linear, tk_buffer *out);
 
+/* From a library's file or a stored model. `fit` has NULL bytes for none. `options` is NULL or
+ * text. */
+tk_status tk_model_compile(tk_context *cx, tk_text file, tk_text fit, tk_value options,
+                           tk_buffer *out);
+tk_status tk_json_append_model(tk_context *cx, tk_buffer *out, tk_text model);
+
+/* Fails unless it is a BLOB with a model's signature. */
+tk_status tk_require_model(tk_context *cx, tk_value value);
 /* The bytes of the fit inside a stored model. It is an error if there is none. */
 tk_status tk_model_fit(tk_context *cx, tk_text model, tk_text *fit);
 

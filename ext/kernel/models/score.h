@@ -27,7 +27,9 @@ void tk_scorer_free(tk_context *cx, tk_scorer *scorer);
 size_t tk_prediction_size(const tk_model *model);
 /* Turns a row's margins, none of them NaN, into its prediction, in place. */
 tk_status tk_apply_link(tk_context *cx, const tk_model *model, double *margins);
-/* The label of the likeliest class, or else its number. Fails for a regression. */
+/* The label of a class, or else its number. */
+tk_status tk_model_class(tk_context *cx, const tk_model *model, size_t position, tk_value *label);
+/* Fails for a regression. */
 tk_status tk_likeliest_class(tk_context *cx, const tk_model *model, const double *margins,
                              tk_value *label);
 

@@ -78,10 +78,15 @@ static bool model_trees_are_valid(const tk_model *model) {
           section_has_size(model, TK_SECTION_SHARES, splits * 2 * number_size));
 }
 
+tk_status tk_require_model(tk_context *cx, tk_value value) {
+  if (value.type == TK_BLOB && tk_blob_kind_of(value.text) == TK_BLOB_MODEL)
+    return TK_OK;
+  return TK_FAIL(cx, "expected a model from tensor_model or ttrain, not %s",
+                 tk_describe_value(value).text);
+}
+
 tk_status tk_model_open(tk_context *cx, tk_text bytes, tk_model *model) {
-  if (tk_blob_kind_of(bytes) != TK_BLOB_MODEL)
-    return TK_FAIL(cx, "expected a model from tensor_model or ttrain, not %s",
-                   tk_describe_value(tk_blob(bytes)).text);
+  TK_TRY(tk_require_model(cx, tk_blob(bytes)));
   if (bytes.size < sizeof model->header)
     return tk_fail_damaged_model(cx, "header");
   memcpy(&model->header, bytes.bytes, sizeof model->header);

@@ -1,6 +1,7 @@
 /* The aggregates that make fits and parts, and the functions that apply and describe a fit. A fit
  * is read in place at each call, so none of them keeps anything between rows. */
 #include "../../kernel/features/record.h"
+#include "../../kernel/models/model.h"
 #include "../tables/fitting.h"
 
 /* The arguments after the spec or the fit. */
@@ -161,7 +162,9 @@ static tk_status call_fit(tsql_call *call) {
     return TK_OK;
   if (kind == TK_BLOB_PART)
     return finish_part(call, given.text);
-  if (kind != TK_BLOB_FIT)
+  if (kind == TK_BLOB_MODEL)
+    TK_TRY(tk_model_fit(call->cx, given.text, &given.text));
+  else if (kind != TK_BLOB_FIT)
     return TK_FAIL(call->cx, "expected a part, a model or a fit, not %s",
                    tk_describe_value(given).text);
   TK_TRY(tk_fit_open(call->cx, given.text, &(tk_fit){0}));

@@ -6,7 +6,7 @@
 #include "../functions/tokenizer.h"
 #include "table.h"
 
-extern const tsql_table_kind tsql_tfit, tsql_tapply;
+extern const tsql_table_kind tsql_tfit, tsql_tapply, tsql_tpredict;
 
 /* Writes `spec` with its star written out, which takes a pass over the stream's source. The star
  * leaves out the column `skipped`, which may be -1. The source is left with nothing picked. */
