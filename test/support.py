@@ -49,6 +49,15 @@ def connect(path=":memory:"):
     return connection
 
 
+def open_stored(name, directory):
+    """For a fixture: a connection to a copy of a file in stored/, which must never change."""
+    copy = directory / name
+    copy.write_bytes((ROOT / "test" / "stored" / name).read_bytes())
+    connection = connect(copy)
+    yield connection
+    connection.close()
+
+
 def shell_command(*arguments, load=(EXTENSION,)):
     """The sqlite3 shell without the user's settings, after it has loaded each of `load`."""
     loads = [word for extension in load for word in ("-cmd", f".load '{extension}'")]

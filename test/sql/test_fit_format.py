@@ -17,7 +17,7 @@ ROWS = [
 ]
 Record = namedtuple(
     "Record", "kind variant reserved offset width body name markers text entries slots buckets "
-    "seed count",
+    "seed count parameters item",
 )
 
 XXH3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits_withSeed
@@ -32,7 +32,7 @@ def fit(db):
 
 def column(fit, position):
     """Its record, and where its slots start."""
-    record = Record(*struct.unpack_from("<BBH9I2Q", fit, 32 + 56 * position))
+    record = Record(*struct.unpack_from("<BBH9I2Q2I", fit, 32 + 64 * position))
     return record, (record.body + record.name + record.markers + 15) // 16 * 16
 
 
@@ -42,7 +42,7 @@ def patched(fit, at, new):
 
 def test_the_header_and_statistics(fit):
     header = struct.unpack_from("<4sB3s4IQ", fit)
-    assert header == (b"TF\xf5\xff", 1, bytes(3), len(fit), 8, 14, 1, 2)
+    assert header == (b"TF\xf5\xff", 2, bytes(3), len(fit), 8, 14, 1, 2)
     record, _ = column(fit, 0)
     assert (fit[record.body :][:3], record.count) == (b"a?\0", 1)
     assert struct.unpack_from("<QddQdd", fit, column(fit, 1)[1]) == (2, 2, 1, 2, 4, 2)
@@ -71,7 +71,7 @@ def test_any_other_length_is_an_error(db, fit):
 
 
 def test_a_later_version_is_named(db, fit):
-    assert "version 1, not 2" in db.error("SELECT tensor_fit_json(?)", patched(fit, 4, b"\2"))
+    assert "version 1 or 2, not 3" in db.error("SELECT tensor_fit_json(?)", patched(fit, 4, b"\3"))
 
 
 @pytest.mark.parametrize("number", [1, 3])
@@ -84,7 +84,7 @@ def test_an_index_with_no_empty_slot_is_an_error(db, fit, number):
 @pytest.mark.parametrize("mask", [0x01, 0x80, 0xFF])
 def test_any_damaged_byte_gives_an_error_or_a_valid_result(db, fit, mask):
     # All of the header but its rows, and each record's offset, width and body.
-    checked = {*range(24), *(32 + 56 * i + at for i in range(8) for at in range(2, 16))}
+    checked = {*range(24), *(32 + 64 * i + at for i in range(8) for at in range(2, 16))}
     for at in range(len(fit)):
         damaged = patched(fit, at, bytes([fit[at] ^ mask]))
         try:
@@ -99,4 +99,59 @@ def test_any_damaged_byte_gives_an_error_or_a_valid_result(db, fit, mask):
             try:
                 assert db.one(f"SELECT length(tensor_{call})", damaged) > 0
             except sqlite3.OperationalError as error:
-                assert "fit" in str(error)
+                assert "fit" in str(error) or "tokenizer" in str(error)
+
+
+NEW_SPEC = """y label, a robust(fill=1, log=1, indicator=1), b date(format=%d/%m/%y, fill=mean, scale=1),
+              c buckets(n=2, fill=median), d onehot(fold=1), e tfidf(stop="b a", ngrams=1-2)"""
+NEW_ROWS = [(1, "[1,2]", "1/2/03", 4, "X", "c d"), (0, "[3,6]", None, 2.5, "y", "a d")]
+
+
+def ending_of(fit, position):
+    """A column's parameters and its item."""
+    record, slots = column(fit, position)
+    end = len(fit) if position + 1 == fit[12] else column(fit, position + 1)[0].body
+    return fit[end - record.item - record.parameters:end - record.item], fit[end - record.item:end]
+
+
+def test_the_parameters(db):
+    db.fill("t(y, a, b, c, d, e)", NEW_ROWS)
+    spec = "y label, c  NUMBER(fill=7, raw=float32), e tfidf(tokenizer=ascii, stop=\"b a\", chars=2-3)"
+    fit = db.one("SELECT fit FROM tfit('t', ?)", spec + ", d target(smooth=0, folds=2)")
+    assert ending_of(fit, 1) == (struct.pack("<4B12sd", 0, 3, 0, 0, b"float32", 7),
+                                 b"c number(fill=7, raw=float32)")
+    assert ending_of(fit, 2)[0] == struct.pack("<4x4B3I5s2I2s", 0, 1, 1, 2, 0, 5, 2, b"ascii", 1, 2, b"ab")
+    assert ending_of(fit, 3)[0] == struct.pack("<2I10d", 0, 2, 0, 0.5, 0, 1, 1, 0, 1, 0, 0, 1)
+
+
+def test_the_bytes_of_a_part(db):
+    db.fill("t(x, w)", [(3, "ab"), (3, "ab"), (0.5, None)])
+    spec = b"x scale01(fill=median), w vocab"
+    assert db.one("SELECT tfit_part(?, x, w) FROM t", spec.decode()) == (
+        b"TP\xf5\xff\1\0\0\0" + bytes([len(spec)]) + spec + b"\3"
+        + struct.pack("<4B2dBdBq", 3, 1, 1, 3, 0.5, 3, 3, 0.5, 4, 3) + b"\2\2ab\2\0")
+    assert db.one("SELECT tfit_part('x zscore', 3)").endswith(
+        struct.pack("<2d2q48x3BQ3BQ", 3, 3, 1, 1, 0, 34, 1, 3, 0, 34, 1, 9))
+
+
+@pytest.mark.parametrize("mask", [0x01, 0x82])
+@pytest.mark.parametrize("made, uses", [
+    (f"tfit('{NEW_SPEC}, f target(folds=2)', y, a, b, c, d, e, d)",
+     ["tensor_apply(?, NULL, '2/2/03', 3, 'x', 'a c d', 'y')", "tensor_fit_json(?)",
+      "tensor_feature_names(?)"]),
+    (f"tfit_part('{NEW_SPEC}, f zscore', y, a, b, c, d, e, json_array(y, 1, 2, 3, 4, 5, 6, 7, 8))",
+     ["tensor_fit_json(tensor_fit(?))"]),
+])
+def test_damage_to_the_newer_kinds_and_to_parts_is_an_error_or_harmless(db, made, uses, mask):
+    db.fill("t(y, a, b, c, d, e)", NEW_ROWS)
+    whole = db.one(f"SELECT {made} FROM t")
+    refused = 0
+    for at in range(len(whole)):
+        for use in uses:
+            try:
+                assert db.one(f"SELECT length({use})", patched(whole, at, bytes([whole[at] ^ mask])))
+            except (sqlite3.OperationalError, sqlite3.DataError, UnicodeDecodeError):
+                refused += 1
+    assert len(whole) / 4 < refused < len(whole) * len(uses)
+    for size in range(4, len(whole)):
+        assert "damaged" in db.error(f"SELECT {uses[0]}", whole[:size])

@@ -2,11 +2,10 @@
 
 import json
 import math
-from pathlib import Path
 
 import pytest
 
-from support import connect
+from support import open_stored
 
 TENSORS = {
     "float32": ("float32", "[0.1,-0.0,null,9e999]"),
@@ -72,11 +71,7 @@ QUERIES = {
 
 @pytest.fixture
 def db(tmp_path):
-    copy = tmp_path / "v1.db"
-    copy.write_bytes(Path(__file__).with_name("v1.db").read_bytes())
-    connection = connect(copy)
-    yield connection
-    connection.close()
+    yield from open_stored("v1.db", tmp_path)
 
 
 def test_tensors(db):
@@ -103,3 +98,12 @@ def test_every_word_of_a_stored_index_is_found(db):
 @pytest.mark.parametrize("query", QUERIES)
 def test_created_tables_and_names(query, db):
     assert db.rows(query) == QUERIES[query]
+
+
+def test_version_1_keeps_what_version_2_corrects(db):
+    fits = dict(db.rows("SELECT name, fit FROM fits"))
+    assert db.call("tensor_apply_column", fits["vocab"], "c", "blue\u00a0") == -1
+    # The mark cuts the word, and so leaves the token "a".
+    assert db.rows("SELECT i0 FROM tensor_each(tensor_apply(?, 'a\u093fz'))", fits["tfidf"]) == [(0,)]
+    assert "does not hold its spec" in db.error("SELECT tensor_fit_spec(?)", fits["vocab"])
+    assert "does not hold its spec" in db.error("SELECT * FROM tfit('fits', ?)", fits["vocab"])

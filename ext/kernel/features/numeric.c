@@ -55,7 +55,8 @@ tk_status tk_numeric_read(tk_context *cx, tk_learner *learner, const tk_value *v
     if (numeric->parameters.log)
       numbers->reals[i] = tk_signed_log1p(x);
   }
-  numeric->statistics.has_reals |= *present && numbers->number.type != TK_INTEGER;
+  numeric->statistics.has_reals |=
+      *present && (numbers->number.type != TK_INTEGER || numeric->parameters.log);
   return TK_OK;
 }
 

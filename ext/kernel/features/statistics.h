@@ -18,7 +18,7 @@ typedef struct tk_statistics {
   bool keeps_values; /* each distinct one with its count, for a median or quantiles */
 
   size_t width;   /* 0 until it is set */
-  bool has_reals; /* some number came as a REAL */
+  bool has_reals; /* some number came as a REAL, or went through a logarithm */
   tk_array summaries;
   tk_array moments;             /* a tk_moments for each position, if there are few */
   tk_analyzer *mean, *variance; /* else these, until it is settled */

@@ -9,3 +9,5 @@ SELECT tensor_apply(:blob, n, word) FROM source
 SELECT tensor_apply(:blob, x, word, note) FROM source
 SELECT tensor_apply_column(:blob, 'a', x) FROM source
 SELECT tensor_apply_column(:blob, 'b', note) FROM source
+SELECT features FROM tapply('SELECT n AS y, n AS a, note AS b, word AS c FROM source', :blob, 1)
+SELECT length(fit) FROM tfit('SELECT n AS y, n AS a, note AS b, word AS c FROM source', :blob)

@@ -34,6 +34,8 @@ static tk_status take_boundaries(tk_context *cx, void *user, const tk_ranked_num
   int64_t count = tk_summary_at(&state->numeric.statistics, 0)->count, buckets = state->buckets;
   tk_value boundary =
       learner->record.variant ? ranked->number : tk_real(tk_number_real(ranked->number));
+  if (learner->record.variant && boundary.type != TK_INTEGER)
+    return TK_FAIL_DAMAGED_PART(cx, "values");
   /* No value is below a boundary at the minimum, so it would split nothing. The next takes it. */
   if (ranked->rank == 0 && ranked->count < count)
     return TK_OK;

@@ -1,0 +1,5 @@
+SELECT tensor_apply(:whole_fit, tensor_record('x', 1, 'word', 'É', 'note', 'two fish', 'day', NULL))
+SELECT tensor_apply_column(:whole_fit, 'note', tensor_record('{"note": ["a", "fish"], "b": "\n", "c": true}'))
+SELECT tensor_fit_spec(:whole_fit), tensor_fit_json(:whole_fit), tensor_feature_names(:whole_fit), tensor_fit(:whole_fit)
+SELECT tfit_part('x robust, v zscore(fill=1), n tfidf(chars=2-3, stop=a)', x, :vector, note) FROM t
+SELECT tensor_fit(tfit_merge(:part)) FROM t WHERE i = 0

@@ -1,0 +1,4 @@
+-- A part, which is merged and finished.
+SELECT 1
+SELECT must(json_valid(tensor_fit_json(tensor_fit(:blob))))
+SELECT tensor_apply_column(tensor_fit(tfit_merge(:blob)), 'a', 1) FROM two
