@@ -93,6 +93,17 @@ def test_tnearest(db, seed):
     assert db.rows(sql, given, k, metric) == expected
 
 
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("metric", METRICS)
+def test_a_few_queries_pass_over_no_float32_row_that_matches(db, shape, metric):
+    matrix = SHAPES[shape](np.random.default_rng(6), (900, 70))
+    matrix[800, 3] = np.nan
+    db.fill("s(key, v)", enumerate(map(FORMS["raw"], matrix[2:])))
+    db.fill("q(v)", zip(map(encode, matrix[:2])))
+    sql = "SELECT query + 1, * FROM tnearest('s', ?, 5, ?, 'float32')"
+    assert db.rows(sql, encode(matrix[:2]), metric) == ranked_pairs(db, "q", metric, 5)
+
+
 @pytest.mark.parametrize("seed", range(45))
 def test_tneighbors(db, seed):
     rng = np.random.default_rng(seed)
@@ -192,7 +203,7 @@ def test_near_duplicates_of_an_endless_source(db):
 
 
 @pytest.mark.parametrize("dtypes", [("float64", "float64"), ("float32", "float32"), ("int32", "float32")])
-@pytest.mark.parametrize("sizes", [(6, 0, 6), (7, 5, 9), (200, 101, 197)])
+@pytest.mark.parametrize("sizes", [(6, 0, 6), (7, 5, 9), (7, 5, 53), (200, 101, 197)])
 def test_the_blocked_product_has_the_bits_of_the_plain_one(db, dtypes, sizes):
     rng = np.random.default_rng(3)
     a = (rng.normal(size=sizes[:2]) * 9).astype(dtypes[0])

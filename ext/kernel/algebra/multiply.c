@@ -21,12 +21,13 @@ static tk_status add_block_product(tk_context *cx, const multiply_block *block, 
                       right));
     tk_pack_row(right, block->columns, k, depth, block->panels);
   }
-  tk_product product = {.step = 1,
-                        .depth = depth,
-                        .panels = block->panels,
-                        .panel_count =
-                            tk_round_up(block->columns, TK_PANEL_DOUBLES) / TK_PANEL_DOUBLES,
-                        .stride = block->stride};
+  tk_product product = {
+      .step = 1,
+      .depth = depth,
+      .panels = block->panels,
+      .panel_count = tk_round_up(block->columns, TK_PANEL_DOUBLES) / TK_PANEL_DOUBLES,
+      .stride = block->stride,
+      .has_exact_terms = block->a->dtype == TK_FLOAT32 && block->b->dtype == TK_FLOAT32};
   for (size_t row = 0; row < block->rows; row += TK_TILE_ROWS) {
     for (size_t i = 0; i < TK_TILE_ROWS; i++) {
       size_t taken = block->row + tk_min_size(row + i, block->rows - 1);

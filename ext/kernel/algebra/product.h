@@ -24,6 +24,9 @@ typedef struct tk_product {
   size_t panel_count;
   void *sums; /* [TK_TILE_ROWS, stride], of which whole panels' columns are written */
   size_t stride;
+  /* No product of two elements needs rounding, as when both were float32. Fusing it with the
+   * addition then changes no bit, and doubles the speed. */
+  bool has_exact_terms;
 } tk_product;
 
 /* In float64. Each product is rounded and then added, in the order of k, so every processor gives

@@ -29,8 +29,9 @@ static tk_status read_query_points(tk_context *cx, tk_neighbors *neighbors, tk_v
 tk_status tk_neighbors_set_queries(tk_context *cx, tk_neighbors *neighbors, tk_value value) {
   neighbors->has_queries = true;
   TK_TRY(read_query_points(cx, neighbors, value));
-  return tk_search_start(cx, &neighbors->search, neighbors->queries.points,
-                         neighbors->queries.count);
+  TK_TRY(
+      tk_search_start(cx, &neighbors->search, neighbors->queries.points, neighbors->queries.count));
+  return tk_glance_start(cx, &neighbors->glance, &neighbors->search);
 }
 
 static tk_status write_key(tk_context *cx, tk_tape *keys, tk_value key, int64_t *number) {
@@ -117,16 +118,36 @@ static bool batch_is_due(const tk_context *cx, const tk_neighbors *neighbors,
          !tk_point_batch_has_room(cx, &neighbors->batch, next);
 }
 
+/* Reads the row's vector, and clears *wanted if it is missing or is plainly no match. */
+static tk_status read_row_point(tk_context *cx, tk_neighbors *neighbors, const tk_chunk *chunk,
+                                size_t row, tk_point *point, bool *wanted) {
+  enum { ROWS_AHEAD = 2 };
+  tk_point_reader *reader = &neighbors->reader;
+  *wanted = false;
+  TK_TRY(tk_point_reader_take(cx, reader, tk_chunk_value(chunk, TK_VECTOR_COLUMN, row)));
+  if (reader->input.missing)
+    return TK_OK;
+  TK_TRY(tk_point_reader_view(cx, reader, point));
+  tk_value later =
+      tk_chunk_value(chunk, TK_VECTOR_COLUMN, tk_min_size(row + ROWS_AHEAD, chunk->count - 1));
+  if (tk_glance_rules_out(cx, &neighbors->glance, &neighbors->search, point,
+                          later.type == TK_BLOB ? later.text : (tk_text){0}))
+    return TK_OK;
+  tk_point_measure(cx, point);
+  *wanted = !isnan(point->squares);
+  return TK_OK;
+}
+
 tk_status tk_neighbors_add(tk_context *cx, tk_neighbors *neighbors, const tk_chunk *chunk,
                            tk_place *place) {
   for (size_t row = 0; row < chunk->count; row++) {
-    tk_value value = tk_chunk_value(chunk, TK_VECTOR_COLUMN, row);
     tk_point point;
-    bool missing;
+    bool wanted;
     *place = (tk_place){row, TK_VECTOR_COLUMN};
-    TK_TRY(tk_point_read(cx, &neighbors->reader, value, &point, &missing));
-    if (missing)
+    TK_TRY(read_row_point(cx, neighbors, chunk, row, &point, &wanted));
+    if (!wanted)
       continue;
+    tk_value value = tk_chunk_value(chunk, TK_VECTOR_COLUMN, row);
     if (neighbors->has_queries && batch_is_due(cx, neighbors, &point))
       TK_TRY(search_batch(cx, neighbors));
     TK_TRY(
@@ -202,6 +223,7 @@ void tk_neighbors_free(tk_context *cx, tk_neighbors *neighbors) {
   tk_array_free(cx, &neighbors->own_key_reader.window);
   tk_point_batch_free(cx, &neighbors->queries);
   tk_point_batch_free(cx, &neighbors->batch);
+  tk_array_free(cx, &neighbors->glance.queries);
   tk_tape_free(cx, &neighbors->store.tape);
   tk_point_block_free(cx, &neighbors->query_block);
   tk_point_block_free(cx, &neighbors->row_block);

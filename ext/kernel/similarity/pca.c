@@ -74,7 +74,8 @@ static void add_scatter_tile(void *user, size_t task, int worker) {
                         .panels = scatter->panels,
                         .panel_count = last / TK_PANEL_DOUBLES + 1,
                         .sums = scatter->sums + first * scatter->stride,
-                        .stride = scatter->stride};
+                        .stride = scatter->stride,
+                        .has_exact_terms = !scatter->has_doubles};
   (void)worker;
   for (size_t i = 0; i < TK_TILE_ROWS; i++) {
     size_t column = tk_min_size(first + i, last), lane = column % TK_PANEL_DOUBLES;
@@ -83,13 +84,26 @@ static void add_scatter_tile(void *user, size_t task, int worker) {
   tk_product_add(job->cx, &product);
 }
 
+/* Rounds to 26 bits, by Veltkamp's splitting. That is finer than the float32 which a deviation came
+ * from, and makes the product of two exact. */
+TK_INLINE void shorten_deviations_loop(double *restrict values, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    double spread = values[i] * (0x1p27 + 1);
+    values[i] = spread - (spread - values[i]);
+  }
+}
+TK_VECTORIZE(shorten_deviations, (double *values, size_t count), (values, count))
+
 /* Adds the outer products of the block's first `count` rows, and of the shift. */
 static tk_status add_scatter_products(tk_context *cx, tk_scatter *scatter, size_t count,
                                       tk_workers *workers) {
   scatter_product job = {cx, scatter, count + 1};
-  for (size_t row = 0; row <= count; row++)
-    tk_pack_row(row < count ? scatter->block + row * scatter->stride : scatter->shift,
-                scatter->length, row, job.depth, scatter->panels);
+  for (size_t row = 0; row <= count; row++) {
+    double *deviations = row < count ? scatter->block + row * scatter->stride : scatter->shift;
+    if (!scatter->has_doubles)
+      shorten_deviations(cx, deviations, scatter->length);
+    tk_pack_row(deviations, scatter->length, row, job.depth, scatter->panels);
+  }
   return tk_run_tasks(cx, workers, (scatter->length + TK_TILE_ROWS - 1) / TK_TILE_ROWS,
                       job.depth * scatter->length / 2, add_scatter_tile, &job);
 }
@@ -108,6 +122,7 @@ tk_status tk_scatter_add(tk_context *cx, tk_scatter *scatter, const tk_point *po
                          tk_workers *workers) {
   double *row = scatter->block + scatter->waiting++ * scatter->stride;
   assert(!point->indices && point->count == scatter->length);
+  scatter->has_doubles |= !point->single;
   memset(row, 0, scatter->stride * sizeof *row);
   tk_point_add_to(cx, point, row);
   return scatter->waiting == SCATTER_BLOCK ? tk_scatter_settle(cx, scatter, workers) : TK_OK;
@@ -116,6 +131,7 @@ tk_status tk_scatter_add(tk_context *cx, tk_scatter *scatter, const tk_point *po
 tk_status tk_scatter_merge(tk_context *cx, tk_scatter *scatter, uint64_t count, const tk_f64 *mean,
                            const tk_f64 *triangle) {
   assert(count > 0);
+  scatter->has_doubles = true;
   for (size_t i = 0; i < scatter->length; i++) {
     scatter->shift[i] = mean[i];
     for (size_t j = 0; j <= i; j++)
@@ -134,37 +150,31 @@ static void choose_component_sign(double *component, size_t length) {
     component[i] = (greatest < 0 ? -component[i] : component[i]) + 0.0;
 }
 
-static tk_status solve_scatter(tk_context *cx, const tk_scatter *scatter, tk_array *covariance,
-                               size_t count, double *components, double *variances) {
+tk_status tk_scatter_solve(tk_context *cx, tk_scatter *scatter, size_t count) {
   size_t length = scatter->length;
-  TK_TRY(tk_array_resize(cx, covariance, length * length, sizeof(double)));
-  double *matrix = covariance->data;
+  assert(scatter->count >= 2 && scatter->waiting == 0 && count <= length);
+  TK_TRY(tk_array_resize(cx, &scatter->solution, count * (length + 1), sizeof(double)));
+  double *variances = scatter->variances = scatter->solution.data;
+  scatter->components = variances + count;
   for (size_t i = 0; i < length; i++) {
+    double *row = scatter->sums + i * scatter->stride;
     for (size_t j = 0; j <= i; j++) {
-      matrix[i * length + j] =
-          scatter->sums[i * scatter->stride + j] / (double)(scatter->count - 1);
-      if (!isfinite(matrix[i * length + j]))
+      row[j] /= (double)(scatter->count - 1);
+      if (!isfinite(row[j]) || !isfinite(scatter->mean[j]))
         return TK_FAIL(cx, "the variance is too large for float64");
     }
   }
-  TK_TRY(tk_symmetric_eigen(cx, matrix, length, length, count, variances, components));
+  TK_TRY(tk_symmetric_eigen(cx, scatter->sums, length, scatter->stride, count, variances,
+                            scatter->components));
   for (size_t i = 0; i < count; i++) {
-    choose_component_sign(components + i * length, length);
+    choose_component_sign(scatter->components + i * length, length);
     if (variances[i] <= 4 * DBL_EPSILON * variances[0])
       variances[i] = 0;
   }
   return TK_OK;
 }
 
-tk_status tk_principal_components(tk_context *cx, const tk_scatter *scatter, size_t count,
-                                  double *components, double *variances) {
-  tk_array covariance = {0};
-  assert(scatter->count >= 2 && scatter->waiting == 0);
-  tk_status status = solve_scatter(cx, scatter, &covariance, count, components, variances);
-  tk_array_free(cx, &covariance);
-  return status;
-}
-
 void tk_scatter_free(tk_context *cx, tk_scatter *scatter) {
   tk_array_free(cx, &scatter->memory);
+  tk_array_free(cx, &scatter->solution);
 }

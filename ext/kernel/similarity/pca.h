@@ -11,10 +11,12 @@ typedef struct tk_scatter {
   size_t length, stride;
   uint64_t count; /* without those that wait */
   size_t waiting;
-  double *mean; /* [length] */
-  double *sums; /* the lower triangle of [length, stride] */
+  bool has_doubles; /* not all of them were float32 */
+  double *mean;     /* [length] */
+  double *sums;     /* the lower triangle of [length, stride] */
   double *block, *panels, *shift;
-  tk_array memory;
+  double *components, *variances; /* [count, length] and [count], once it is solved */
+  tk_array memory, solution;
 } tk_scatter;
 
 /* Call it once, before any vector. */
@@ -27,10 +29,9 @@ tk_status tk_scatter_settle(tk_context *cx, tk_scatter *scatter, tk_workers *wor
 /* Adds another's `count` vectors, given their mean and their triangle row after row. */
 tk_status tk_scatter_merge(tk_context *cx, tk_scatter *scatter, uint64_t count, const tk_f64 *mean,
                            const tk_f64 *triangle);
-/* Gives the `count` leading `components` [count, length] and their `variances`, which are 0 where
- * rounding alone may have made them. The scatter is settled, and has at least two vectors. */
-tk_status tk_principal_components(tk_context *cx, const tk_scatter *scatter, size_t count,
-                                  double *components, double *variances);
+/* Sets the `count` leading `components` and their `variances`, which are 0 where rounding alone may
+ * have made them. The scatter is settled and has at least two vectors, and its sums are used up. */
+tk_status tk_scatter_solve(tk_context *cx, tk_scatter *scatter, size_t count);
 void tk_scatter_free(tk_context *cx, tk_scatter *scatter);
 
 #endif

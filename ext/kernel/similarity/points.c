@@ -62,13 +62,17 @@ static tk_status read_point_into(tk_context *cx, tk_point_reader *reader, tk_inp
   return tk_tick(cx, x->count / 4 + 16);
 }
 
+tk_status tk_point_reader_view(tk_context *cx, tk_point_reader *reader, tk_point *point) {
+  return read_point_into(cx, reader, &reader->input, &reader->converted, point);
+}
+
 tk_status tk_point_read(tk_context *cx, tk_point_reader *reader, tk_value value, tk_point *point,
                         bool *missing) {
   TK_TRY(tk_point_reader_take(cx, reader, value));
   *missing = reader->input.missing;
   if (*missing)
     return TK_OK;
-  TK_TRY(read_point_into(cx, reader, &reader->input, &reader->converted, point));
+  TK_TRY(tk_point_reader_view(cx, reader, point));
   tk_point_measure(cx, point);
   *missing = isnan(point->squares);
   return TK_OK;

@@ -79,6 +79,8 @@ tk_status tk_point_read(tk_context *cx, tk_point_reader *reader, tk_value value,
                         bool *missing);
 /* Reads a value of any shape into reader->input. */
 tk_status tk_point_reader_take(tk_context *cx, tk_point_reader *reader, tk_value value);
+/* That value, which is not missing, as a point that is not yet measured. */
+tk_status tk_point_reader_view(tk_context *cx, tk_point_reader *reader, tk_point *point);
 /* Checks the length and labels of the last axis of `x`, as tk_point_read does. */
 tk_status tk_point_reader_check(tk_context *cx, tk_point_reader *reader, const tk_tensor *x);
 void tk_point_reader_free(tk_context *cx, tk_point_reader *reader);

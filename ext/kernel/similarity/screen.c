@@ -67,7 +67,7 @@ TK_VECTORIZE(round_centered,
              (point, scale, center, sketch))
 
 static sketch_error make_sketch(const screening *job, const tk_point *point, float *sketch) {
-  double scale = sketch_scale(job->metric, point), error = (double)(job->length + 16) * 0x1p-23;
+  double scale = sketch_scale(job->metric, point), error = tk_float32_error(job->length);
   tk_point rounded = {sketch, .count = job->length, .single = true, .squares = (double)INFINITY};
   if (scale > 0) {
     round_centered(job->cx, point, scale, job->center, sketch);

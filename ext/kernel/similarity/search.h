@@ -7,6 +7,7 @@
 #ifndef TK_SEARCH_H
 #define TK_SEARCH_H
 
+#include "../base/vector.h"
 #include "../base/workers.h"
 #include "store.h"
 
@@ -78,6 +79,19 @@ void tk_search_consider(const tk_context *cx, const tk_search *search, size_t qu
 /* Runs `count` tasks of up to `steps` each, a few at a time so that they can be interrupted. */
 tk_status tk_run_tasks(tk_context *cx, tk_workers *workers, size_t count, size_t steps,
                        tk_task task, void *user);
+
+/* A sum in float32 is taken in this many lanes, as vectors of 8. */
+enum { TK_ROUGH_LANES = 32 };
+
+TK_INLINE float tk_add_rough_lanes(const tk_f32x8 *lanes) {
+  tk_f32x8 all = (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]);
+  return ((all[0] + all[4]) + (all[1] + all[5])) + ((all[2] + all[6]) + (all[3] + all[7]));
+}
+
+/* What a float32 dot product may be off by, as a share of |x|·|y|. screen.c says why. */
+static inline double tk_float32_error(size_t length) {
+  return (double)(length + 16) * 0x1p-23;
+}
 
 /* screen.c: dense points, by the blocked product. It takes *count rows or fewer, and says how
  * many. */

@@ -4,7 +4,7 @@
 #include "../base/vector.h"
 #include "kmeans.h"
 
-enum { MOST_CANDIDATES = 24, SEEDING_TASK_POINTS = 64, ROUGH_LANES = 32 };
+enum { MOST_CANDIDATES = 24, SEEDING_TASK_POINTS = 64 };
 
 typedef struct seeding {
   const tk_context *cx;
@@ -29,17 +29,16 @@ static double draw_fraction(seeding *state) {
 /* A squared distance in float32, which is close enough for a chance and several times as quick.
  * Its lanes are fixed, so every processor gives the same bits. */
 TK_INLINE void sum_rough_squares_loop(const tk_f32 *a, const float *b, size_t count, double *sum) {
-  tk_f32x8 lanes[ROUGH_LANES / 8] = {{0}};
+  tk_f32x8 lanes[TK_ROUGH_LANES / 8] = {{0}};
   size_t at = 0;
-  for (; at + ROUGH_LANES <= count; at += ROUGH_LANES) {
+  for (; at + TK_ROUGH_LANES <= count; at += TK_ROUGH_LANES) {
 #pragma GCC unroll 4
-    for (size_t part = 0; part < ROUGH_LANES / 8; part++) {
+    for (size_t part = 0; part < TK_ROUGH_LANES / 8; part++) {
       tk_f32x8 difference = ((const tk_f32x8 *)(a + at))[part] - ((const tk_f32x8 *)(b + at))[part];
       lanes[part] += difference * difference;
     }
   }
-  tk_f32x8 all = (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]);
-  float rest = ((all[0] + all[4]) + (all[1] + all[5])) + ((all[2] + all[6]) + (all[3] + all[7]));
+  float rest = tk_add_rough_lanes(lanes);
   for (; at < count; at++)
     rest += (a[at] - b[at]) * (a[at] - b[at]);
   *sum = rest;

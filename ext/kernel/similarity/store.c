@@ -12,6 +12,7 @@ typedef struct stored_point {
 
 /* More would not speed a search, and would leave the cache before it is searched. */
 enum { LARGEST_DENSE_BATCH = 2 << 20 };
+enum { HEADERS_AHEAD = 12 };
 
 static size_t point_batch_budget(const tk_context *cx, const tk_point *point) {
   return tk_min_size(tk_block_budget(cx), point->indices ? SIZE_MAX : LARGEST_DENSE_BATCH);
@@ -149,9 +150,12 @@ tk_status tk_point_block_load(tk_context *cx, const tk_point_store *store, uint6
   for (size_t at = 0; block->count < most && span.size - at >= sizeof(stored_point);) {
     tk_point point;
     uint64_t link;
-    at += view_stored_point(span.bytes + at, &point, &link);
-    if (at > span.size)
+    size_t size = view_stored_point(span.bytes + at, &point, &link);
+    if ((at += size) > span.size)
       break;
+    /* Each header says where the next is, so without a guess every one would wait for memory. */
+    if (size < (span.size - at) / HEADERS_AHEAD)
+      __builtin_prefetch(span.bytes + at + HEADERS_AHEAD * size);
     TK_TRY(tk_array_grow(cx, &block->views, (block->count + 1) * sizeof point));
     block->points = block->views.data;
     block->points[block->count++] = point;
