@@ -10,13 +10,15 @@ import pytest
 from support import EXTENSION, connect
 
 TYPES = ["INTEGER", "REAL", "TEXT", "BLOB", "NUMERIC", ""]
+JOURNALS = ["delete", "truncate", "persist", "memory", "off", "wal"]
 DEFAULTS = ["NULL", "7", "-0.1", "1e300", "'it''s'", "x'00ff'", "'12'", "9223372036854775807"]
 
 
 def random_value(chance, longest):
     kind = chance.randrange(7)
     if kind < 2:
-        return chance.choice([-1, 1]) * chance.getrandbits(chance.choice([1, 7, 8, 15, 23, 31, 47, 63]))
+        sign = chance.choice([-1, 1])
+        return sign * chance.getrandbits(chance.choice([1, 7, 8, 15, 23, 31, 47, 63]))
     if kind == 2:
         return chance.choice([chance.uniform(-9, 9), 3.0, 2.0**53, -0.0, math.inf, 5e-324])
     size = chance.choice([0, 1, 3, 14, 15, 57, 58, chance.randrange(longest)])
@@ -78,7 +80,8 @@ def check_both_readers(db, names, chance, plan="pages"):
         assert (plan if setting else "tensor_page_reader is off") in shown
         rows, reader = read(db, "SELECT * FROM d")
         assert (exact(rows), reader) == (whole, shown.partition(":")[0])
-        rows, reader = read(db, f"SELECT value, count FROM tvocab('SELECT {column} FROM t NOT INDEXED')")
+        source = f"SELECT {column} FROM t NOT INDEXED"
+        rows, reader = read(db, f"SELECT value, count FROM tvocab('{source}')")
         assert (dict(rows), reader) == (dict(counts), shown.partition(":")[0])
     db.call("tensor_page_reader", 1)
 
@@ -103,9 +106,10 @@ def test_random_files(db, tmp_path, seed):
     if schema != "main":
         db.execute(f"ATTACH ? AS {schema}", [str(tmp_path / "other.db")])
     for pragma in [
-        "synchronous = OFF", f"page_size = {512 << seed % 8}", f"auto_vacuum = {chance.randrange(3)}",
+        "synchronous = OFF", f"page_size = {512 << seed % 8}",
+        f"auto_vacuum = {chance.randrange(3)}",
         f"locking_mode = {chance.choice(['normal', 'exclusive'])}",
-        f"journal_mode = {['delete', 'truncate', 'persist', 'memory', 'off', 'wal'][seed // 8 % 6]}",
+        f"journal_mode = {JOURNALS[seed // 8 % 6]}",
         f"mmap_size = {chance.choice([0, 30_000, 1 << 30])}",
     ]:
         db.rows(f"PRAGMA {schema}.{pragma}")
@@ -184,7 +188,8 @@ def test_a_shared_cache_uses_sql(db, path):
 
 def test_a_stored_nan_is_null(db, path):
     db.fill("t(n, x REAL)", [(1, 1.25), (2, 2.5)])
-    path.write_bytes(path.read_bytes().replace(struct.pack(">d", 1.25), struct.pack(">d", math.nan)))
+    stored, nan = struct.pack(">d", 1.25), struct.pack(">d", math.nan)
+    path.write_bytes(path.read_bytes().replace(stored, nan))
     again = connect(path)
     assert again.rows("SELECT x FROM t") == [(None,), (2.5,)]
     check_both_readers(again, ["x"], random.Random(0))
@@ -243,6 +248,32 @@ def test_a_write_between_two_rows_hands_over_to_sql(db, journal, commits):
         db.execute("COMMIT")
     assert rows + cursor.fetchall() == db.rows("SELECT n, n, v FROM t")
     assert any("tensor_internal_row" in each for each in statements)
+
+
+@pytest.mark.parametrize("page_size, longest", [(512, 9), (65536, 9), (512, 3000), (4096, 99_000)])
+def test_sql_goes_on_after_the_right_rowid(db, page_size, longest):
+    """Chunks end after a leaf, within one that has too many rows, and before a long record."""
+    chance = random.Random(longest)
+    rowids = sorted(chance.sample(range(-2**61, 2**61), 9000))
+    db.executescript(f"""PRAGMA page_size = {page_size}; CREATE TABLE log(x); CREATE TABLE t(n, v);
+        CREATE VIRTUAL TABLE temp.d USING tdedup(t, window=1); BEGIN""")
+    db.executemany("INSERT INTO t(rowid, n, v) VALUES (?, ?, zeroblob(?))",
+                   [(rowid, n, longest * (n % 97 == 0)) for n, rowid in enumerate(rowids)])
+    db.execute("COMMIT")
+    db.call("tensor_memory_limit", 3_000_000)
+    for first in [1, 50, 300, 2500]:
+        assert db.call("tensor_source_plan", "t") == "pages"
+        cursor = db.execute("SELECT rowid - 1, n, v NOT NULL FROM d")
+        rows = cursor.fetchmany(first)
+        db.execute("INSERT INTO log VALUES (1)")
+        assert rows + cursor.fetchall() == [(n, n, 1) for n in range(9000)]
+
+
+def test_every_width_of_integer(db):
+    numbers = [0, *(sign * 2**bits - less for bits in range(63) for sign in (1, -1)
+                    for less in (0, 1)), 2**63 - 1, -2**63]
+    db.fill("t(n INTEGER PRIMARY KEY, x, whole REAL)", [(n, x, x) for n, x in enumerate(numbers)])
+    check_both_readers(db, ["x"], random.Random(0))
 
 
 def start_reading_pages(db):
@@ -325,7 +356,7 @@ def test_an_error_names_its_row(db):
                                         "iif(n = 30000, 'stray', n * n % 9001)",
                                         "printf('%0*d', n % 30, n * n % 3001)"])
 def test_the_same_bits_for_any_reader_and_threads(db, coordinate, limit):
-    """The values cancel so far that even a compensated sum shows its order, and where it spilled."""
+    """The values cancel so far that even a compensated sum shows its order and its spills."""
     fill_numbers(db, 60_000)
     db.execute(f"""CREATE TABLE e AS SELECT {coordinate} AS k,
         (n * 7919 % 1009 + 0.1) * iif(n % 3, 1e20, 1e-20) * iif(n % 5, 1, 1e20) AS x FROM t""")

@@ -8,17 +8,22 @@
 enum { LEAF_HEADER_SIZE = 8, ROWS_IN_BLOCK = 256, LONGEST_VARINT = 9 };
 enum { SERIAL_REAL = 7, FIRST_SERIAL_BYTES = 12 };
 
-/* The serial types below FIRST_SERIAL_BYTES. A number is its last `size` bytes, sign-extended by
- * two shifts; 0 and 1 are constants. The reserved 10 and 11 have a size that no record can hold. */
-static const struct serial_number {
-  uint32_t size;
-  uint8_t type, shift;
-  int8_t mask, constant;
-} serial_numbers[FIRST_SERIAL_BYTES] = {
-    {0, TK_NULL, 0, 0, 0},      {1, TK_INTEGER, 56, -1, 0},    {2, TK_INTEGER, 48, -1, 0},
-    {3, TK_INTEGER, 40, -1, 0}, {4, TK_INTEGER, 32, -1, 0},    {6, TK_INTEGER, 16, -1, 0},
-    {8, TK_INTEGER, 0, -1, 0},  {8, TK_REAL, 0, -1, 0},        {0, TK_INTEGER, 0, 0, 0},
-    {0, TK_INTEGER, 0, 0, 1},   {INT32_MAX, TK_NULL, 0, 0, 0}, {INT32_MAX, TK_NULL, 0, 0, 0}};
+/* The serial types below FIRST_SERIAL_BYTES. From the eight bytes that end with it, a number is
+ * ((bits & mask) ^ sign) - bias, which extends its sign and also gives the constants 0 and 1. The
+ * reserved 10 and 11 have a size that no record can hold. */
+#define SERIAL_WIDTHS(F) 0, F(8), F(16), F(24), F(32), F(48), F(64), F(64)
+#define SERIAL_MASK(bits) (UINT64_MAX >> (64 - (bits)))
+#define SERIAL_SIGN(bits) (UINT64_C(1) << ((bits)-1))
+static const struct {
+  uint32_t size[FIRST_SERIAL_BYTES];
+  uint64_t mask[FIRST_SERIAL_BYTES], sign[FIRST_SERIAL_BYTES], bias[FIRST_SERIAL_BYTES];
+  uint8_t type[FIRST_SERIAL_BYTES];
+} serial_numbers = {.size = {0, 1, 2, 3, 4, 6, 8, 8, 0, 0, INT32_MAX, INT32_MAX},
+                    .mask = {SERIAL_WIDTHS(SERIAL_MASK)},
+                    .sign = {SERIAL_WIDTHS(SERIAL_SIGN), 0, 1},
+                    .bias = {SERIAL_WIDTHS(SERIAL_SIGN)},
+                    .type = {TK_NULL, TK_INTEGER, TK_INTEGER, TK_INTEGER, TK_INTEGER, TK_INTEGER,
+                             TK_INTEGER, TK_REAL, TK_INTEGER, TK_INTEGER}};
 
 /* Where a record's next field is, as offsets. All zeros marks a record that was given up. */
 typedef struct record_cursor {
@@ -89,8 +94,9 @@ TK_INLINE bool take_field(const uint8_t *bytes, record_cursor *cursor, uint64_t 
   size_t header = read_varint(bytes, cursor->header, cursor->header_end, serial);
   if (!header)
     return false;
-  uint64_t end = cursor->body + (*serial < FIRST_SERIAL_BYTES ? serial_numbers[*serial].size
-                                                              : (*serial - FIRST_SERIAL_BYTES) / 2);
+  uint64_t end =
+      (uint64_t)cursor->body + (*serial < FIRST_SERIAL_BYTES ? serial_numbers.size[*serial]
+                                                             : (*serial - FIRST_SERIAL_BYTES) / 2);
   if (end > cursor->end)
     return false;
   cursor->header = (uint32_t)header;
@@ -112,10 +118,9 @@ TK_INLINE void store_field(const uint8_t *end, uint64_t serial, bool is_real, tk
   tk_datum datum = {(int64_t)bits};
   uint8_t type = TK_REAL;
   if (serial != SERIAL_REAL) {
-    const struct serial_number *number = &serial_numbers[serial];
-    datum.integer =
-        ((int64_t)(bits << number->shift) >> number->shift & number->mask) | number->constant;
-    type = number->type;
+    datum.integer = (int64_t)(((bits & serial_numbers.mask[serial]) ^ serial_numbers.sign[serial]) -
+                              serial_numbers.bias[serial]);
+    type = serial_numbers.type[serial];
     if (is_real && type == TK_INTEGER) {
       datum.real = (double)datum.integer;
       type = TK_REAL;
@@ -194,13 +199,34 @@ static void skip_field(row_block *restrict block) {
       *cursor = (record_cursor){0};
 }
 
-TK_INLINE void decode_field(row_block *restrict block, bool is_real, tk_column column, size_t row) {
+/* Decodes a field for as long as it is a number or NULL that is at hand, and gives for how many
+ * rows. This loop is shorter than the one for any field. */
+TK_INLINE size_t decode_numbers(row_block *restrict block, bool is_real, tk_column column) {
+  const uint8_t *leaf = block->leaf;
+  size_t i = 0, count = block->count;
+  for (record_cursor *cursor = block->cursors; i < count; cursor++, i++) {
+    uint32_t header = cursor->header;
+    if (header >= cursor->header_end || leaf[header] >= FIRST_SERIAL_BYTES)
+      break;
+    uint64_t serial = leaf[header];
+    uint32_t end = cursor->body + serial_numbers.size[serial]; /* within a page, it cannot wrap */
+    if (end > cursor->end)
+      break;
+    cursor->header = header + 1;
+    cursor->body = end;
+    store_field(leaf + end, serial, is_real, column, i);
+  }
+  return i;
+}
+
+/* `column` starts at the block's first row. */
+TK_INLINE void decode_field(row_block *restrict block, bool is_real, tk_column column) {
   const uint8_t *leaf = block->leaf;
   uint64_t serial;
-  for (record_cursor *cursor = block->cursors, *end = cursor + block->count; cursor < end;
-       cursor++, row++) {
+  for (size_t i = decode_numbers(block, is_real, column), count = block->count; i < count; i++) {
+    record_cursor *cursor = &block->cursors[i];
     if (take_field(leaf, cursor, &serial))
-      store_field(leaf + cursor->body, serial, is_real, column, row);
+      store_field(leaf + cursor->body, serial, is_real, column, i);
     else
       *cursor = (record_cursor){0};
   }
@@ -208,7 +234,7 @@ TK_INLINE void decode_field(row_block *restrict block, bool is_real, tk_column c
 
 /* As in SQLite, a record whose header has been read to its end must end with its last field. */
 static void note_hard_rows(const row_block *block, tsql_leaves *leaves) {
-  for (size_t i = 0; i < block->count; i++) {
+  for (size_t i = 0, count = block->count; i < count; i++) {
     const record_cursor *cursor = &block->cursors[i];
     if (cursor->end == 0 || (cursor->body != cursor->end && cursor->header == cursor->header_end))
       leaves->hard_rows[leaves->hard_count++] =
@@ -227,9 +253,9 @@ static void decode_block(const tsql_row_layout *layout, row_block *block, tsql_l
     if (field < layout->columns[column].field)
       skip_field(block);
     else if (layout->columns[column].is_real)
-      decode_field(block, true, columns[column++], row);
+      decode_field(block, true, tsql_column_from(&columns[column++], row));
     else
-      decode_field(block, false, columns[column++], row);
+      decode_field(block, false, tsql_column_from(&columns[column++], row));
   }
   note_hard_rows(block, leaves);
 }
@@ -256,6 +282,16 @@ void tsql_decode_leaves(const tsql_row_layout *layout, tsql_leaves *leaves) {
       leaves->next_cell = 0;
     }
   }
+}
+
+int64_t tsql_rowid_of(const tsql_row_layout *layout, const tsql_leaves *leaves, size_t row) {
+  size_t leaf = leaves->next_leaf, index = leaves->next_cell, back = leaves->chunk.count - row;
+  assert(row < leaves->chunk.count);
+  while (index < back)
+    index += tsql_big_endian_16(leaves->pages[--leaf] + TSQL_CELL_COUNT_AT);
+  tsql_cell cell = {0};
+  tsql_find_cell(layout, leaves->pages[leaf], index - back, &cell);
+  return cell.rowid;
 }
 
 uint64_t tsql_record_extent(const tsql_row_layout *layout, const tsql_cell *cell) {

@@ -214,17 +214,13 @@ static tk_status give_chunk(tsql_page_reader *pages, page_slab *slab) {
   tk_chunk *chunk = &pages->picked;
   chunk->count = end - start;
   chunk->first_row = pages->progress.rows;
-  for (int i = 0; i < chunk->width; i++) {
-    const tk_column *column = &decoded->columns[pages->scan.decoded_column[i]];
-    chunk->columns[i] = (tk_column){.types = column->types + start,
-                                    .data = column->data + start,
-                                    .sizes = column->sizes + start};
-  }
+  for (int i = 0; i < chunk->width; i++)
+    chunk->columns[i] = tsql_column_from(&decoded->columns[pages->scan.decoded_column[i]], start);
   tk_chunk_find_types(chunk);
   slab->given = end;
   pages->progress.rows += (int64_t)chunk->count;
   if (pages->reader->lazy)
-    pages->progress.last_rowid = decoded->columns[0].data[end - 1].integer;
+    pages->progress.last_rowid = tsql_rowid_of(&pages->scan.layout, &slab->leaves, end - 1);
   return tsql_reader_deliver(pages->reader, chunk);
 }
 

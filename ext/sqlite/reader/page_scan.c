@@ -50,22 +50,22 @@ static int compare_scan_fields(const void *a, const void *b) {
   return (x->field > y->field) - (x->field < y->field);
 }
 
-/* A field that is picked twice is decoded once. A lazy scan always needs the rowid. */
-static tk_status lay_out_row(tsql_page_scan *scan, int picks, bool lazy, const char **obstacle) {
+/* A field that is picked twice is decoded once. If none is picked, the rowid stands in. */
+static tk_status lay_out_row(tsql_page_scan *scan, int picks, const char **obstacle) {
   tk_context *cx = scan->cx;
   const tsql_scan_program *program = &scan->program;
-  size_t room = (size_t)picks + 1, count = 0;
+  size_t room = tk_max_size((size_t)picks, 1), count = 0;
   tsql_scan_field *columns = tk_new(cx, room * sizeof *columns);
   scan->layout = (tsql_row_layout){scan->file.page_size, cx->value_limit, 0, columns};
   scan->decoded_column = tk_new(cx, room * sizeof(int));
   scan->result_column = tk_new(cx, room * sizeof(int));
   if (!columns || !scan->decoded_column || !scan->result_column)
     return TK_NO_MEMORY;
+  columns[0] = (tsql_scan_field){.field = TSQL_ROWID};
   for (int i = 0; i < picks; i++)
     columns[i] = program->results[scan->rows.places[i]];
-  columns[picks] = (tsql_scan_field){.field = TSQL_ROWID};
-  qsort(columns, room - !lazy, sizeof *columns, compare_scan_fields);
-  for (size_t i = 0; i < room - !lazy; i++)
+  qsort(columns, room, sizeof *columns, compare_scan_fields);
+  for (size_t i = 0; i < room; i++)
     if (count == 0 || columns[i].field != columns[count - 1].field)
       columns[count++] = columns[i];
   scan->layout.width = (int)count;
@@ -103,7 +103,7 @@ static tk_status check_scan(tsql_page_scan *scan, const tsql_source *source, boo
   if (lazy)
     TK_TRY(tsql_prepare(cx, &scan->first_rowid, "SELECT s.%s FROM %s", source->rowid_name,
                         source->table));
-  return lay_out_row(scan, source->width, lazy, obstacle);
+  return lay_out_row(scan, source->width, obstacle);
 }
 
 tk_status tsql_page_scan_open(tk_context *cx, const tsql_source *source, bool lazy,

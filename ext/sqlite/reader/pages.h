@@ -126,8 +126,16 @@ typedef struct tsql_leaves {
   size_t hard_count;
 } tsql_leaves;
 
+/* The column without its first `row` rows, and without its `type`. */
+static inline tk_column tsql_column_from(const tk_column *column, size_t row) {
+  return (tk_column){
+      .types = column->types + row, .data = column->data + row, .sizes = column->sizes + row};
+}
+
 /* Decodes the next rows, up to any damage. */
 void tsql_decode_leaves(const tsql_row_layout *layout, tsql_leaves *leaves);
+/* Of a row of the chunk that is not hard, or has been completed. */
+int64_t tsql_rowid_of(const tsql_row_layout *layout, const tsql_leaves *leaves, size_t row);
 /* False if the cell is damaged. */
 bool tsql_find_cell(const tsql_row_layout *layout, const uint8_t *leaf, size_t index,
                     tsql_cell *cell);
