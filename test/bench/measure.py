@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from datasets import Unavailable
-from model import OURS, Column, Contender, Result, Setting, Workload, disagreement
+from model import OURS, Contender, Result, Setting, Workload, disagreement
 
-ROUNDS = 9
-# A contender that has run for this long sits out the remaining rounds.
-LONG_ALLOWANCE_SECONDS, SHORT_ALLOWANCE_SECONDS = 15, 3
+ROUNDS = 5
+# A contender sits out the remaining rounds once it has run for this long for each round.
+ALLOWANCE_SECONDS = 0.3
 SAMPLE_SECONDS = 0.001
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "NUMBA")}
 
@@ -27,8 +27,6 @@ class _Worker:
         command = [peers if contender.column.is_peer else sys.executable,
                    str(Path(__file__).with_name("worker.py")),
                    workload.name, contender.name, str(setting.cache), str(setting.shrink)]
-        headline = contender.column in (Column.OURS, Column.STOCK)
-        self.allowance = LONG_ALLOWANCE_SECONDS if headline else SHORT_ALLOWANCE_SECONDS
         self.result = Result()
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                                         text=True, env={**os.environ, **ONE_THREAD})
@@ -36,9 +34,9 @@ class _Worker:
     def await_start(self) -> None:
         self.result.versions = self._receive().get("versions", {})
 
-    def take_turn(self) -> None:
+    def take_turn(self, allowance: float) -> None:
         result = self.result
-        if not result.measured or sum(result.times) >= self.allowance:
+        if not result.measured or sum(result.times) >= allowance:
             return
         if result.times:
             self._send("run")
@@ -99,7 +97,7 @@ def measure(workload: Workload, setting: Setting, peers: str, rounds: int) -> di
             worker.await_start()
         for _ in range(rounds):
             for worker in workers.values():
-                worker.take_turn()
+                worker.take_turn(rounds * ALLOWANCE_SECONDS)
         for worker in workers.values() if rounds else ():
             worker.finish()
     results = {name: worker.result for name, worker in workers.items()}

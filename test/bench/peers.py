@@ -120,9 +120,10 @@ def duckdb(sql: str, columns: str = "") -> list[Contender]:
 
         return Contender(f"DuckDB own file, {_threads(threads)}", Column.DUCKDB_STORED, start)
 
-    def exported(threads: int) -> Contender:
+    def exported() -> Contender:
+        """On one thread, since the export takes most of the time and a second does not help."""
         def start(setting: Setting) -> Trial:
-            db, exporter = _duckdb(threads), Exporter(setting.database, setting.table)
+            db, exporter = _duckdb(1), Exporter(setting.database, setting.table)
 
             def job(export: str) -> Any:
                 # Handed over whole, since pyarrow would read a stream on threads of its own.
@@ -132,10 +133,9 @@ def duckdb(sql: str, columns: str = "") -> list[Contender]:
             return Trial(_rehearsed(job, columns, setting),
                          versions={"DuckDB": require("duckdb").__version__})
 
-        return Contender(f"DuckDB from SQLite, {_threads(threads)}", Column.DUCKDB_EXPORTED, start)
+        return Contender("DuckDB from SQLite, 1 thread", Column.DUCKDB_EXPORTED, start)
 
-    ways = [exported, stored] if columns else [stored]
-    return [way(threads) for way in ways for threads in (1, 2)]
+    return ([exported()] if columns else []) + [stored(1), stored(2)]
 
 
 def _threads(count: int) -> str:

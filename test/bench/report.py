@@ -1,4 +1,4 @@
-"""Results as text: lines for the terminal, and the table in docs/performance.md."""
+"""Results as text: lines for the terminal, and the tables in docs/performance.md."""
 
 import os
 import platform
@@ -8,8 +8,16 @@ from pathlib import Path
 from typing import Sequence
 
 from model import MIB, OURS, Column, Contender, Result, Results, Workload
+from worker import BY_SUBJECT
 
 BEGIN, END = "<!-- benchmark: begin -->", "<!-- benchmark: end -->"
+# Of the subjects whose names do not serve.
+HEADINGS = {
+    "table": "An ordinary table, by each way of reading it",
+    "tenfold": "Ten times the rows",
+    "sql": "Aggregates, windows, lookups and spilling",
+    "array": "The kernel alone",
+}
 
 
 def duration(seconds: float) -> str:
@@ -53,23 +61,28 @@ def terminal(workload: Workload, results: Results, judged: bool) -> str:
     return "\n".join(lines)
 
 
-def _cell(contender: Contender, own: dict[str, Result]) -> str:
-    result = own[contender.name]
-    # The column says the rest of a name.
-    labeled = contender.column.is_peer or ", " in contender.name
-    label = contender.name.split(", ")[-1] + ": " if labeled else ""
+def _figures(name: str, own: dict[str, Result]) -> str:
+    result = own[name]
     if not result.measured:
-        return label + ("failed" if result.failed else "skipped")
+        return "failed" if result.failed else "skipped"
     parts = (duration(result.seconds), _ratio(result, own[OURS]), _memory(result))
-    return label + ", ".join(part for part in parts if part)
+    return ", ".join(part for part in parts if part)
 
 
-def _row(workload: Workload, results: Results) -> list[str]:
-    cells = ["<br>".join(_cell(each, results[workload.name])
-                         for each in workload.contenders if each.column is column)
-             for column in Column]
-    goals = "<br>".join(_goals(workload, results, "**missed**"))
-    return [f"**{workload.name}**<br>{workload.title}", *cells, goals]
+def _label(contender: Contender) -> str:
+    """What its column does not say of its name."""
+    labeled = contender.column.is_peer or ", " in contender.name
+    return contender.name.split(", ")[-1] + ": " if labeled else ""
+
+
+def _cells_by_column(workload: Workload, results: Results) -> dict[str, str]:
+    return {column.value: "<br>".join(_label(each) + _figures(each.name, results[workload.name])
+                                      for each in workload.contenders if each.column is column)
+            for column in Column}
+
+
+def _cells_by_contender(workload: Workload, results: Results) -> dict[str, str]:
+    return {name: _figures(name, results[workload.name]) for name in results[workload.name]}
 
 
 def _machine() -> str:
@@ -79,25 +92,50 @@ def _machine() -> str:
             f"{memory:.0f} GiB, {platform.freedesktop_os_release()['PRETTY_NAME']}")
 
 
-def _versions(results: Results) -> str:
+def _versions(results: Results, known: str) -> str:
+    """What a run did not use keeps its version from the `known` list."""
     compiler = subprocess.run(["cc", "--version"], capture_output=True, text=True, check=True)
-    used = {name: version for own in results.values() for result in own.values()
-            for name, version in result.versions.items()}
+    used = {name: version for each in known.split(", ")[1:]
+            for name, _, version in [each.rpartition(" ")]}
+    used |= {name: version for own in results.values() for result in own.values()
+             for name, version in result.versions.items()}
     return ", ".join([compiler.stdout.splitlines()[0], *map(" ".join, used.items())])
 
 
-def table(workloads: Sequence[Workload], results: Results) -> list[str]:
-    """Lines of Markdown, without the columns that are empty."""
-    rows = [["Workload", *(column.value for column in Column), "Goals"],
-            *(_row(workload, results) for workload in workloads)]
-    columns = [(name, "---", *cells) for name, *cells in zip(*rows) if any(cells)]
-    return [f"| {' | '.join(row)} |" for row in zip(*columns)]
+def _table(workloads: Sequence[Workload], results: Results) -> str:
+    """A row for each workload, or for each contender where we run in several ways."""
+    by_contender = any(sum(each.column is Column.OURS for each in workload.contenders) > 2
+                       for workload in workloads)
+    cells = [(_cells_by_contender if by_contender else _cells_by_column)(workload, results)
+             for workload in workloads]
+    names = dict.fromkeys(name for own in cells for name in own)
+    lines = [["Workload", *(f"**{each.name}**<br>{each.title}" for each in workloads)],
+             *([name, *(own.get(name, "") for own in cells)] for name in names),
+             ["Goals", *("<br>".join(_goals(each, results, "**missed**")) for each in workloads)]]
+    lines = [line for line in lines if any(line[1:])]
+    header, *rows = lines if by_contender else map(list, zip(*lines))
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
+
+
+def _heading(subject: str) -> str:
+    return HEADINGS.get(subject, subject.capitalize())
+
+
+def tables(workloads: Sequence[Workload], results: Results, old: str = "") -> str:
+    """Markdown, by subject. A subject with no results keeps its table from the `old` text."""
+    bodies = dict(re.findall(r"^### (.*)\n\n((?:\|.*\n)*\|.*)", old, re.M))
+    for subject, listed in BY_SUBJECT.items():
+        names = {each.name for each in listed} & results.keys()
+        if names:
+            bodies[_heading(subject)] = _table([w for w in workloads if w.name in names], results)
+    return "\n\n".join(f"### {heading}\n\n{bodies[heading]}"
+                       for heading in map(_heading, BY_SUBJECT) if heading in bodies)
 
 
 def rewrite(page: Path, workloads: Sequence[Workload], results: Results) -> None:
-    """Replaces what is between the page's two markers."""
-    lines = [f"Hardware: {_machine()}.", "", f"Versions: {_versions(results)}.", "",
-             f"![Each contender's time as a multiple of ours]({page.stem}.svg)", "",
-             *table(workloads, results)]
-    before, rest = page.read_text().split(BEGIN)
-    page.write_text("\n".join([before + BEGIN, *lines, "", END + rest.split(END)[1]]))
+    """Between the page's two markers, replaces the tables of the subjects that have results."""
+    before, old, after = re.split(f"{BEGIN}|{END}", page.read_text())
+    known = re.search(r"^Versions: (.*)\.$", old, re.M)
+    versions = _versions(results, known[1] if known else "")
+    parts = [f"Hardware: {_machine()}.", f"Versions: {versions}.", tables(workloads, results, old)]
+    page.write_text(before + BEGIN + "\n" + "\n\n".join([*parts, END]) + after)

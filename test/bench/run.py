@@ -31,7 +31,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--skip", action="append", default=[], metavar="WORKLOAD",
         help="leave these out, unless they are asked for by name")
     add("--goals", action="store_true",
-        help="time only what the goals need, and end with a table in Markdown")
+        help="time only what the goals need")
     add("--rounds", type=int, default=ROUNDS, help=f"turns for each contender (default: {ROUNDS})")
     add("--list", action="store_true", help="print each workload's file and SQL, and run nothing")
     add("--prepare", action="store_true", help="make the data, and time nothing")
@@ -41,7 +41,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--cache", metavar="DIRECTORY", type=Path, default=EXTENSION.parent / "bench",
         help="where the generated databases are kept (default: build/bench)")
     add("--write", metavar="PAGE", type=Path, nargs="?", const=PAGE,
-        help="rewrite the table in docs/performance.md, and the chart beside it")
+        help="rewrite these subjects' tables in docs/performance.md; a whole run redraws its chart")
     return parser
 
 
@@ -79,7 +79,7 @@ def main() -> int:
     if not shutil.which(options.peers):
         sys.exit(f"bench: cannot run the peers' Python, '{options.peers}'")
     if options.write == PAGE and options.quick:
-        sys.exit("bench: the manual's table takes all the rows; give --write another page")
+        sys.exit("bench: the manual's tables take all the rows; give --write another page")
     workloads = _choose(options.names, options.skip)
     if options.goals:
         workloads = [judged_contenders(workload) for workload in workloads]
@@ -97,15 +97,16 @@ def main() -> int:
             rounds = 1 if options.quick else options.rounds
             results[workload.name] = measure(workload, setting, options.peers, rounds)
             print(report.terminal(workload, results, not options.quick), end="\n\n", flush=True)
+            if options.write:  # each time, so that a run that is stopped keeps its figures
+                report.rewrite(options.write, workloads, results)
         elif workload.dataset:
             measure(workload, setting, options.peers, rounds=0)
     failed = [name for name, own in results.items() if any(each.failed for each in own.values())]
     if failed:
         print(f"bench: failed: {', '.join(failed)}", file=sys.stderr)
-    if options.goals and timed:
-        print(*report.table(workloads, results), sep="\n")
-    if options.write and timed:
-        report.rewrite(options.write, workloads, results)
+    if timed:
+        print(report.tables(workloads, results))
+    if options.write and timed and not options.names:
         chart.draw(options.write.with_suffix(".svg"), workloads, results)
     return 1 if failed else 0
 

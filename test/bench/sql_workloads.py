@@ -163,6 +163,8 @@ def _spill(function: str, checksum: str, our_rows: str, stock_rows: str) -> Work
 _BY_COUNT = "SELECT id AS value, count(*) AS count FROM keys GROUP BY id ORDER BY 2 DESC, 1 DESC"
 
 WORKLOADS = [
+    top_words("tuniques", "`tuniques(tok, 100)` of 2,000,000 short words", datasets.WORDS,
+              [ours("SELECT tuniques(tok, 100) FROM words")], Within(2, SCAN)),
     _scattered_reduce(),
     _sum(),
     _per_position("tsum", _block_sum, 1.3),

@@ -1,14 +1,13 @@
 """Counting, deduplicating and reducing an ordinary table, by each way in which it can be read."""
 
-from dataclasses import replace
 from typing import Any
 
 import datasets
 from datasets import Dataset
-from goals import Faster, Within
-from model import OURS, SCAN, Column, Contender, Goal, Workload
+from goals import Faster
+from model import OURS, Column, Contender, Goal, Workload
 from peers import duckdb, pandas
-from queries import Query, ours, scan, stock
+from queries import Query, scan, stock
 
 DUCKDB = "DuckDB own file, 1 thread"
 HELPED = f"{OURS}, one helper"
@@ -76,29 +75,10 @@ def _reduce(name: str, over: str, axes: str, kept: list[str], factor: float) -> 
     ], [Faster(factor, DUCKDB), HELPER_GAIN])
 
 
-def _tenfold(workload: Workload) -> Workload:
-    """Without the peers that read from SQLite, whose time is the export's and grows with it."""
-    assert workload.dataset
-    exports = (Column.PYTHON, Column.DUCKDB_EXPORTED)
-    return replace(
-        workload, name=f"{workload.name}-10x", dataset=workload.dataset.times(10),
-        title=workload.title.replace("2,000,000", "20,000,000"), goals=[Within(12, workload.name)],
-        contenders=[each for each in workload.contenders
-                    if each.name in (OURS, HELPED) or each.column not in (Column.OURS, *exports)])
+TVOCAB = top_words("tvocab", "`tvocab(…, 100)` of 2,000,000 short words", datasets.WORDS,
+                   _each_way("SELECT value FROM tvocab('words', 100)"),
+                   Faster(2.5, DUCKDB), HELPER_GAIN)
+TDEDUP = _dedup()
+TREDUCE = _reduce("treduce-axis1", "axis 1", "1", ["i", "k"], 1.5)
 
-
-_TVOCAB = top_words("tvocab", "`tvocab(…, 100)` of 2,000,000 short words", datasets.WORDS,
-                    _each_way("SELECT value FROM tvocab('words', 100)"),
-                    Faster(2.5, DUCKDB), HELPER_GAIN)
-_TDEDUP = _dedup()
-_TREDUCE = _reduce("treduce-axis1", "axis 1", "1", ["i", "k"], 1.5)
-
-WORKLOADS = [
-    _TVOCAB,
-    _TDEDUP,
-    _TREDUCE,
-    _reduce("treduce-axes02", "axes 0 and 2", "0,2", ["j"], 0.7),
-    top_words("tuniques", "`tuniques(tok, 100)` of 2,000,000 short words", datasets.WORDS,
-              [ours("SELECT tuniques(tok, 100) FROM words")], Within(2, SCAN)),
-    *map(_tenfold, (_TVOCAB, _TDEDUP, _TREDUCE)),
-]
+WORKLOADS = [TVOCAB, TDEDUP, TREDUCE, _reduce("treduce-axes02", "axes 0 and 2", "0,2", ["j"], 0.7)]

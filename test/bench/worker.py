@@ -14,9 +14,14 @@ from typing import Any
 from datasets import Unavailable
 from model import Setting, Trial, flatten
 
-# A workload's subject is the start of its file's name.
-BY_SUBJECT = {file.name.partition("_")[0]: importlib.import_module(file.stem).WORKLOADS
-              for file in sorted(Path(__file__).parent.glob("*_workloads.py"))}
+# A workload's subject is the start of its file's name. They run in this order, with any other
+# subject at the "*".
+ORDER = ["table", "tenfold", "*", "sql", "array"]
+SUBJECTS = sorted(
+    (file.name.partition("_")[0] for file in Path(__file__).parent.glob("*_workloads.py")),
+    key=lambda subject: (ORDER.index(subject if subject in ORDER else "*"), subject))
+BY_SUBJECT = {subject: importlib.import_module(f"{subject}_workloads").WORKLOADS
+              for subject in SUBJECTS}
 WORKLOADS = {each.name: each for workloads in BY_SUBJECT.values() for each in workloads}
 TURN_SECONDS = 0.1
 
