@@ -7,6 +7,7 @@ import sqlite3
 import statistics
 from collections import Counter
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 import pytest
@@ -136,7 +137,8 @@ def test_order_parameters_and_fresh_reads(package, client, files):
 
     assert counts() == [(1001,), (1000,), (1199,), (1400,)]
     # Dask reuses the result of a pure task for as long as anyone holds it.
-    held = client.map(package.many._read_part, [str(files[0])], query=query, parameters=[1000])
+    job = partial(package.many._run_query, query)
+    held = client.map(package.many._read_part, [str(files[0])], job=job, parameters=[1000])
     client.gather(held)
     with closing(connect(files[0])) as db:
         db.execute("DELETE FROM sales")
@@ -157,3 +159,35 @@ def test_files_must_agree_on_the_columns(package, client, files):
         db.execute("ALTER TABLE sales RENAME price TO cost")
     with pytest.raises(ValueError, match="tenant #2.*expected the columns"):
         package.many.query_files(client, files, "SELECT * FROM sales", "SELECT 1")
+
+
+SPEC = """price zscore(fill=median), item onehot(top_k=5, missing="it's"), day buckets(n=3)"""
+
+
+def test_the_fit_of_many_files_is_that_of_all_their_rows(package, client, files, rows, db):
+    db.fill(TABLE, [row for row in rows if row[1] > 1])
+    query = "SELECT * FROM sales WHERE day > :first -- not the weekend"
+    fit = package.many.fit_files(client, files, query, SPEC, {"first": 1})
+    assert fit == db.one("SELECT fit FROM tfit('sales', ?)", SPEC)
+    prices = [row[2] for row in rows if row[1] > 1]
+    assert db.call("tensor_apply_column", fit, "price", 0) == pytest.approx(
+        -statistics.mean(prices) / statistics.pstdev(prices))
+
+
+def test_a_fit_finds_each_files_columns_by_name(package, client, files):
+    expected = package.many.fit_files(client, files, "SELECT * FROM sales", SPEC)
+    with closing(connect(files[2])) as db:
+        db.execute("ALTER TABLE sales RENAME TO old")
+        db.execute("""CREATE TABLE sales AS SELECT price, 0 AS [it's "new"], day, item FROM old""")
+    assert package.many.fit_files(client, files, "SELECT * FROM sales;", SPEC) == expected
+    with closing(connect(files[3])) as db:
+        db.execute("ALTER TABLE sales RENAME price TO cost")
+    with pytest.raises(sqlite3.OperationalError, match="tenant #3.*price"):
+        package.many.fit_files(client, files, "SELECT * FROM sales", SPEC)
+
+
+def test_what_cannot_be_fitted_in_parts(package, client, files):
+    with pytest.raises(ValueError, match="no rows"):
+        package.many.fit_files(client, files, "SELECT * FROM sales WHERE 0", SPEC)
+    with pytest.raises(sqlite3.OperationalError, match="merge"):
+        package.many.fit_files(client, files, "SELECT * FROM sales", "item target, price label")

@@ -1,27 +1,50 @@
-"""Runs one query on many database files with Dask, and merges the parts in SQLite."""
+"""Runs one query or fit on many database files with Dask, and merges the parts in SQLite."""
 
 import os
 import sqlite3
 from contextlib import closing
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Iterable, Mapping, Sequence, Union
+from typing import TYPE_CHECKING, Any, Callable, Iterable, Mapping, Sequence, Union
 
 from . import _quote_name, load
 
 if TYPE_CHECKING:
     from distributed import Client
 
-__all__ = ["query_files"]
+__all__ = ["fit_files", "query_files"]
 
 _Rows = list[tuple[Any, ...]]
 _Parameters = Union[Sequence[Any], Mapping[str, Any]]
+_Paths = Iterable[Union[str, "os.PathLike[str]"]]
+_Job = Callable[[sqlite3.Connection, _Parameters], sqlite3.Cursor]
 
 
-def _read_part(path: str, query: str, parameters: _Parameters) -> tuple[list[str], _Rows]:
+def _run_query(query: str, connection: sqlite3.Connection, values: _Parameters) -> sqlite3.Cursor:
+    return connection.execute(query, values)
+
+
+def _quote_text(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _fit_part(
+    query: str, spec: str, connection: sqlite3.Connection, values: _Parameters
+) -> sqlite3.Cursor:
+    # The line break ends a comment. The spec is a literal since all parameters are the query's.
+    rows = f"({query.rstrip().rstrip(';')}\n)"
+    columns = connection.execute(f"SELECT * FROM {rows} LIMIT 0", values).description
+    fields = ", ".join(f"{_quote_text(name)}, {_quote_name(name)}" for name, *_ in columns)
+    return connection.execute(
+        f"SELECT tfit_part({_quote_text(spec)}, tensor_record({fields})) AS part FROM {rows}", values
+    )
+
+
+def _read_part(path: str, job: _Job, parameters: _Parameters) -> tuple[list[str], _Rows]:
     try:
         with closing(sqlite3.connect(f"{Path(path).as_uri()}?mode=ro", uri=True)) as connection:
             load(connection)
-            cursor = connection.execute(query, parameters)
+            cursor = job(connection, parameters)
             if cursor.description is None:
                 raise sqlite3.ProgrammingError("the query has no result columns")
             return [column[0] for column in cursor.description], cursor.fetchall()
@@ -29,18 +52,9 @@ def _read_part(path: str, query: str, parameters: _Parameters) -> tuple[list[str
         raise type(error)(f"{path}: {error}") from None
 
 
-def query_files(
-    client: "Client",
-    paths: Iterable[Union[str, "os.PathLike[str]"]],
-    query: str,
-    merge: str,
-    parameters: _Parameters = (),
+def _merge_parts(
+    client: "Client", paths: _Paths, job: _Job, merge: str, parameters: _Parameters
 ) -> _Rows:
-    """Runs `query` with `parameters` on each file, read-only, and gives the rows of `merge`.
-
-    `merge` runs here, on a table `parts` that has the columns of `query` and the rows of all the
-    files, in the order of `paths`. Each worker needs this package, and the files at the same paths.
-    """
     for name, given in ("paths", paths), ("parameters", parameters):
         if isinstance(given, (str, bytes, os.PathLike)):
             raise TypeError(f"expected a list of {name}, not the single {given!r}")
@@ -51,7 +65,7 @@ def query_files(
     with closing(sqlite3.connect("")) as connection:
         load(connection)
         # Not pure: a file may have changed since the last call.
-        parts = client.map(_read_part, files, query=query, parameters=parameters, pure=False)
+        parts = client.map(_read_part, files, job=job, parameters=parameters, pure=False)
         try:
             columns, _ = parts[0].result()
             connection.execute(f"CREATE TABLE parts({', '.join(map(_quote_name, columns))})")
@@ -64,3 +78,29 @@ def query_files(
         finally:
             client.cancel(parts)
         return connection.execute(merge).fetchall()
+
+
+def query_files(
+    client: "Client", paths: _Paths, query: str, merge: str, parameters: _Parameters = ()
+) -> _Rows:
+    """Runs `query` with `parameters` on each file, read-only, and gives the rows of `merge`.
+
+    `merge` runs here, on a table `parts` that has the columns of `query` and the rows of all the
+    files, in the order of `paths`. Each worker needs this package, and the files at the same paths.
+    """
+    return _merge_parts(client, paths, partial(_run_query, query), merge, parameters)
+
+
+def fit_files(
+    client: "Client", paths: _Paths, query: str, spec: str, parameters: _Parameters = ()
+) -> bytes:
+    """Gives the fit of `spec` to the rows that `query` finds in all of the files together.
+
+    The spec's columns are found by name among those of `query`. Only each file's part, and none of
+    its rows, leaves the worker. Otherwise it is as `query_files`.
+    """
+    merge = "SELECT tensor_fit(tfit_merge(part)) FROM parts"
+    ((fit,),) = _merge_parts(client, paths, partial(_fit_part, query, spec), merge, parameters)
+    if fit is None:
+        raise ValueError("the query finds no rows to fit in any of the files")
+    return bytes(fit)
