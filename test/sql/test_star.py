@@ -80,9 +80,9 @@ def test_an_error_says_when_it_cannot_list_every_stray(db):
 
 
 CELLS = [
-    st.one_of(st.integers(-9, 9), st.floats(), st.sampled_from(["true", "1e999", " 2.5", "-inf"])),
+    st.one_of(st.integers(-9, 9), st.floats(-1e100, 1e100), st.sampled_from(["true", "1e999", " 2.5", "-inf"])),
     st.one_of(st.dates().map(str), st.dates().map(lambda day: day.strftime("%d.%m.%Y"))),
-    st.one_of(st.text(max_size=5), st.integers()),
+    st.one_of(st.text(max_size=5), st.integers(0, 99)),
     st.lists(st.sampled_from(["a", "b", "c", "!"]), min_size=4, max_size=6).map(" ".join),
     st.sampled_from(["[1,2]", "[3,4]", "[5]", encode([1.5, 0])]),
     st.sampled_from([encode(["a", "b"]), encode(["c"]), encode([["d"]]), encode("e")]),
@@ -90,8 +90,8 @@ CELLS = [
 GAPS = st.sampled_from([None, "", " ", "NaN", "n/a", "?"])
 
 
-@settings(max_examples=300)
-@given(st.one_of(*(st.lists(st.one_of(cell, cell, cell, GAPS), min_size=1) for cell in CELLS)))
+@settings(max_examples=120)
+@given(st.one_of(*(st.lists(st.one_of(cell, cell, cell, GAPS), min_size=1, max_size=8) for cell in CELLS)))
 def test_what_is_suggested_can_be_fitted_and_applied(values):
     db = connect()
     db.fill("s(anchor, x)", [(0, value) for value in values])

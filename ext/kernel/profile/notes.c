@@ -52,9 +52,12 @@ static tk_status note_name(const note_writer *notes) {
   tk_text name = tk_text_trim_unicode(notes->column->name);
   const tk_profile *profile = notes->profile;
   tk_value number;
+  if (notes->column == tk_profile_column(profile, 0) &&
+      (name_has(name, "sep=") || name_has(name, "```")))
+    return add_note(notes, "its name comes from a line above the header");
+  if (profile->rows == 0 && memchr(name.bytes, '\r', name.size))
+    return add_note(notes, "its name has a carriage return: is that how the file's lines end?");
   if (profile->width == 1) {
-    if (name_has(name, "sep=") || name_has(name, "```"))
-      return add_note(notes, "the only column is named after a line above the header");
     for (const char *separator = ";\t|,"; *separator; separator++)
       if (memchr(name.bytes, *separator, name.size))
         return add_note(notes, "the only column has %s in its name: is that the file's separator?",

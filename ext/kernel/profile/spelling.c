@@ -174,8 +174,16 @@ uint64_t tk_date_formats_of(tk_text text, bool *date_like) {
 
 int64_t tk_count_words(tk_text text) {
   int64_t words = 1;
-  for (size_t i = 1; i < text.size; i++)
-    words += tk_is_space(text.bytes[i - 1]) && !tk_is_space(text.bytes[i]);
+  bool after_space = false;
+  for (size_t at = 0; at < text.size;) {
+    uint32_t code = (uint8_t)text.bytes[at];
+    size_t size =
+        code < 0x80 ? 1 : tk_utf8_decode((tk_text){text.bytes + at, text.size - at}, &code);
+    bool space = code < 0x80 ? tk_is_space((char)code) : size > 0 && tk_is_unicode_space(code);
+    words += after_space && !space;
+    after_space = space;
+    at += tk_max_size(size, 1);
+  }
   return words;
 }
 
