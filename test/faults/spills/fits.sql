@@ -1,2 +1,3 @@
-SELECT length(fit) FROM tfit('many', 'i label, k robust(fill=median), name target(folds=2)')
-SELECT length(tfit('a onehot(top_k=3), b tfidf(top_k=3)', name, name)) FROM many
+SELECT length(tfit('k robust(fill=median)', k)) FROM many
+SELECT length(tfit('y label, k target(folds=2)', i, k)) FROM many WHERE i < 700
+SELECT length(tfit('a tfidf(top_k=3)', (SELECT group_concat(k) FROM many WHERE i < 700)))

@@ -10,6 +10,7 @@ INSERT INTO corpus SELECT 'part', tfit_part(column1, x, note) FROM newer_specs, 
 INSERT INTO corpus SELECT 'part', tfit_part('v zscore', json_array(x, 1, 2, 3, 4, 5, 6, 7, 8)) FROM training;
 INSERT INTO corpus VALUES
   ('record', tensor_record('a', 1.5, 'B', 'red', 'c', NULL, 'd', x'00')),
+  ('record', tensor_record('b', tensor('["red"]'), 'a', 2)),
   ('record', CAST('{"a": -1e3, "b": ["r\u00e9d", "]"], "c": true, "d": null}' AS BLOB)),
   ('date', '2024-02-29T23:59:60.123+05:30'), ('date', '20240229T1200Z'), ('date', '9 Sept 69 1:02:03'),
   ('date', '%d.%m-%Y');
