@@ -95,7 +95,7 @@ typedef struct short_decimal {
   int exponent;
 } short_decimal;
 
-TK_INLINE bool drop_last_zeros(short_decimal *number, uint64_t power, int zeros) {
+TK_INLINE bool divide_out_zeros(short_decimal *number, uint64_t power, int zeros) {
   if (number->digits % power != 0)
     return false;
   *number = (short_decimal){number->digits / power, number->exponent + zeros};
@@ -103,10 +103,10 @@ TK_INLINE bool drop_last_zeros(short_decimal *number, uint64_t power, int zeros)
 }
 
 static short_decimal without_last_zeros(short_decimal number) {
-  while (drop_last_zeros(&number, 10000, 4)) {
+  while (divide_out_zeros(&number, 10000, 4)) {
   }
-  drop_last_zeros(&number, 100, 2);
-  drop_last_zeros(&number, 10, 1);
+  divide_out_zeros(&number, 100, 2);
+  divide_out_zeros(&number, 10, 1);
   return number;
 }
 
