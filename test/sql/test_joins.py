@@ -1,14 +1,17 @@
 """A join on one of the tables reads its source once, by lookups, and gives what a scan would."""
 
 import itertools
+import sqlite3
 
 import pytest
 from keys import numbers
 
+needs_lookups = pytest.mark.skipif(sqlite3.sqlite_version_info < (3, 38), reason="it only scans")
 AFFINITIES = ["", "TEXT", "INTEGER", "REAL"]
 VALUES = [None, 1, 1.0, "1", " 1", "1.0", "01", "1e0", b"1", "a", "A", "", 0.1 + 0.2, 0.3, "0.3"]
 VALUES += [2**53 + 1, str(2**53 + 1), 2.0**53, 1e300, "1.0e+300", "Inf", float("inf"), 1 - 2**-53]
 VALUES += [1e20, "1" + "0" * 20, "1" + "0" * 19 + "1", "1e20", -(2**63), str(-(2**63) - 1)]
+VALUES += ["1\0x", "a\0b", "A\0c", "0.30000000000000004441", "9007199254740993.0"]
 CONDITIONS = [
     "d.k = p.k",
     "d.k IS p.k",
@@ -34,6 +37,13 @@ def test_a_lookup_gives_the_rows_of_a_scan(db, ours, theirs):
         assert db.rows(join.format("once")) == db.rows(join.format("t")), condition
 
 
+def count_steps(db):
+    """A list that grows by one for each thousand of SQLite's instructions."""
+    steps = []
+    db.set_progress_handler(lambda: steps.append(1), 1000)
+    return steps
+
+
 @pytest.fixture
 def reads(db):
     """How many source rows the view `counted` has given."""
@@ -57,19 +67,19 @@ def reads(db):
         ("tvocab('counted')", "d.id = t.i - 1"),
     ],
 )
+@needs_lookups
 def test_a_join_is_one_read_and_then_lookups(db, reads, table, condition, limit):
     db.call("tensor_memory_limit", limit)
-    steps = []
-    db.set_progress_handler(lambda: steps.append(1), 1000)
+    steps = count_steps(db)
     assert db.one(f"SELECT count(d.rowid) FROM t LEFT JOIN {table} d ON {condition}") == 2000
     assert len(reads) == 2000
-    assert len(steps) < 1000  # a scan for each row would take over ten times as many
+    assert len(steps) < 1000  # scans take over ten times as many
 
 
+@needs_lookups
 def test_identifiers_of_twenty_digits_are_looked_up(db):
     db.fill("t(k TEXT)", [(f"8901260000000{i:07}",) for i in range(2000)])
-    steps = []
-    db.set_progress_handler(lambda: steps.append(1), 1000)
+    steps = count_steps(db)
     assert db.one("SELECT count(id) FROM t LEFT JOIN tvocab('t') ON value = k") == 2000
     assert len(steps) < 1000
 
@@ -89,6 +99,7 @@ def test_a_stream_too_large_to_keep_on_a_guess_is_read_twice_at_most(db, reads):
 
 
 @pytest.mark.parametrize("temp_store, passes", [("FILE", 1), ("MEMORY", 2)])
+@needs_lookups
 def test_a_bound_key_on_a_long_stream_keeps_to_the_limit(db, temp_store, passes):
     seen = []
     db.execute(f"PRAGMA temp_store = {temp_store}")
@@ -121,3 +132,45 @@ def test_a_correlated_subquery(db):
     db.fill("t(x)", [(5,), (5,), (6,)])
     counts = db.rows("SELECT (SELECT count FROM tvocab('t') WHERE value = x) FROM t")
     assert counts == [(2,), (2,), (1,)]
+
+
+@pytest.mark.parametrize("key, query", [
+    ("'Word ' || i", "SELECT count(d.k) FROM t LEFT JOIN d ON d.k = upper(t.k) COLLATE NOCASE"),
+    ("i", "SELECT sum((SELECT count(*) FROM d WHERE d.k = t.k)) FROM t"),
+    ("i", "SELECT count(*) FROM d WHERE k IN (SELECT k FROM t) AND +k IN (SELECT k FROM t)"),
+    ("'89012600000' || (1000000 + i)", "SELECT count(d.k) FROM t LEFT JOIN d USING (k)"),
+    ("'0.890126000000000' || (10000 + i)", "SELECT count(d.k) FROM t LEFT JOIN d USING (k)"),
+    ("i", """WITH RECURSIVE r(k) AS (SELECT min(k) FROM t UNION ALL
+             SELECT d.k FROM r CROSS JOIN d ON d.k = r.k + 1) SELECT count(*) FROM r"""),
+], ids=["nocase", "correlated", "two lists", "18 digits", "long fractions", "recursive"])
+@needs_lookups
+def test_other_ways_to_join(db, reads, key, query):
+    db.executescript(f"""
+        CREATE TABLE u AS SELECT {key} AS k FROM (SELECT i FROM t LIMIT 1000); DROP TABLE t;
+        CREATE TABLE t AS SELECT k FROM u;
+        CREATE VIRTUAL TABLE temp.d USING tdedup('SELECT seen(k) AS k FROM t')""")
+    steps = count_steps(db)
+    assert db.one(query) == 1000
+    assert len(reads) == 1000
+    assert len(steps) < 500
+
+
+def test_a_replaced_nocase_is_obeyed(db):
+    db.create_collation("NOCASE", lambda a, b: (a.lower() > b.lower()) - (a.lower() < b.lower()))
+    db.fill("t(k)", [("É",), ("é",), ("ß",)])
+    assert db.one("SELECT count(*) FROM t CROSS JOIN tdedup('t') ON value = k COLLATE NOCASE") == 5
+
+
+def test_a_null_argument_beside_or(db):
+    db.fill("s(a)", [("p",), ("q",)])
+    db.fill("u(a, b)", [("p", "q")])
+    query = "SELECT id FROM tvocab('s', NULL, 1), u WHERE value = u.a OR value = u.b ORDER BY id"
+    assert db.rows(query) == [(0,), (1,)]
+
+
+@pytest.mark.parametrize("rows, count", [("SELECT * FROM u", 2), ("SELECT '9', 'q'", 0)])
+def test_a_row_value_in(db, rows, count):
+    db.fill("s(id TEXT, day TEXT)", [("1", "x"), ("2", "y"), ("07", "z")])
+    db.fill("u(id TEXT, day TEXT)", [("2", "y"), ("07", "z"), ("1", "z"), ("01", "x")])
+    db.execute("CREATE VIRTUAL TABLE d USING tdedup(s)")
+    assert db.one(f"SELECT count(*) FROM d WHERE (id, day) IN ({rows})") == count

@@ -1,5 +1,8 @@
 """What all four tables share: their sources, their options, and writes."""
 
+import itertools
+import json
+
 import pytest
 from keys import numbers
 
@@ -147,3 +150,94 @@ def test_a_failed_write_leaves_nothing(db):
     insert = "INSERT INTO t SELECT value FROM treduce('SELECT x, x FROM t', '[]')"
     assert "row 5" in db.error(insert)
     assert db.one("SELECT count(*) FROM t") == 5
+
+
+@pytest.mark.parametrize("definition, expected", [
+    ("s(x, k INTEGER PRIMARY KEY)", [3, 1, 2]),
+    ("s(x, rowid)", [2, 1, 3]),
+    ("s(x, _rowid_ PRIMARY KEY) WITHOUT ROWID", [3, 1, 2]),
+    ("s(x, k, PRIMARY KEY(k COLLATE NOCASE DESC)) WITHOUT ROWID", [2, 1, 3]),
+])
+@pytest.mark.parametrize("reverse", ["ON", "OFF"])
+def test_a_table_is_read_in_the_order_of_its_key(db, definition, expected, reverse):
+    db.fill(definition, [(2, 9), (1, 8), (3, 7)])
+    db.executescript(f"""CREATE INDEX by_x ON s(x); PRAGMA reverse_unordered_selects = {reverse};
+                         CREATE VIRTUAL TABLE b USING tbatch(s, carry=x)""")
+    assert json.loads(db.one("SELECT tensor_json(x) FROM b")) == expected
+
+
+def test_a_table_whose_columns_hide_its_rowid(db):
+    db.fill("s(rowid, _rowid_, oid)", [(2, 2, 2), (1, 1, 1)])
+    db.execute("CREATE VIRTUAL TABLE d USING tdedup(s)")
+    assert db.rows("SELECT oid FROM d") == [(2,), (1,)]
+    assert "hide its rowid" in db.error("CREATE VIRTUAL TABLE e USING tdedup(s, source_rowid=r)")
+    db.execute("PRAGMA reverse_unordered_selects = ON")
+    assert "reverse_unordered_selects" in db.error("SELECT * FROM d")
+
+
+@pytest.mark.parametrize("source", ["t", "v", "'SELECT t.x FROM t'", "'SELECT * FROM v'"])
+@pytest.mark.parametrize("full, short", [(1, 0), (1, 1), (0, 0)])
+def test_the_pragmas_for_column_names_change_nothing(db, source, full, short):
+    db.executescript(f"""CREATE VIEW v AS SELECT x FROM t;
+                         PRAGMA full_column_names = {full}; PRAGMA short_column_names = {short};
+                         CREATE VIRTUAL TABLE temp.d USING tdedup({source}, key=x)""")
+    assert db.rows("SELECT x FROM d") == [(3,), (1,), (2,)]
+
+
+@pytest.mark.parametrize("expression", [
+    "CAST(a AS INTEGER)", "CAST(b AS TEXT)", "CAST(a AS REAL)", "CAST(a AS NUMERIC)", "a || ''",
+    "a COLLATE BINARY", "+b", "(SELECT b)", "rowid",
+])
+@pytest.mark.parametrize("source", ["v", "'SELECT * FROM v'"])
+def test_a_column_keeps_the_affinity_that_it_has_in_a_view(db, expression, source):
+    db.fill("s(a TEXT, b INTEGER, c)", [("1", 1, 1), ("2", 2, "2"), ("03", 3, 3.0)])
+    db.execute(f"CREATE VIEW v AS SELECT {expression} AS k FROM s")
+    db.execute(f"CREATE VIRTUAL TABLE temp.d USING tdedup({source})")
+    query = "SELECT k = a, k = b, k = c, k = 1, k = '1' FROM {}, s ORDER BY k, b"
+    assert db.rows(query.format("d")) == db.rows(query.format("v"))
+
+
+@pytest.mark.parametrize("first, second", itertools.permutations(["a", "b", "c"], 2))
+def test_the_values_of_a_union_are_not_converted(db, first, second):
+    db.fill("s(a TEXT, b INTEGER, c REAL)", [("1", 2, 3.0)])
+    query = f"SELECT {first} FROM s UNION ALL SELECT {second} FROM s"
+    for table in ["tvocab", "tdedup"]:
+        ours = db.rows(f"SELECT value FROM {table}(?)", query)
+        assert sorted(map(repr, ours)) == sorted(map(repr, db.rows(query)))
+
+
+@pytest.mark.parametrize("options, rows", [("", [(1,), (1,)]), (", source_rowid=r", [(1, 1), (1, 2)]),
+                                           (", key=x", [(1,)])])
+def test_a_whole_row_includes_a_column_that_came_later(db, options, rows):
+    db.execute(f"CREATE VIRTUAL TABLE d USING tdedup(t{options})")
+    db.fill("t(y, x)", [("a", 1), ("b", 1), ("a", 1)])
+    assert db.rows("SELECT * FROM d") == rows
+
+
+def test_a_column_whose_type_has_changed(db):
+    db.fill("s(x INTEGER)", [(1,)])
+    db.execute("CREATE VIRTUAL TABLE d USING tdedup(s)")
+    db.fill("s(x BIGINT)", [(2,)])
+    assert db.rows("SELECT x FROM d") == [(2,)]
+    db.fill("s(x TEXT)", [("02",)])
+    assert "changed the type of column 'x'" in db.error("SELECT x FROM d WHERE x = '2'")
+
+
+@pytest.mark.parametrize("change, message", [
+    ("RENAME TO u", "no such table: main.t"), ("RENAME x TO y", "key: no column 'x' in source 't'"),
+])
+def test_a_rename_is_reported_as_what_is_missing(db, change, message):
+    db.executescript("ALTER TABLE t ADD z; CREATE VIRTUAL TABLE d USING tdedup(t, key=x)")
+    db.execute(f"ALTER TABLE t {change}")
+    assert message in db.error("SELECT * FROM d")
+    assert message in db.error("SELECT z FROM d")
+
+
+@pytest.mark.parametrize("name", ["my view", "with gaps"])
+def test_a_view_whose_name_has_a_space(db, name):
+    db.execute(f'CREATE VIEW "{name}" AS SELECT x FROM t')
+    db.execute(f'CREATE VIRTUAL TABLE d USING tdedup("{name}")')
+    assert values(db, name) == values(db, "d") == [3, 1, 2]
+    db.execute("DROP TABLE t")
+    assert "no such table: main.t" in db.error("SELECT * FROM tdedup(?)", name)
+    assert "no such table: main.t" in db.error("SELECT * FROM d")
