@@ -26,6 +26,10 @@ TABLES = [
     "tfit('s', 'n zscore')",
     "tnearest('SELECT a, vector FROM s', '[1,1]', 9)",
     "tneighbors('SELECT a, vector FROM s', 1)",
+    """USING tpredict(s, model=m); CREATE TABLE m AS
+       SELECT tensor_model('{"coef": [2]}', fit) AS model FROM tfit('s', 'n number')""",
+    """tpredict('SELECT a, n FROM s', (SELECT model FROM m)); CREATE TABLE m AS
+       SELECT tensor_model('{"coef": [2]}', fit) AS model FROM tfit('s', 'n number')""",
     "tprofile('s')",
     "USING treduce(f, dims='a,word,b', value=n, axes=word);"
     "CREATE VIEW f AS SELECT * FROM s WHERE a NOTNULL AND b NOTNULL",

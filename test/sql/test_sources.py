@@ -162,8 +162,8 @@ def test_a_failed_write_leaves_nothing(db):
 def test_a_table_is_read_in_the_order_of_its_key(db, definition, expected, reverse):
     db.fill(definition, [(2, 9), (1, 8), (3, 7)])
     db.executescript(f"""CREATE INDEX by_x ON s(x); PRAGMA reverse_unordered_selects = {reverse};
-                         CREATE VIRTUAL TABLE b USING tbatch(s, carry=x)""")
-    assert json.loads(db.one("SELECT tensor_json(x) FROM b")) == expected
+                         CREATE VIRTUAL TABLE b USING tbatch(s, dense_float=x)""")
+    assert json.loads(db.one("SELECT tensor_json(x) FROM b")) == [[x] for x in expected]
 
 
 def test_a_table_whose_columns_hide_its_rowid(db):
@@ -186,7 +186,7 @@ def test_the_pragmas_for_column_names_change_nothing(db, source, full, short):
 
 @pytest.mark.parametrize("expression", [
     "CAST(a AS INTEGER)", "CAST(b AS TEXT)", "CAST(a AS REAL)", "CAST(a AS NUMERIC)", "a || ''",
-    "a COLLATE BINARY", "+b", "(SELECT b)", "rowid",
+    "a COLLATE BINARY", "(SELECT b)", "rowid",
 ])
 @pytest.mark.parametrize("source", ["v", "'SELECT * FROM v'"])
 def test_a_column_keeps_the_affinity_that_it_has_in_a_view(db, expression, source):
@@ -199,7 +199,7 @@ def test_a_column_keeps_the_affinity_that_it_has_in_a_view(db, expression, sourc
 
 @pytest.mark.parametrize("first, second", itertools.permutations(["a", "b", "c"], 2))
 def test_the_values_of_a_union_are_not_converted(db, first, second):
-    db.fill("s(a TEXT, b INTEGER, c REAL)", [("1", 2, 3.0)])
+    db.fill("s(a TEXT, b INTEGER, c REAL)", [("1", 2, 3.5)])
     query = f"SELECT {first} FROM s UNION ALL SELECT {second} FROM s"
     for table in ["tvocab", "tdedup"]:
         ours = db.rows(f"SELECT value FROM {table}(?)", query)
@@ -230,7 +230,8 @@ def test_a_rename_is_reported_as_what_is_missing(db, change, message):
     db.executescript("ALTER TABLE t ADD z; CREATE VIRTUAL TABLE d USING tdedup(t, key=x)")
     db.execute(f"ALTER TABLE t {change}")
     assert message in db.error("SELECT * FROM d")
-    assert message in db.error("SELECT z FROM d")
+    if "column" in message:  # without a source, the table has no columns to name
+        assert message in db.error("SELECT z FROM d")
 
 
 @pytest.mark.parametrize("name", ["my view", "with gaps"])

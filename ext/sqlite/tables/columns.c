@@ -9,22 +9,29 @@ static const char *unaliased_name(sqlite3_stmt *statement, int column) {
   return name && strncmp(name, prefix, sizeof prefix - 1) == 0 ? name + sizeof prefix - 1 : name;
 }
 
-/* They do so to a query's results, but not to the columns that it has as a subquery. */
+/* They do so to a query's results. As a subquery it has bare names, but for those from a star,
+ * which are not in its text. */
+static tk_status unqualify_name(const char *query, sqlite3_stmt *outer, int column, char *name) {
+  const char *bare = unaliased_name(outer, column);
+  if (!bare)
+    return TK_NO_MEMORY;
+  bool qualifies_stars = bare != sqlite3_column_name(outer, column);
+  if (qualifies_stars && strchr(bare, '.') && !strstr(query, bare))
+    bare = strchr(bare, '.') + 1;
+  size_t size = strlen(name), bare_size = strlen(bare);
+  if (size > bare_size && name[size - bare_size - 1] == '.' &&
+      strcmp(name + size - bare_size, bare) == 0)
+    memcpy(name, bare, bare_size + 1);
+  return TK_OK;
+}
+
 static tk_status unqualify_query_names(tk_context *cx, tsql_source *source) {
   sqlite3_stmt *outer;
   tk_status status =
       tsql_prepare(cx, &outer, "SELECT * FROM (%s) AS \"" TSQL_SOURCE_ALIAS "\"", source->query);
   int count = sqlite3_column_count(outer) == source->column_count ? source->column_count : 0;
-  for (int column = 0; status == TK_OK && column < count; column++) {
-    const char *bare = unaliased_name(outer, column);
-    char *name = source->names[column];
-    size_t size = strlen(name), bare_size = bare ? strlen(bare) : size;
-    if (!bare)
-      status = TK_NO_MEMORY;
-    else if (size > bare_size && name[size - bare_size - 1] == '.' &&
-             strcmp(name + size - bare_size, bare) == 0)
-      memcpy(name, bare, bare_size + 1);
-  }
+  for (int column = 0; status == TK_OK && column < count; column++)
+    status = unqualify_name(source->query, outer, column, source->names[column]);
   sqlite3_finalize(outer);
   return tsql_error_code(cx, status) == SQLITE_ERROR ? TK_OK : status;
 }

@@ -135,7 +135,7 @@ static tk_status dedup_open(tsql_stream *stream) {
 }
 
 static tk_status dedup_declare(tsql_table *table, const tsql_stream *stream) {
-  if (!stream || stream->source.absent) {
+  if (!stream || !stream->source.is_open) {
     TK_TRY(tsql_declare(table, tk_text_of("value"), NULL, TSQL_FROM_ROW, 0));
     return stream ? TK_OK : tsql_declare_arguments(table);
   }
