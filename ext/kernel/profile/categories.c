@@ -117,8 +117,18 @@ static tk_status pass_on_to_numbers(tk_context *cx, tk_profile *profile, tk_colu
                               occurrences_of(counted));
 }
 
-static bool has_long_values(const tk_survey *survey) {
-  return survey->words > 3 * survey->filled;
+static bool is_prose(const tk_column_profile *column, int64_t uniques) {
+  const tk_survey *survey = &column->survey;
+  return column->type == TK_COLUMN_CATEGORY && !tk_needs_a_choice(column) &&
+         survey->words > 3 * survey->filled && uniques > survey->filled / 2;
+}
+
+/* Documents are slow to fold, and nothing is said of their spellings. A number that is also there
+ * as text has been counted twice among the distinct texts. */
+static bool is_worth_folding(const tk_column_profile *column) {
+  const tk_survey *survey = &column->survey;
+  return survey->distinct_texts <= MOST_FOLDED_VALUES &&
+         !is_prose(column, survey->distinct_texts - survey->typed_numbers);
 }
 
 static tk_status summarize_text(tk_context *cx, void *user, const tk_counted *counted) {
@@ -138,8 +148,7 @@ static tk_status summarize_text(tk_context *cx, void *user, const tk_counted *co
   column->uniques++;
   TK_TRY(tk_keep_commonest(cx, &column->top, TK_TOP_BINNED, counted));
   TK_TRY(keep_for_notes(cx, column, counted));
-  bool folds = profile->tokenizers && column->survey.distinct_texts <= MOST_FOLDED_VALUES;
-  return folds ? count_folded(cx, profile, counted) : TK_OK;
+  return profile->tokenizers && is_worth_folding(column) ? count_folded(cx, profile, counted) : TK_OK;
 }
 
 /* The values that fold to the same text, which come one after another. */
@@ -188,8 +197,7 @@ tk_status tk_summarize_texts(tk_context *cx, tk_profile *profile) {
   tk_column_counts_free(cx, &profile->texts);
   for (int c = 0; c < profile->width; c++) {
     tk_column_profile *column = tk_profile_column(profile, c);
-    if (column->type == TK_COLUMN_CATEGORY && !tk_needs_a_choice(column) &&
-        has_long_values(&column->survey) && column->uniques > column->survey.filled / 2)
+    if (is_prose(column, column->uniques))
       column->type = TK_COLUMN_TEXT;
   }
   spelling_group group = {.profile = profile};

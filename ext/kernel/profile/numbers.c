@@ -16,6 +16,10 @@ typedef struct sorted_walk {
   double half_bar; /* half the width of a bar, which unlike the whole cannot overflow */
   tk_counted greatest;
   tk_moments moments;
+  /* The last values that occur once. Each would displace the one before it among the commonest, so
+   * they are offered only at the end. */
+  tk_counted lone[TK_TOP_SHOWN];
+  size_t lone_count;
   /* Of the finite values, scaled to 0…1: the sums of their powers, from the 0th. */
   double half_range, powers[4];
 } sorted_walk;
@@ -23,6 +27,7 @@ typedef struct sorted_walk {
 /* Bars of integers have a whole width, or some would span one integer more than the others. */
 static void start_distribution(sorted_walk *walk, tk_column_profile *column) {
   *walk = (sorted_walk){.profile = walk->profile, .column = column};
+  walk->moments.skips_bounds = true;
   walk->count = walk->profile->rows - column->missing;
   walk->half_range = fmax(column->survey.most / 2 - column->survey.least / 2, 0);
   walk->half_bar = walk->half_range / TK_PROFILE_BAR_COUNT;
@@ -63,9 +68,11 @@ static bool ends_with_total(const sorted_walk *walk, double mean) {
          fabs(mean * (double)walk->count - 2 * greatest) < 1e-4 * greatest;
 }
 
-static void end_distribution(const sorted_walk *walk) {
+static tk_status end_distribution(tk_context *cx, const sorted_walk *walk) {
   if (!walk->column)
-    return;
+    return TK_OK;
+  for (size_t i = 0; i < tk_min_size(walk->lone_count, TK_TOP_SHOWN); i++)
+    TK_TRY(tk_keep_commonest(cx, &walk->column->top, TK_TOP_SHOWN, &walk->lone[i]));
   tk_distribution *distribution = &walk->column->distribution;
   distribution->max = walk->greatest.value;
   distribution->mean = tk_moments_mean(&walk->moments);
@@ -73,6 +80,7 @@ static void end_distribution(const sorted_walk *walk) {
   distribution->skewness = skewness_of(walk->powers);
   if (walk->column->type != TK_COLUMN_DATE && ends_with_total(walk, distribution->mean))
     distribution->total_row = walk->greatest.first_row;
+  return TK_OK;
 }
 
 /* The position in the sorted values that tquantiles takes. */
@@ -88,7 +96,7 @@ static tk_status walk_number(tk_context *cx, void *user, const tk_counted *count
   if (!tk_type_is_ordered(column->type))
     return TK_OK;
   if (column != walk->column) {
-    end_distribution(walk);
+    TK_TRY(end_distribution(cx, walk));
     start_distribution(walk, column);
     distribution->min = counted->value;
   }
@@ -105,15 +113,19 @@ static tk_status walk_number(tk_context *cx, void *user, const tk_counted *count
     return TK_OK;
   column->uniques++;
   distribution->has_fractions |= counted->value.type == TK_REAL;
-  tk_moments_add_repeated(&walk->moments, counted->value, counted->count);
   if (isinf(number))
     TK_TRY(tk_keep_earliest(cx, &distribution->infinities, 2, counted));
+  if (counted->count == 1) {
+    tk_moments_add(&walk->moments, counted->value);
+    walk->lone[walk->lone_count++ % TK_TOP_SHOWN] = *counted;
+    return TK_OK;
+  }
+  tk_moments_add_repeated(&walk->moments, counted->value, counted->count);
   return tk_keep_commonest(cx, &column->top, TK_TOP_SHOWN, counted);
 }
 
 tk_status tk_summarize_numbers(tk_context *cx, tk_profile *profile) {
   sorted_walk walk = {.profile = profile};
   TK_TRY(tk_column_counts_each(cx, &profile->numbers, true, walk_number, &walk));
-  end_distribution(&walk);
-  return TK_OK;
+  return end_distribution(cx, &walk);
 }
