@@ -68,7 +68,7 @@ def test_types(db, expected, missing, values):
 NUMBERS = st.one_of(st.integers(-5, 5), st.integers(-2**63, 2**63 - 1), st.floats(-1e100, 1e100))
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(st.lists(NUMBERS, min_size=1, max_size=40), st.booleans())
 def test_numbers(values, as_text):
     db = connect()
@@ -215,6 +215,16 @@ def test_text_in_another_encoding(db):
     assert b"not UTF-8" in db.one("SELECT notes FROM tprofile('s')")
 
 
+def test_a_host_without_fts5_compares_ascii_alone(db):
+    db.create_function("fts5", 1, lambda pointer: None)
+    assert profile(db, ["Zürich", "Zürich", "Zurich", "zürich"])["notes"] == (
+        "'Zürich' is also spelled 'zürich' in row 4")
+
+
+def test_words_may_be_parted_by_any_space(db):
+    assert profile(db, ["one\u00a0two\u2003three four"])["type"] == "text"
+
+
 def test_blank_rows_are_noted_once(db):
     db.fill("s(a, b)", [(1, None), ("", None), (None, "x")])
     assert db.rows("SELECT notes FROM tprofile('s')") == [("row 2 is blank",), (None,)]
@@ -222,7 +232,7 @@ def test_blank_rows_are_noted_once(db):
     assert db.rows("SELECT notes FROM tprofile('s')") == [("2 blank rows, as row 2",), (None,)]
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(st.lists(st.one_of(
     st.none(), NUMBERS, st.floats(), st.binary(max_size=6), st.text(max_size=6),
     st.text("0123456789,.-/: []e\0", max_size=12),

@@ -148,7 +148,8 @@ static tk_status summarize_text(tk_context *cx, void *user, const tk_counted *co
   column->uniques++;
   TK_TRY(tk_keep_commonest(cx, &column->top, TK_TOP_BINNED, counted));
   TK_TRY(keep_for_notes(cx, column, counted));
-  return profile->tokenizers && is_worth_folding(column) ? count_folded(cx, profile, counted) : TK_OK;
+  return profile->tokenizers && is_worth_folding(column) ? count_folded(cx, profile, counted)
+                                                         : TK_OK;
 }
 
 /* The values that fold to the same text, which come one after another. */
