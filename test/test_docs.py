@@ -1,5 +1,6 @@
 """Every SQL block of the manual, and every example in sql/, prints what it says it does."""
 
+import os
 import re
 import subprocess
 import textwrap
@@ -50,9 +51,10 @@ def printed_lines(output):
     return rows + [f"Error: {message}" for message in SHELL_ERROR.findall(output)]
 
 
-def mistakes(page, directory):
+def mistakes(page, directory, *options):
     steps = steps_of(page)
-    shell = run_shell("".join(f"{sql}.print {END_OF_STEP}\n" for sql, _ in steps), directory)
+    script = "".join(f"{sql}.print {END_OF_STEP}\n" for sql, _ in steps)
+    shell = run_shell(script, directory, *options)
     *outputs, rest = shell.stdout.split(END_OF_STEP + "\n")
     if len(outputs) != len(steps) or rest or shell.returncode < 0:
         return [f"the shell crashed, or a statement lacks its semicolon:\n{shell.stdout}"]
@@ -65,7 +67,12 @@ def mistakes(page, directory):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_page(page, tmp_path):
-    found = mistakes((ROOT / page).read_text("utf-8"), tmp_path)
+    text, options = (ROOT / page).read_text("utf-8"), []
+    if "USING vec0" in text:
+        if "TENSOR_SQLITE_VEC" not in os.environ:
+            pytest.skip("TENSOR_SQLITE_VEC does not name the library of sqlite-vec")
+        options = ["-cmd", f".load '{os.environ['TENSOR_SQLITE_VEC']}'"]
+    found = mistakes(text, tmp_path, *options)
     assert not found, "\n".join(found)
 
 

@@ -10,6 +10,7 @@ from report import duration
 MARKS = {
     Column.STOCK: ("o", "#0072b2"),
     Column.SCAN: ("|", "#000000"),
+    Column.SQLITE_VEC: ("D", "#cc79a7"),
     Column.PYTHON: ("s", "#009e73"),
     Column.DUCKDB_EXPORTED: ("^", "#e69f00"),
     Column.DUCKDB_STORED: ("v", "#d55e00"),

@@ -23,13 +23,14 @@ class Column(Enum):
     OURS = "Ours"
     STOCK = "Stock SQL"
     SCAN = "Bare scan"
+    SQLITE_VEC = "sqlite-vec"
     PYTHON = "Python"
     DUCKDB_EXPORTED = "DuckDB, from SQLite"
     DUCKDB_STORED = "DuckDB, own file"
 
     @property
     def is_peer(self) -> bool:
-        return self not in (Column.OURS, Column.STOCK, Column.SCAN)
+        return self not in (Column.OURS, Column.STOCK, Column.SCAN, Column.SQLITE_VEC)
 
 
 @dataclass(frozen=True)
