@@ -12,8 +12,9 @@ FLOORS = [
     ["core"],
     ["algebra", "keys", "syntax"],
     ["analyzers", "arrange", "elementwise", "reduce", "rows", "values"],
+    ["similarity"],
     ["features"],
-    ["models", "profile", "similarity"],
+    ["models", "profile"],
     ["training"],
 ]
 HEIGHT = {name: height for height, names in enumerate(FLOORS) for name in names}

@@ -43,6 +43,17 @@ tk_status tk_describe_numbers(tk_context *cx, tk_buffer *out, const char *key,
   return tk_buffer_append_string(cx, out, "]");
 }
 
+tk_status tk_describe_matrix(tk_context *cx, tk_buffer *out, const char *key, const tk_f64 *values,
+                             size_t rows, size_t columns) {
+  tk_tensor matrix = {.dtype = TK_FLOAT64,
+                      .rank = 2,
+                      .shape = {(int64_t)rows, (int64_t)columns},
+                      .count = rows * columns,
+                      .values = values};
+  TK_TRY(append_member_key(cx, out, key));
+  return tk_json_append_tensor(cx, out, &matrix);
+}
+
 tk_status tk_name_by_number(tk_context *cx, size_t position, tk_buffer *name) {
   TK_TRY(tk_buffer_append_string(cx, name, "#"));
   return tk_json_append_value(cx, name, tk_integer((int64_t)position));

@@ -149,6 +149,8 @@ typedef struct tk_stored_numbers {
 
 tk_status tk_describe_numbers(tk_context *cx, tk_buffer *out, const char *key,
                               tk_stored_numbers numbers);
+tk_status tk_describe_matrix(tk_context *cx, tk_buffer *out, const char *key, const tk_f64 *values,
+                             size_t rows, size_t columns);
 /* Appends "#position" to a name. */
 tk_status tk_name_by_number(tk_context *cx, size_t position, tk_buffer *name);
 
@@ -162,8 +164,10 @@ tk_status tk_kind_named(tk_context *cx, tk_text name, const tk_kind **kind);
 #define TK_EACH_KIND(X)                                                                            \
   X(number)                                                                                        \
   X(zscore)                                                                                        \
-  X(scale01) X(buckets) X(vocab) X(onehot) X(hash) X(tfidf) X(robust) X(date) X(target) X(label)   \
-      X(ignore)
+  X(scale01)                                                                                       \
+  X(buckets)                                                                                       \
+  X(vocab)                                                                                         \
+  X(onehot) X(hash) X(tfidf) X(robust) X(date) X(target) X(pca) X(kmeans) X(label) X(ignore)
 
 #define TK_DECLARE_KIND(name) extern const tk_kind tk_kind_##name;
 TK_EACH_KIND(TK_DECLARE_KIND)

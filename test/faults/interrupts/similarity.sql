@@ -1,4 +1,6 @@
 tensor_normalize(:matrix)
 tensor_matmul(:sparse, :sparse)
-tnearest('SELECT i, tensor_add(value, i) FROM counting, operand WHERE name = ''row'' LIMIT 100', :matrix)
-tneighbors('SELECT i, tensor_add(value, i) FROM counting, operand WHERE name = ''row'' LIMIT 300')
+tnearest(tensor_query('SELECT i, tensor_add(?, i) FROM counting LIMIT 100', :row), :matrix)
+tneighbors(tensor_query('SELECT i, tensor_add(?, i) FROM counting LIMIT 300', :row))
+tfit(tensor_query('SELECT tensor_add(?, i) AS v FROM counting LIMIT 300', :row), 'v kmeans(n=20)')
+tfit(tensor_query('SELECT tensor_add(?, i) AS v FROM counting LIMIT 3', :row), 'v pca')
