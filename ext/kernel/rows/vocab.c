@@ -213,7 +213,7 @@ static tk_status add_candidate(tk_context *cx, tk_vocab *vocab) {
   return too_many ? cut_candidates(cx, vocab) : TK_OK;
 }
 
-static tk_status rank_values(tk_context *cx, tk_vocab *vocab) {
+static tk_status rank_vocab(tk_context *cx, tk_vocab *vocab) {
   TK_TRY(count_collected_rows(cx, vocab));
   tk_key_batch_clear(&vocab->batch);
   TK_TRY(tk_keys_read(cx, &vocab->counts, false, &vocab->reader));
@@ -228,7 +228,7 @@ static tk_status rank_values(tk_context *cx, tk_vocab *vocab) {
 
 tk_status tk_vocab_rewind(tk_context *cx, tk_vocab *vocab) {
   if (!vocab->ranked)
-    TK_TRY(rank_values(cx, vocab));
+    TK_TRY(rank_vocab(cx, vocab));
   vocab->ranked = true;
   vocab->given = 0;
   tk_keys_close(cx, &vocab->reader);
