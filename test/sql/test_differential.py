@@ -34,6 +34,7 @@ TABLES = [
     "USING treduce(f, dims='a,word,b', value=n, axes=word);"
     "CREATE VIEW f AS SELECT * FROM s WHERE a NOTNULL AND b NOTNULL",
     "treduce('SELECT word, label, n FROM s', '[]', NULL, 'max')",
+    "ttrain('s', 'label label, n zscore, word onehot')",
     "USING tvocab(s, value=a)",
     "tvocab('SELECT b, n FROM s', NULL, 1)",
     "tvocab(tensor_query('SELECT a FROM s WHERE n <> ?', 2))",

@@ -41,11 +41,11 @@ static tk_status solve(tk_context *cx, const problem *given, size_t most_leading
   tk_matrix matrix = {0};
   assert_int_equal(tk_matrix_start(cx, &matrix, FEATURES), TK_OK);
   for (size_t row = 0; row < ROWS; row++) {
-    tk_matrix_entry entries[FEATURES];
+    tk_feature entries[FEATURES];
     size_t count = 0;
     for (int i = 0; i < FEATURES; i++)
       if (given->x[row][i] != 0)
-        entries[count++] = (tk_matrix_entry){i, given->x[row][i]};
+        entries[count++] = (tk_feature){i, given->x[row][i]};
     assert_int_equal(tk_matrix_add(cx, &matrix, entries, count, given->y[row], given->weights[row]),
                      TK_OK);
   }

@@ -35,8 +35,8 @@ tk_status tk_matrix_start(tk_context *cx, tk_matrix *matrix, size_t features) {
   return tk_array_resize(cx, &matrix->about, features + 1, sizeof(tk_matrix_feature));
 }
 
-tk_status tk_matrix_add(tk_context *cx, tk_matrix *matrix, const tk_matrix_entry *features,
-                        size_t count, double target, double weight) {
+tk_status tk_matrix_add(tk_context *cx, tk_matrix *matrix, const tk_feature *features, size_t count,
+                        double target, double weight) {
   tk_matrix_feature *about = matrix->about.data;
   matrix_slots slots;
   TK_TRY(extend_matrix(cx, &matrix->tape, (matrix_header){target, weight, (uint32_t)count, 0},

@@ -3,12 +3,8 @@
 #ifndef TK_TRAINING_MATRIX_H
 #define TK_TRAINING_MATRIX_H
 
+#include "../features/encoder.h"
 #include "../keys/tape.h"
-
-typedef struct tk_matrix_entry {
-  int64_t position;
-  double value;
-} tk_matrix_entry;
 
 /* One row, until the next is read. */
 typedef struct tk_matrix_row {
@@ -42,8 +38,8 @@ typedef struct tk_matrix_feature {
 
 tk_status tk_matrix_start(tk_context *cx, tk_matrix *matrix, size_t features);
 /* The values are finite. */
-tk_status tk_matrix_add(tk_context *cx, tk_matrix *matrix, const tk_matrix_entry *features,
-                        size_t count, double target, double weight);
+tk_status tk_matrix_add(tk_context *cx, tk_matrix *matrix, const tk_feature *features, size_t count,
+                        double target, double weight);
 /* There will be at most `most_leading` leading columns, which is at least 1. Each row's weight is
  * multiplied by that of its class, unless `class_weights` is NULL. */
 tk_status tk_matrix_arrange(tk_context *cx, tk_matrix *matrix, size_t most_leading,

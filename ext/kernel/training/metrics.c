@@ -8,6 +8,7 @@
 #include "../analyzers/moments.h"
 #include "../base/total.h"
 #include "../keys/keys.h"
+#include "../profile/spelling.h"
 
 /* From METRIC_LOGLOSS on, y is 0 or 1. */
 typedef enum {
@@ -27,7 +28,7 @@ typedef struct class_counts {
   int64_t of[2];
 } class_counts;
 
-struct tk_metric {
+struct tk_metric_tally {
   metric_kind kind;
   tk_total terms;
   tk_moments labels; /* for r2 */
@@ -42,12 +43,12 @@ static void merge_class_counts(void *payload, const void *later) {
   counts->of[1] += ((const class_counts *)later)->of[1];
 }
 
-tk_status tk_metric_new(tk_context *cx, tk_value name, tk_metric **metric) {
+tk_status tk_metric_new(tk_context *cx, tk_value name, tk_metric_tally **metric) {
   int kind = 0;
   *metric = NULL;
   TK_TRY(tk_option_word(cx, "name", name.type == TK_NULL ? tk_string(tk_text_of("")) : name,
                         metric_names, &kind));
-  tk_metric *made = *metric = tk_new(cx, sizeof *made);
+  tk_metric_tally *made = *metric = tk_new(cx, sizeof *made);
   if (!made)
     return TK_NO_MEMORY;
   made->kind = (metric_kind)kind;
@@ -58,7 +59,7 @@ tk_status tk_metric_new(tk_context *cx, tk_value name, tk_metric **metric) {
   return TK_OK;
 }
 
-void tk_metric_free(tk_context *cx, tk_metric *metric) {
+void tk_metric_free(tk_context *cx, tk_metric_tally *metric) {
   if (!metric)
     return;
   tk_keys_free(cx, &metric->predictions);
@@ -75,11 +76,10 @@ static bool is_right_class(tk_value y, tk_value prediction) {
   tk_text text = tk_text_trim_unicode(y.type == TK_STRING ? y.text : prediction.text);
   if (other.type == TK_STRING)
     return tk_text_compare(text, tk_text_trim_unicode(other.text)) == 0;
-  bool is_code = text.size > 1 && text.bytes[0] == '0' && tk_is_digit(text.bytes[1]);
-  return !is_code && tk_parse_data_number(text, &number) && tk_value_compare(number, other) == 0;
+  return tk_spells_number(text, &number) && tk_value_compare(number, other) == 0;
 }
 
-static tk_status add_accuracy_row(tk_context *cx, tk_metric *metric, tk_value y,
+static tk_status add_accuracy_row(tk_context *cx, tk_metric_tally *metric, tk_value y,
                                   tk_value prediction) {
   if (y.type == TK_BLOB || prediction.type == TK_BLOB)
     return TK_FAIL(cx, "accuracy compares classes, such as tensor_classify gives, not %s",
@@ -89,7 +89,7 @@ static tk_status add_accuracy_row(tk_context *cx, tk_metric *metric, tk_value y,
   return TK_OK;
 }
 
-static tk_status count_waiting_predictions(tk_context *cx, tk_metric *metric) {
+static tk_status count_waiting_predictions(tk_context *cx, tk_metric_tally *metric) {
   void *payloads[TK_BATCH_KEYS];
   TK_TRY(tk_keys_lookup(cx, &metric->predictions, &metric->batch, payloads));
   for (size_t i = 0; i < metric->batch.count; i++)
@@ -98,7 +98,7 @@ static tk_status count_waiting_predictions(tk_context *cx, tk_metric *metric) {
   return TK_OK;
 }
 
-static tk_status add_binary_row(tk_context *cx, tk_metric *metric, bool positive,
+static tk_status add_binary_row(tk_context *cx, tk_metric_tally *metric, bool positive,
                                 tk_value prediction) {
   if (metric->kind != METRIC_LOGLOSS) {
     metric->positive[metric->batch.count] = positive;
@@ -113,14 +113,14 @@ static tk_status add_binary_row(tk_context *cx, tk_metric *metric, bool positive
   return TK_OK;
 }
 
-static tk_status fail_for_class_label(tk_context *cx, const tk_metric *metric, tk_value y) {
+static tk_status fail_for_class_label(tk_context *cx, const tk_metric_tally *metric, tk_value y) {
   return TK_FAIL(cx,
                  "%s takes a y of 0 or 1, not %s; compare it with the second class, as in "
                  "y = 'yes'",
                  metric_names[metric->kind], tk_quote(y).text);
 }
 
-tk_status tk_metric_add(tk_context *cx, tk_metric *metric, tk_value y, tk_value prediction) {
+tk_status tk_metric_add(tk_context *cx, tk_metric_tally *metric, tk_value y, tk_value prediction) {
   bool binary = metric->kind >= METRIC_LOGLOSS;
   tk_value truth, guess;
   if (metric->kind == METRIC_ACCURACY)
@@ -148,7 +148,7 @@ tk_status tk_metric_add(tk_context *cx, tk_metric *metric, tk_value y, tk_value 
 /* From the highest prediction down. For auc each negative row counts the positive ones above it,
  * and half of those that tie; for average precision each positive one counts the precision so far.
  */
-static tk_status judge_ranking(tk_context *cx, tk_metric *metric, tk_keys_reader *reader,
+static tk_status judge_ranking(tk_context *cx, tk_metric_tally *metric, tk_keys_reader *reader,
                                double *result) {
   double negatives = 0, positives = 0;
   bool auc = metric->kind == METRIC_AUC;
@@ -172,14 +172,14 @@ static tk_status judge_ranking(tk_context *cx, tk_metric *metric, tk_keys_reader
 }
 
 /* For a constant y, scikit-learn gives 1 if the predictions are perfect and otherwise 0. */
-static double r2_of(const tk_metric *metric, double mean_square) {
+static double r2_of(const tk_metric_tally *metric, double mean_square) {
   double variance = tk_moments_variance(&metric->labels);
   if (metric->terms.count < 2)
     return NAN;
   return variance > 0 ? 1 - mean_square / variance : mean_square == 0;
 }
 
-tk_status tk_metric_finish(tk_context *cx, tk_metric *metric, double *result) {
+tk_status tk_metric_finish(tk_context *cx, tk_metric_tally *metric, double *result) {
   *result = NAN;
   if (metric->kind > METRIC_LOGLOSS) {
     tk_keys_reader reader;

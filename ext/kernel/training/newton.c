@@ -48,9 +48,10 @@ static tk_status refresh_preconditioner(tk_context *cx, newton_solver *solver) {
   return tk_preconditioner_build(cx, &solver->preconditioner, &solver->objective);
 }
 
-/* Solves Hessian × step = -gradient, until the residual's square has shrunk by `tolerance`. */
+/* Solves Hessian × step = -gradient, until the residual's square has shrunk by `tolerance` or is
+ * down to `noise`. Past that it would chase rounding along directions in which nothing changes. */
 static tk_status find_newton_step(tk_context *cx, newton_solver *solver, double tolerance,
-                                  bool *solved) {
+                                  double noise, bool *solved) {
   double *residual = solver->residual, *direction = solver->direction, *scratch = solver->scratch;
   double side = (double)solver->objective.matrix->leading_columns;
   for (size_t i = 0; i < solver->size; i++) {
@@ -58,7 +59,7 @@ static tk_status find_newton_step(tk_context *cx, newton_solver *solver, double 
     residual[i] = -solver->gradient[i];
   }
   tk_preconditioner_apply(&solver->preconditioner, &solver->objective, residual, direction);
-  double square = newton_dot(solver, residual, direction), goal = tolerance * square;
+  double square = newton_dot(solver, residual, direction), goal = fmax(tolerance * square, noise);
   for (int steps = 0; square > goal && steps < MOST_CONJUGATE_STEPS; steps++) {
     TK_TRY(tk_objective_multiply(cx, &solver->objective, direction, scratch));
     TK_TRY(tk_tick(cx, 8 * solver->size + (size_t)(side * side) * solver->objective.outputs));
@@ -81,7 +82,7 @@ static tk_status find_newton_step(tk_context *cx, newton_solver *solver, double 
       direction[i] = scratch[i] + next / square * direction[i];
     square = next;
   }
-  *solved = square <= goal || square <= 0;
+  *solved = square <= goal;
   return TK_OK;
 }
 
@@ -118,7 +119,7 @@ static tk_status minimize_objective(tk_context *cx, newton_solver *solver, int *
     double tolerance = squared ? 1e-8 : fmax(fmin(last_decrement / scale, 1e-2), 1e-6);
     bool solved;
     TK_TRY(refresh_preconditioner(cx, solver));
-    TK_TRY(find_newton_step(cx, solver, tolerance, &solved));
+    TK_TRY(find_newton_step(cx, solver, tolerance, NEGLIGIBLE_DECREMENT / 10 * scale, &solved));
     double decrement = -newton_dot(solver, solver->gradient, solver->step);
     if (!isfinite(decrement + scale))
       return TK_FAIL(cx, "training overflowed: the labels, the weights or l2 are too large");
@@ -159,7 +160,12 @@ static tk_status write_solution(tk_context *cx, const newton_solver *solver,
 
 static tk_status run_newton_solver(tk_context *cx, newton_solver *solver, tk_solution *solution) {
   size_t size = solver->size = tk_objective_size(&solver->objective);
-  TK_TRY(tk_array_resize(cx, &solver->vectors, size, NEWTON_VECTORS * sizeof(double)));
+  size_t bytes = tk_multiply_sizes(size, NEWTON_VECTORS * sizeof(double));
+  /* Under a low limit the tapes' buffers have passed it already, and a small model still trains. */
+  if (bytes > tk_memory_allowance(cx, 0))
+    return tk_fail_memory_limit(cx);
+  TK_TRY(tk_array_set_capacity(cx, &solver->vectors, bytes));
+  memset(solver->vectors.data, 0, bytes);
   double **vectors[NEWTON_VECTORS] = {&solver->weights,  &solver->gradient,  &solver->step,
                                       &solver->residual, &solver->direction, &solver->scratch};
   for (size_t i = 0; i < NEWTON_VECTORS; i++)

@@ -1,6 +1,7 @@
-/* Each block keeps the Hessian above its diagonal and gets the Cholesky factor on and below it. So
- * a factoring that fails, as one-hot columns make it when l2 is 0, can start again with a slightly
- * larger diagonal. That slows the solver at worst, and never moves its answer. */
+/* Each block keeps the Hessian above its diagonal and gets the Cholesky factor on and below it, so
+ * a factoring that fails can start again with a larger diagonal. The diagonal is always raised a
+ * little: one-hot columns make the Hessian singular when l2 is 0, and its inverse would magnify the
+ * gradient's rounding. That slows the solver at worst, and never moves its answer. */
 #include "preconditioner.h"
 
 enum { LARGEST_BLOCK_SIDE = 512, SMALLEST_BLOCK_SIDE = 8, MOST_BLOCK_BYTES = 32 << 20 };
@@ -34,7 +35,7 @@ static bool factor_block(double *block, size_t side, const double *diagonal, siz
 
 static tk_status factor_with_least_boost(tk_context *cx, double *block, size_t side,
                                          const double *diagonal, size_t stride) {
-  static const double boosts[] = {1e-14, 1e-12, 1e-9, 1e-6, 1e-3, 1};
+  static const double boosts[] = {1e-9, 1e-6, 1e-3, 1};
   for (size_t i = 0; i < TK_COUNT_OF(boosts); i++) {
     TK_TRY(tk_tick(cx, side * side * side / 6));
     if (factor_block(block, side, diagonal, stride, boosts[i]))

@@ -1,9 +1,9 @@
-/* The SQL names of training. */
+/* The SQL names of training: the aggregate tmetric, and the table ttrain. */
+#include "../tables/training.h"
 #include "../../kernel/training/metrics.h"
-#include "../extension.h"
 
 typedef struct metric_state {
-  tk_metric *metric;
+  tk_metric_tally *metric;
 } metric_state;
 
 static tk_status metric_start(tsql_call *call, void *state) {
@@ -20,7 +20,7 @@ static tk_status metric_step(tsql_call *call, void *state) {
 }
 
 static tk_status metric_value(tsql_call *call, void *state) {
-  tk_metric *metric = ((metric_state *)state)->metric;
+  tk_metric_tally *metric = ((metric_state *)state)->metric;
   double result = NAN;
   if (metric)
     TK_TRY(tk_metric_finish(call->cx, metric, &result));
@@ -40,5 +40,6 @@ int tsql_register_training(tsql_connection *connection) {
                                         .value = metric_value,
                                         .release = metric_release};
   static const tsql_function tmetric = {"tmetric", 3, 3, .aggregate = &metric};
-  return tsql_register(connection, &tmetric);
+  int code = tsql_register(connection, &tmetric);
+  return code == SQLITE_OK ? tsql_register_table(connection, &tsql_ttrain) : code;
 }
