@@ -9,10 +9,11 @@ import pytest
 
 from support import ROOT, shell_command
 
+# That guide needs Python between its steps, and has a test of its own.
 PAGES = [
     str(page.relative_to(ROOT))
     for page in sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/**/*.md")])
-    if "```sql" in page.read_text("utf-8")
+    if "```sql" in page.read_text("utf-8") and page.name != "csv-to-model.md"
 ]
 # The census needs files that are not in the repository, and has a test of its own.
 EXAMPLES = sorted({example.stem for example in ROOT.glob("sql/*.sql")} - {"census"})
@@ -51,6 +52,13 @@ def printed_lines(output):
     return rows + [f"Error: {message}" for message in SHELL_ERROR.findall(output)]
 
 
+@pytest.fixture
+def checkout(tmp_path):
+    """A directory to write in, with the files that examples import."""
+    (tmp_path / "sql").symlink_to(ROOT / "sql")
+    return tmp_path
+
+
 def mistakes(page, directory, *options):
     steps = steps_of(page)
     script = "".join(f"{sql}.print {END_OF_STEP}\n" for sql, _ in steps)
@@ -66,13 +74,13 @@ def mistakes(page, directory, *options):
 
 
 @pytest.mark.parametrize("page", PAGES)
-def test_page(page, tmp_path):
+def test_page(page, checkout):
     text, options = (ROOT / page).read_text("utf-8"), []
     if "USING vec0" in text:
         if "TENSOR_SQLITE_VEC" not in os.environ:
             pytest.skip("TENSOR_SQLITE_VEC does not name the library of sqlite-vec")
         options = ["-cmd", f".load '{os.environ['TENSOR_SQLITE_VEC']}'"]
-    found = mistakes(text, tmp_path, *options)
+    found = mistakes(text, checkout, *options)
     assert not found, "\n".join(found)
 
 
@@ -83,10 +91,10 @@ def cells(output):
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_example(name, tmp_path):
+def test_example(name, checkout):
     expected = ROOT / "test" / "examples" / f"{name}.out"
     assert expected.exists(), f"sql/{name}.sql has no expected output"
-    shell = run_shell((ROOT / "sql" / f"{name}.sql").read_text("utf-8"), tmp_path, "-bail")
+    shell = run_shell((ROOT / "sql" / f"{name}.sql").read_text("utf-8"), checkout, "-bail")
     assert (cells(shell.stdout), shell.returncode) == (cells(expected.read_text("utf-8")), 0)
 
 

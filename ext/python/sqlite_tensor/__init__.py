@@ -1,7 +1,7 @@
 """Loads sqlite-tensor into a connection. This module needs only the standard library.
 
-sqlite_tensor.arrays exchanges tensors with NumPy and SciPy, and sqlite_tensor.many runs a query on
-many database files with Dask.
+sqlite_tensor.arrays exchanges tensors with NumPy and SciPy, sqlite_tensor.models brings trained
+estimators into SQL, and sqlite_tensor.many runs a query on many database files with Dask.
 """
 
 import sqlite3

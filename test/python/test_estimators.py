@@ -1,0 +1,166 @@
+"""sqlite_tensor.models: what an estimator is trained on is what it is served."""
+
+import sqlite3
+
+import numpy as np
+import pytest
+import scipy.sparse
+
+from support import Decoded, to_array
+
+linear_model = pytest.importorskip("sklearn.linear_model")
+
+SPARSE = "y label, a number, c onehot"
+DENSE = "y label, a zscore(fill=mean), b number"
+SMALL = {"n_estimators": 8, "n_jobs": 1}
+
+
+@pytest.fixture
+def models(package):
+    import sqlite_tensor.models
+
+    return sqlite_tensor.models
+
+
+@pytest.fixture
+def table(db):
+    """Its column a has zeros and gaps, which the label tells apart."""
+    random = np.random.default_rng(0)
+    a, c = random.choice([np.nan, 0, 1, 2], 300), random.integers(0, 3, 300)
+    b = random.normal(size=300)
+    y = np.nan_to_num(a, nan=3) + c + b**2
+    db.fill("s(a, b, c, y)", zip(a.tolist(), b.tolist(), map("pqr".__getitem__, c), y.tolist()))
+    return y
+
+
+def fit_of(db, spec, source="s"):
+    return db.one("SELECT fit FROM tfit(?, ?)", source, spec)
+
+
+def served(db, model, column="prediction"):
+    return np.array([to_array(x) for (x,) in db.rows(f"SELECT {column} FROM tpredict('s', ?)", model)])
+
+
+def test_the_matrix_has_the_entries_of_tensor_apply(db, models, table, monkeypatch):
+    monkeypatch.setattr(models, "_BLOCK_ROWS", 128)
+    fit = fit_of(db, SPARSE)
+    db.execute("INSERT INTO s VALUES (1, 1, 'p', ' ')")
+    applied = db.rows("SELECT tensor_apply(?, a, c) FROM s LIMIT 300", fit)
+    db.row_factory = sqlite3.Row
+    x, y, names = models.training_data(db, "s", fit)
+    assert scipy.sparse.issparse(x) and (x.shape, x.dtype) == ((300, 4), np.float32)
+    assert (names[0], sorted(names[1:])) == ("a", ["c=p", "c=q", "c=r"])
+    assert y.tolist() == table.tolist()
+    for row, (blob,) in zip(x, applied):
+        assert row.indices.tolist() == Decoded(blob).indices.ravel().tolist()
+        np.testing.assert_array_equal(row.data, Decoded(blob).values)
+    assert np.isnan(x.data).any() and (x.data == 0).any()
+
+
+def test_a_dense_fit_without_a_label(db, models, table):
+    x, y, names = models.training_data(db, "SELECT b FROM s", fit_of(db, "b number"))
+    assert (y, names) == (None, ["b"])
+    np.testing.assert_array_equal(x, np.array(db.rows("SELECT b FROM s"), np.float32))
+
+
+def test_only_training_rows_get_targets_from_other_folds(db, models):
+    db.fill("s(c, y)", [("p", 1), ("p", 3), ("p", 8), ("p", 0)])
+    fit = fit_of(db, "c target(smooth=0, folds=2), y label")
+    assert models.training_data(db, "s", fit).x.ravel().tolist() == [1.5, 4.5, 1.5, 4.5]
+    assert models.training_data(db, "s", fit, held_out=True).x.ravel().tolist() == [3] * 4
+
+
+@pytest.mark.parametrize(
+    "labels, expected",
+    [
+        ([" 1", "2.5\u00a0", 3, "?", None], [1, 2.5, 3]),
+        (["true", "False"], [1, 0]),
+        (["\ufeffno", " yes", 7.0, "[1]"], ["no", "yes", "7", "[1]"]),
+        (["007", "010"], ["007", "010"]),
+        ([1, "x", 1], ["1", "x", "1"]),
+    ],
+)
+def test_labels_are_read_as_ttrain_reads_them(db, models, labels, expected):
+    db.fill("s(a, y)", enumerate(labels))
+    fit = fit_of(db, "a number, y label(missing=?)")
+    assert models.training_data(db, "s", fit).y.tolist() == expected
+
+
+def test_what_gives_no_training_data(db, models):
+    db.fill("s(a, y)", enumerate([1, 2, "N/A", 3]))
+    fit = fit_of(db, "a number, y label")
+    with pytest.raises(ValueError, match="not 'N/A'"):
+        models.training_data(db, "s", fit)
+    with pytest.raises(ValueError, match="no row with a label"):
+        models.training_data(db, "SELECT a FROM s", fit)
+    with pytest.raises(TypeError, match="a fit's bytes, not tuple"):
+        models.training_data(db, "s", (fit,))
+
+
+@pytest.mark.parametrize("library, prefix", [("xgboost", "XGB"), ("lightgbm", "LGBM")])
+def test_trees_predict_as_their_library(db, models, table, library, prefix):
+    module, fit = pytest.importorskip(library), fit_of(db, SPARSE)
+    x, y, _ = models.training_data(db, "s", fit)
+    regressor = getattr(module, f"{prefix}Regressor")(**SMALL).fit(x, y)
+    booster = regressor.get_booster() if library == "xgboost" else regressor.booster_
+    for estimator in regressor, booster:
+        model = models.from_estimator(db, estimator, fit)
+        np.testing.assert_allclose(served(db, model), regressor.predict(x), rtol=1e-5)
+    classifier = getattr(module, f"{prefix}Classifier")(**SMALL).fit(x, np.digitize(y, [2, 4]))
+    model = models.from_estimator(db, classifier, fit)
+    np.testing.assert_allclose(served(db, model), classifier.predict_proba(x), rtol=1e-5)
+
+
+def test_an_estimator_that_stopped_early(db, models, table):
+    xgboost, fit = pytest.importorskip("xgboost"), fit_of(db, SPARSE)
+    x, y, _ = models.training_data(db, "s", fit)
+    estimator = xgboost.XGBRegressor(n_estimators=50, early_stopping_rounds=5, n_jobs=1)
+    estimator.fit(x, y, eval_set=[(x, y / 2)], verbose=False)
+    assert estimator.best_iteration + 1 < estimator.get_booster().num_boosted_rounds()
+    model = models.from_estimator(db, estimator, fit)
+    np.testing.assert_allclose(served(db, model), estimator.predict(x), rtol=1e-5)
+    with pytest.raises(ValueError, match="takes 0 as missing"):
+        models.from_estimator(db, xgboost.XGBRegressor(missing=0, **SMALL).fit(x, y))
+
+
+@pytest.mark.parametrize("name", ["LinearRegression", "Lasso", "SGDRegressor", "PoissonRegressor"])
+def test_linear_regressors(db, models, table, name):
+    fit = fit_of(db, DENSE)
+    x, y, _ = models.training_data(db, "s", fit)
+    estimator = getattr(linear_model, name)().fit(x, y)
+    model = models.from_estimator(db, estimator, fit)
+    np.testing.assert_allclose(served(db, model), estimator.predict(x), rtol=1e-5)
+
+
+def test_several_targets_without_a_fit(db, models):
+    estimator = linear_model.Ridge(fit_intercept=False).fit([[1, 2], [3, 1]], [[1, 5], [2, 0]])
+    found = db.call("tensor_predict", models.from_estimator(db, estimator), 4, 7)
+    np.testing.assert_allclose(to_array(found), estimator.predict([[4, 7]])[0])
+
+
+@pytest.mark.parametrize("classes", [["low", "top"], [False, True], [3, 10, 20], ["a", "b", "c"]])
+def test_logistic_regression_keeps_its_classes(db, models, table, classes):
+    fit = fit_of(db, DENSE)
+    x, y, _ = models.training_data(db, "s", fit)
+    labels = np.array(classes)[np.digitize(y, [3, 5][: len(classes) - 1])]
+    estimator = linear_model.LogisticRegression().fit(x, labels).sparsify()
+    model = models.from_estimator(db, estimator, fit)
+    expected = estimator.predict_proba(x)[:, 1 if len(classes) == 2 else ...]
+    np.testing.assert_allclose(served(db, model), expected, rtol=1e-5)
+    assert served(db, model, "predicted_class").tolist() == estimator.predict(x).tolist()
+
+
+def test_what_would_not_predict_alike_is_refused(db, models, table):
+    x, y, _ = models.training_data(db, "s", fit_of(db, DENSE))
+    classes = np.digitize(y, [3, 5])
+    for estimator, labels, message in [
+        (linear_model.SGDClassifier(loss="modified_huber"), y > 3, "by the link logistic"),
+        (linear_model.SGDClassifier(loss="log_loss"), classes, "by the link softmax"),
+        (linear_model.RidgeClassifier(), classes, "no probabilities"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            models.from_estimator(db, estimator.fit(x, labels))
+    with pytest.raises(TypeError, match="expected a fitted"):
+        models.from_estimator(db, linear_model.Ridge())
+    with pytest.raises(sqlite3.OperationalError, match="fit"):
+        models.from_estimator(db, linear_model.Ridge().fit(x, y), fit_of(db, SPARSE))
