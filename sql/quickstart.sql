@@ -1,29 +1,27 @@
--- A first look: a sum, a vocabulary, a sparse reduction and a deduplicated stream.
+-- From a CSV file to a prediction. The homes are made up, and their prices are in thousands.
+.import --csv sql/homes.csv homes
 .mode box
 
-CREATE TABLE ratings(user TEXT, movie TEXT, month INTEGER, stars REAL, taste TEXT);
-INSERT INTO ratings VALUES
-  ('ann', 'Alien',  1, 5, '[1.0, 0.0]'),
-  ('ann', 'Brazil', 1, 3, '[0.5, 0.5]'),
-  ('bob', 'Alien',  1, 4, '[1.0, 0.0]'),
-  ('bob', 'Alien',  1, 4, '[1.0, 0.0]'),
-  ('bob', 'Casino', 2, 2, '[0.0, 1.0]'),
-  ('cy',  'Brazil', 2, 5, '[0.5, 0.5]');
+.print tprofile says what each column holds:
+SELECT name, type, missing, bars, spec FROM tprofile('homes');
 
-.print tsum rounds correctly, and adds vectors position by position:
-SELECT (SELECT tsum(column1) FROM (VALUES (1e100), (1), (-1e100))) AS "1e100 + 1 - 1e100",
-       tensor_json(tsum(taste, 0)) AS total_taste
-FROM ratings;
+.print ttrain prepares the columns and trains a model, here without every fifth row:
+CREATE VIEW train AS SELECT * FROM homes WHERE id % 5 != 0;
+CREATE VIEW test AS SELECT * FROM homes WHERE id % 5 = 0;
+CREATE TABLE current AS SELECT * FROM ttrain('train', 'price label, *');
+SELECT rows, round(sqrt(loss), 1) AS rmse FROM current;
 
-.print tuniques gives a vocabulary, most frequent first, and tvocab the same as a table:
-SELECT tuniques(movie, 2) AS top_two FROM ratings;
-SELECT * FROM tvocab('SELECT movie FROM ratings');
+.print tpredict scores the rows that were held out, and tmetric judges the result:
+CREATE VIRTUAL TABLE priced USING tpredict(test, model=current);
+SELECT count(*) AS rows, round(tmetric('rmse', price, prediction), 1) AS rmse,
+       round(tmetric('r2', price, prediction), 3) AS r2
+FROM priced;
 
-.print tdedup keeps the first row of each key, in order:
-CREATE VIRTUAL TABLE rated_once USING tdedup(ratings, key='user,movie');
-SELECT rowid AS position, user, movie, stars FROM rated_once;
+.print The model holds its preparation, so it takes a raw row:
+CREATE VIEW offer AS
+SELECT tensor_record('{"rooms": 3, "area": 95, "town": "Bern", "listed": "2026-01-05"}') AS home;
+SELECT round(tensor_predict(model, home)) AS price FROM current, offer;
 
-.print treduce takes rows as a sparse user x movie x month tensor, here averaged over movies:
-CREATE VIRTUAL TABLE by_month
-USING treduce(rated_once, dims='user,movie,month', value=stars, axes=movie, op=mean);
-SELECT * FROM by_month;
+.print tensor_explain says what each column adds to that price:
+SELECT json_extract(tensor_axes(parts), '$[0].feature[' || i0 || ']') AS feature, round(value) AS adds
+FROM (SELECT tensor_explain(model, home) AS parts FROM current, offer), tensor_each(parts);
