@@ -43,6 +43,13 @@ def _duckdb_sum(setting: Setting) -> Trial:
     return Trial(lambda: db.execute(sql).fetchall(), versions={"DuckDB": duckdb.__version__})
 
 
+def _numpy_sum(setting: Setting) -> Trial:
+    """Fetches each row, and sums its bytes where they lie."""
+    db = connect(setting)
+    return Trial(lambda: float(sum(np.frombuffer(blob, offset=len(HEADER)).sum()
+                                   for blob, in db.execute("SELECT x FROM tensors"))))
+
+
 def _dumps(setting: Setting) -> Trial:
     lists = [array.tolist() for array in _arrays(setting)]
     return Trial(lambda: sum(len(json.dumps(each, separators=(",", ":"))) for each in lists))
@@ -51,6 +58,7 @@ def _dumps(setting: Setting) -> Trial:
 WORKLOADS = [
     Workload("tsum-tensors", "`tsum` of 2,000,000 float64 values in tensors of 4,096", TENSORS, [
         ours("SELECT tsum(x) FROM tensors"), scan("SELECT count(+x) FROM tensors"),
+        Contender("NumPy, row by row", Column.PYTHON, _numpy_sum),
         Contender(DUCKDB, Column.DUCKDB_STORED, _duckdb_sum),
     ], [Faster(2, DUCKDB)]),
     Workload("tensor_json", "`tensor_json` of 2,000,000 float64 values", TENSORS, [
