@@ -51,7 +51,8 @@ REFUSALS = {
     "n-gram bytes": (TOO_BIG, "tensor_ngrams(?, 1, 1024)", WORDS),
     "separator": ("1 to 1024 bytes", "tensor_split('a', ?)", "b" * 1025),
     "tokenizer words": ("more than 32 words", "tensor_tokens('a', ?)", "porter " * 33),
-    "tokenizer bytes": ("4096 bytes", "tensor_tokens('a', ?)", "unicode61 tokenchars " + "é" * 3000),
+    "tokenizer bytes": ("4096 bytes", "tensor_tokens('a', ?)",
+                        "unicode61 tokenchars " + "é" * 3000),
 }
 
 

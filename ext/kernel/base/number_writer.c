@@ -115,12 +115,13 @@ static short_decimal shortest_decimal(double magnitude, bool single) {
   tk_term term = tk_term_of_real(magnitude);
   /* A float32 lacks the last 29 bits of its double, and more if it is subnormal. */
   int lacking = !single ? 0 : term.exponent >= -178 ? 29 : -149 - term.exponent;
+  assert(lacking <= 52);
   bool odd = term.magnitude >> lacking & 1;
   bool closer_below =
       term.magnitude == (uint64_t)1 << 52 && term.exponent > (single ? -178 : -1074);
   /* In quarters of the double's last place. Many programs read a float32 by way of a double, so
    * its text keeps clear of the ends that would then round to a neighbour. */
-  uint64_t middle = 4 * term.magnitude, reach = ((uint64_t)2 << lacking) - (single & odd ? 2 : 0);
+  uint64_t middle = 4 * term.magnitude, reach = ((uint64_t)2 << lacking) - (single && odd ? 2 : 0);
   /* The floor of the width's logarithm. The constants are log10 of 2 and of 4/3, times 2^20. */
   int exponent = ((term.exponent + lacking) * 315653 - (closer_below ? 131008 : 0)) >> 20;
   int twos = term.exponent - 2 - exponent;
