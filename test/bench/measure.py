@@ -1,11 +1,13 @@
 """Times the contenders of a workload by turns, each in its own process, and compares answers."""
 
 import json
+import math
 import os
 import select
 import statistics
 import subprocess
 import sys
+import time
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -82,13 +84,18 @@ def compare(results: dict[str, Result], tolerance: float) -> None:
             result.failed = disagreement(ours, result.answer, tolerance)
 
 
-def measure(workload: Workload, setting: Setting, peers: str, rounds: int) -> dict[str, Result]:
-    """`peers` is the Python that runs the other tools. No rounds only fills the cache."""
+def measure(workload: Workload, setting: Setting, peers: str, rounds: int,
+            seconds: float = math.inf) -> dict[str, Result]:
+    """`peers` is the Python that runs the other tools. No rounds only fills the cache.
+
+    After `seconds`, no round but the first is started.
+    """
     try:
         if workload.dataset:
             workload.dataset.make(setting.cache, setting.shrink)
     except Unavailable as reason:
         return {each.name: Result(skipped=str(reason)) for each in workload.contenders}
+    deadline = time.monotonic() + seconds
     with ExitStack() as processes:
         workers = {}
         for contender in workload.contenders:
@@ -98,6 +105,8 @@ def measure(workload: Workload, setting: Setting, peers: str, rounds: int) -> di
         for _ in range(rounds):
             for worker in workers.values():
                 worker.take_turn(rounds * ALLOWANCE_SECONDS)
+            if time.monotonic() > deadline:
+                break
         for worker in workers.values() if rounds else ():
             worker.finish()
     results = {name: worker.result for name, worker in workers.items()}

@@ -42,13 +42,13 @@ def _by_both_readers(name: str, start: Callable[[Setting, bool], Trial]) -> list
 
 
 def pandas(columns: str, compute: Callable[[Any], Any]) -> list[Contender]:
-    """Reads `columns` into a DataFrame for `compute`."""
-    def start(setting: Setting, adbc: bool) -> Trial:
-        read, versions = _frame_reader(setting, adbc)
+    """Reads `columns` into a DataFrame for `compute`, in the faster way."""
+    def start(setting: Setting) -> Trial:
+        read, versions = _frame_reader(setting, adbc=True)
         run = _rehearsed(lambda sql: compute(read(sql)), columns, setting)
         return Trial(run, versions=versions)
 
-    return _by_both_readers("pandas", start)
+    return [Contender("pandas by ADBC", Column.PYTHON, start)]
 
 
 def column_transformer(numbers: list[str], categories: list[str]) -> list[Contender]:

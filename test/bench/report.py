@@ -15,7 +15,11 @@ BEGIN, END = "<!-- benchmark: begin -->", "<!-- benchmark: end -->"
 HEADINGS = {
     "table": "An ordinary table, by each way of reading it",
     "tenfold": "Ten times the rows",
-    "sql": "Aggregates, windows, lookups and spilling",
+    "sql": "Aggregates, windows and lookups",
+    "fit": "Fits",
+    "model": "Models",
+    "profile": "Profiles",
+    "spill": "Past the memory limit",
     "array": "The kernel alone",
 }
 

@@ -6,9 +6,11 @@ docs/performance.md describes the method.
 
 import argparse
 import fnmatch
+import math
 import os
 import shutil
 import sys
+import time
 from pathlib import Path
 
 import chart
@@ -33,6 +35,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--goals", action="store_true",
         help="time only what the goals need")
     add("--rounds", type=int, default=ROUNDS, help=f"turns for each contender (default: {ROUNDS})")
+    add("--minutes", type=float, default=math.inf,
+        help="take fewer rounds so as to end in this time, and start no workload after it")
     add("--list", action="store_true", help="print each workload's file and SQL, and run nothing")
     add("--prepare", action="store_true", help="make the data, and time nothing")
     add("--quick", action="store_true", help="a thousandth of the rows, to check the answers")
@@ -74,6 +78,41 @@ def _describe(workload: Workload, setting: Setting) -> str:
     return "\n".join(lines)
 
 
+def _time(workloads: list[Workload], settings: list[Setting],
+          options: argparse.Namespace) -> Results:
+    print("Each line: median time, that as a multiple of ours, peak memory, runs.\n")
+    if options.quick:
+        print("The data has a thousandth of the rows that the titles state.\n")
+    results: Results = {}
+    end = time.monotonic() + 60 * options.minutes
+    for position, (workload, setting) in enumerate(zip(workloads, settings)):
+        left = end - time.monotonic()
+        if left <= 0 and results:
+            break
+        # Twice its even share, since the first workloads matter most and many need less.
+        waiting = sum(len(each.contenders) for each in workloads[position:])
+        seconds = left * min(1, 2 * len(workload.contenders) / waiting)
+        rounds = 1 if options.quick else options.rounds
+        results[workload.name] = measure(workload, setting, options.peers, rounds, seconds)
+        print(report.terminal(workload, results, not options.quick), end="\n\n", flush=True)
+        if options.write:  # each time, so that a run that is stopped keeps its figures
+            report.rewrite(options.write, workloads, results)
+    return results
+
+
+def _report(workloads: list[Workload], results: Results, options: argparse.Namespace) -> int:
+    print(report.tables(workloads, results))
+    if options.write and not options.names:
+        chart.draw(options.write.with_suffix(".svg"),
+                   [each for each in workloads if each.name in results], results)
+    late = [each.name for each in workloads if each.name not in results]
+    failed = [name for name, own in results.items() if any(each.failed for each in own.values())]
+    for what, names in [("out of time for", late), ("failed", failed)]:
+        if names:
+            print(f"bench: {what}: {', '.join(names)}", file=sys.stderr)
+    return 1 if late or failed else 0
+
+
 def main() -> int:
     options = _parser().parse_args()
     if not shutil.which(options.peers):
@@ -83,32 +122,16 @@ def main() -> int:
     workloads = _choose(options.names, options.skip)
     if options.goals:
         workloads = [judged_contenders(workload) for workload in workloads]
-    timed = not (options.list or options.prepare)
-    results: Results = {}
-    if timed:
-        print("Each line: median time, that as a multiple of ours, peak memory, runs.\n")
-    if timed and options.quick:
-        print("The data has a thousandth of the rows that the titles state.\n")
-    for workload in workloads:
-        setting = Setting(workload.dataset, options.cache.resolve(), QUICK if options.quick else 1)
+    shrink = QUICK if options.quick else 1
+    settings = [Setting(each.dataset, options.cache.resolve(), shrink) for each in workloads]
+    if not (options.list or options.prepare):
+        return _report(workloads, _time(workloads, settings, options), options)
+    for workload, setting in zip(workloads, settings):
         if options.list:
             print(_describe(workload, setting), end="\n\n")
-        elif timed:
-            rounds = 1 if options.quick else options.rounds
-            results[workload.name] = measure(workload, setting, options.peers, rounds)
-            print(report.terminal(workload, results, not options.quick), end="\n\n", flush=True)
-            if options.write:  # each time, so that a run that is stopped keeps its figures
-                report.rewrite(options.write, workloads, results)
         elif workload.dataset:
             measure(workload, setting, options.peers, rounds=0)
-    failed = [name for name, own in results.items() if any(each.failed for each in own.values())]
-    if failed:
-        print(f"bench: failed: {', '.join(failed)}", file=sys.stderr)
-    if timed:
-        print(report.tables(workloads, results))
-    if options.write and timed and not options.names:
-        chart.draw(options.write.with_suffix(".svg"), workloads, results)
-    return 1 if failed else 0
+    return 0
 
 
 if __name__ == "__main__":

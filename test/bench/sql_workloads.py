@@ -10,7 +10,7 @@ import numpy as np
 import datasets
 from datasets import Dataset
 from goals import BytesPerRow, Faster, Memory, Within
-from model import MIB, SCAN, STOCK, Goal, Workload
+from model import SCAN, STOCK, Goal, Workload
 from peers import Blocks, column_transformer, duckdb, numpy_blocks, pandas
 from queries import ours, scan, stock
 from table_workloads import top_words
@@ -151,17 +151,6 @@ def _small_groups() -> list[Workload]:
     ]
 
 
-def _spill(function: str, checksum: str, our_rows: str, stock_rows: str) -> Workload:
-    title = f"`{function}` of 20,000,000 distinct keys, limit of 64 MiB"
-    return Workload(f"spill-{function}", title, datasets.KEYS, [
-        ours(f"SELECT {checksum} FROM ({our_rows})",
-             setup=f"SELECT tensor_memory_limit({64 * MIB});"),
-        stock(f"SELECT {checksum} FROM ({stock_rows})"), scan("SELECT count(id) FROM keys"),
-    ], [Faster(1), Memory(128)])
-
-
-_BY_COUNT = "SELECT id AS value, count(*) AS count FROM keys GROUP BY id ORDER BY 2 DESC, 1 DESC"
-
 WORKLOADS = [
     top_words("tuniques", "`tuniques(tok, 100)` of 2,000,000 short words", datasets.WORDS,
               [ours("SELECT tuniques(tok, 100) FROM words")], Within(2, SCAN)),
@@ -190,14 +179,4 @@ WORKLOADS = [
                        "FROM (SELECT min(rowid), x FROM strided GROUP BY id)"),
              ], [Within(1.25, "tdedup")]),
     *_small_groups(),
-    _spill("tuniques", "top", "SELECT tuniques(id, 100) AS top FROM keys",
-           f"SELECT json_group_array(value) AS top FROM ({_BY_COUNT} LIMIT 100)"),
-    _spill("tvocab", "sum(count), sum(value % 1000003)",
-           "SELECT value, count FROM tvocab('SELECT id FROM keys')", _BY_COUNT),
-    _spill("treduce", "count(*), sum(value * (i0 % 97))",
-           "SELECT i0, value FROM treduce('keys', '[]')",
-           "SELECT id AS i0, sum(x) AS value FROM keys GROUP BY id"),
-    _spill("tdedup", "count(*), sum(value % 1000003)",
-           "SELECT value FROM tdedup('SELECT id FROM keys')",
-           "SELECT min(rowid), id AS value FROM keys GROUP BY id"),
 ]

@@ -98,6 +98,12 @@ def test_the_chart_names_each_workload(tmp_path):
     assert "window-10 (2.00 s)" in (tmp_path / "chart.svg").read_text()
 
 
+def test_command_names_what_it_had_no_time_for(cache):
+    done = bench("window-*", "--minutes", "0", "--cache", cache)
+    assert (done.returncode, done.stderr) == (1, "bench: out of time for: window-10000\n")
+    assert "| **window-10**" in done.stdout
+
+
 def test_command_fails_with_a_contender(cache, monkeypatch):
     monkeypatch.setenv("TENSOR_EXTENSION", str(cache / "absent.so"))
     done = bench("window-10", "--cache", cache)

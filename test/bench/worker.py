@@ -16,7 +16,7 @@ from model import Setting, Trial, flatten
 
 # A workload's subject is the start of its file's name. They run in this order, with any other
 # subject at the "*".
-ORDER = ["table", "tenfold", "*", "sql", "array"]
+ORDER = ["table", "tenfold", "*", "sql", "array", "spill"]
 SUBJECTS = sorted(
     (file.name.partition("_")[0] for file in Path(__file__).parent.glob("*_workloads.py")),
     key=lambda subject: (ORDER.index(subject if subject in ORDER else "*"), subject))
