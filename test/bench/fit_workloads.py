@@ -32,7 +32,8 @@ def _stored_fit(words: int, *goals: Goal) -> Workload:
         ours("SELECT count(features) FROM encoded", setup=f"""
              CREATE TEMP TABLE kept AS
              SELECT fit FROM tfit('SELECT tok FROM lexicon LIMIT {words}', 'tok onehot');
-             CREATE TEMP VIEW encoded AS SELECT * FROM tapply('probes', (SELECT fit FROM kept));"""),
+             CREATE TEMP VIEW encoded AS
+             SELECT * FROM tapply('probes', (SELECT fit FROM kept));"""),
         scan("SELECT count(tok) FROM probes"),
     ], goals)
 

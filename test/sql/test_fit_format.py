@@ -102,7 +102,8 @@ def test_any_damaged_byte_gives_an_error_or_a_valid_result(db, fit, mask):
                 assert "fit" in str(error) or "tokenizer" in str(error)
 
 
-NEW_SPEC = """y label, a robust(fill=1, log=1, indicator=1), b date(format=%d/%m/%y, fill=mean, scale=1),
+NEW_SPEC = """y label, a robust(fill=1, log=1, indicator=1),
+              b date(format=%d/%m/%y, fill=mean, scale=1),
               c buckets(n=2, fill=median), d onehot(fold=1), e tfidf(stop="b a", ngrams=1-2)"""
 NEW_ROWS = [(1, "[1,2]", "1/2/03", 4, "X", "c d"), (0, "[3,6]", None, 2.5, "y", "a d")]
 
@@ -116,11 +117,12 @@ def ending_of(fit, position):
 
 def test_the_parameters(db):
     db.fill("t(y, a, b, c, d, e)", NEW_ROWS)
-    spec = "y label, c  NUMBER(fill=7, raw=float32), e tfidf(tokenizer=ascii, stop=\"b a\", chars=2-3)"
-    fit = db.one("SELECT fit FROM tfit('t', ?)", spec + ", d target(smooth=0, folds=2)")
+    fit = db.one("""SELECT fit FROM tfit('t', 'y label, c  NUMBER(fill=7, raw=float32),
+        e tfidf(tokenizer=ascii, stop="b a", chars=2-3), d target(smooth=0, folds=2)')""")
     assert ending_of(fit, 1) == (struct.pack("<4B12sd", 0, 3, 0, 0, b"float32", 7),
                                  b"c number(fill=7, raw=float32)")
-    assert ending_of(fit, 2)[0] == struct.pack("<4x4B3I5s2I2s", 0, 1, 1, 2, 0, 5, 2, b"ascii", 1, 2, b"ab")
+    assert ending_of(fit, 2)[0] == struct.pack(
+        "<4x4B3I5s2I2s", 0, 1, 1, 2, 0, 5, 2, b"ascii", 1, 2, b"ab")
     assert ending_of(fit, 3)[0] == struct.pack("<2I10d", 0, 2, 0, 0.5, 0, 1, 1, 0, 1, 0, 0, 1)
 
 
@@ -147,9 +149,10 @@ def test_damage_to_the_newer_kinds_and_to_parts_is_an_error_or_harmless(db, made
     whole = db.one(f"SELECT {made} FROM t")
     refused = 0
     for at in range(len(whole)):
+        damaged = patched(whole, at, bytes([whole[at] ^ mask]))
         for use in uses:
             try:
-                assert db.one(f"SELECT length({use})", patched(whole, at, bytes([whole[at] ^ mask])))
+                assert db.one(f"SELECT length({use})", damaged)
             except (sqlite3.OperationalError, sqlite3.DataError, UnicodeDecodeError):
                 refused += 1
     assert len(whole) / 4 < refused < len(whole) * len(uses)

@@ -48,7 +48,8 @@ def test_a_log_a_fill_and_a_scaler(db, kind, fill, width):
         values = [row[0] if width == 1 else encode(row) for row in x]
         fit = fit_of(db, f"x {kind}(fill={fill}, log={log}, indicator=1)", values)
         warp = (lambda v: np.sign(v) * np.log1p(np.abs(v))) if log else (lambda v: v)
-        imputer = SimpleImputer(strategy="constant" if fill == "2.5" else fill, fill_value=warp(2.5))
+        imputer = SimpleImputer(strategy="constant" if fill == "2.5" else fill,
+                                fill_value=warp(2.5))
         expected = SCALERS[kind]().fit_transform(imputer.fit_transform(warp(x)))
         assert_allclose(features_of(db, fit), np.c_[expected, np.isnan(x).all(1)], 1e-6, 1e-7)
         assert_allclose(described(db, fit)["fill"], imputer.statistics_, 1e-12, 1e-15)
@@ -57,7 +58,8 @@ def test_a_log_a_fill_and_a_scaler(db, kind, fill, width):
 
 def test_the_logarithm_is_within_an_ulp_or_so(db):
     fit = fit_of(db, "x number(log=1)", [1])
-    for x in [0, 5e-324, 1e-17, 0.414, 1, 1.7e308, *10 ** np.random.default_rng(0).uniform(-17, 9, 2000)]:
+    spread = 10 ** np.random.default_rng(0).uniform(-17, 9, 2000)
+    for x in [0, 5e-324, 1e-17, 0.414, 1, 1.7e308, *spread]:
         exact = float(mpmath.log1p(mpmath.mpf(x)))
         assert abs(db.call("tensor_apply_column", fit, "x", -x) + exact) <= 2 * math.ulp(exact)
     assert db.call("tensor_apply_column", fit, "x", math.inf) == math.inf
@@ -84,7 +86,8 @@ def test_the_logarithm_is_within_an_ulp_or_so(db):
     ("x date(parts=year, missing=0, missing=never)", ["0", 0, " never", 1e9], "nan", None),
 ])
 def test_one_value(db, spec, train, value, expected):
-    assert db.call("tensor_apply_column", fit_of(db, spec, train), "x", value) == pytest.approx(expected)
+    fit = fit_of(db, spec, train)
+    assert db.call("tensor_apply_column", fit, "x", value) == pytest.approx(expected)
 
 
 def test_a_bucket_with_an_indicator(db):
@@ -141,7 +144,8 @@ def test_target_encoding(db, classes, smooth, folds):
     y = 1 - y if classes == ("yes", "no") else y
     rows = list(zip(words.tolist(), labels))
     db.fill("t(x, y)", [*rows[:9], ("b", " "), *rows[9:]])
-    fit = db.one("SELECT fit FROM tfit('t', ?)", f"y label, x target(smooth={smooth}, folds={folds})")
+    fit = db.one("SELECT fit FROM tfit('t', ?)",
+                 f"y label, x target(smooth={smooth}, folds={folds})")
 
     def encoded(word, among):
         same = among & (words == word) & (word != "")
@@ -149,8 +153,9 @@ def test_target_encoding(db, classes, smooth, folds):
         return (y[same].sum() + smooth * mean) / (same.sum() + smooth) if same.any() else mean
 
     everywhere = np.full(60, True)
-    for training, among in (0, lambda i: everywhere), (1, lambda i: np.arange(60) % folds != i % folds):
-        expected = [encoded(word, among(i)) for i, word in enumerate(words)]
+    for training in 0, 1:
+        expected = [encoded(word, np.arange(60) % folds != i % folds if training else everywhere)
+                    for i, word in enumerate(words)]
         expected.insert(9, encoded("b", everywhere))
         assert_allclose(features_of(db, fit, "t", training)[:, 0], expected, 1e-6)
     about = described(db, fit, 1)
@@ -162,7 +167,8 @@ def test_target_encoding(db, classes, smooth, folds):
     ("ngrams=1-3, min_df=2", {"ngram_range": (1, 3), "min_df": 2}),
     ('ngrams=2, stop="The OF für", sublinear=1',
      {"ngram_range": (2, 2), "stop_words": ["the", "of", "fur"], "sublinear_tf": True}),
-    ("min_length=3, min_df=0.1, max_df=0.5", {"token_pattern": r"\w{3,}", "min_df": 3, "max_df": 15}),
+    ("min_length=3, min_df=0.1, max_df=0.5",
+     {"token_pattern": r"\w{3,}", "min_df": 3, "max_df": 15}),
     ("max_df=9", {"max_df": 9}),
     ("chars=2-3", {"analyzer": lambda text: [
         word[i:i + n] for word in text.replace("ü", "u").split() for n in (2, 3)
@@ -172,9 +178,10 @@ def test_text_options(db, options, arguments):
     rng = np.random.default_rng(3)
     words = "the of für a tea чай ча green pot milk lemon".split()
     share = 1 / np.arange(1, 12)
-    documents = [" ".join(rng.choice(words, rng.integers(0, 9), p=share / share.sum())) for _ in range(30)]
-    peer = TfidfVectorizer(**{"token_pattern": r"\w+", "preprocessor": lambda t: t.replace("ü", "u"),
-                              **arguments})
+    documents = [" ".join(rng.choice(words, rng.integers(0, 9), p=share / share.sum()))
+                 for _ in range(30)]
+    peer = TfidfVectorizer(**{"token_pattern": r"\w+", **arguments},
+                           preprocessor=lambda text: text.replace("ü", "u"))
     expected = peer.fit_transform(documents).toarray()
     fit = fit_of(db, f"x tfidf(norm=l2, {options})", documents)
     order = [peer.vocabulary_[word] for word in described(db, fit)["vocabulary"]]
@@ -198,7 +205,8 @@ def test_terms(db, options, text, terms):
 
 
 def test_top_k_comes_after_the_bounds_and_length_counts_terms(db):
-    fit = fit_of(db, "x tfidf(ngrams=1-2, max_df=1, top_k=1, min_length=1)", ["a a a b b", "a a b a"])
+    fit = fit_of(db, "x tfidf(ngrams=1-2, max_df=1, top_k=1, min_length=1)",
+                 ["a a a b b", "a a b a"])
     assert described(db, fit).items() >= {"vocabulary": ["b b"], "ngrams": [1, 2]}.items()
     assert "remove_diacritics 2" in described(db, fit)["tokenizer"]
     assert db.call("tensor_apply_column", fit, "x", "b b") == pytest.approx((1 + math.log(1.5)) / 3)

@@ -42,7 +42,8 @@ def test_every_way_to_fit_gives_the_same_bytes(db, fit):
     record = ", ".join(f"'{name.upper()}', {name}" for name in reversed(COLUMNS.split(", ")))
     assert fit == db.one(f"SELECT tfit(?, {COLUMNS}) FROM t", SPEC)
     assert fit == db.one(f"SELECT tfit(?, tensor_record({record})) FROM t", SPEC)
-    assert fit == db.one("SELECT fit FROM tfit('SELECT * FROM t WHERE y IN (0, 1) ORDER BY a', ?)", SPEC)
+    assert fit == db.one(
+        "SELECT fit FROM tfit('SELECT * FROM t WHERE y IN (0, 1) ORDER BY a', ?)", SPEC)
     assert fit == db.one("SELECT fit FROM tfit('t', tensor_fit_spec(?))", fit)
     assert fit == db.one("SELECT fit FROM tfit('t', ?)", fit) == db.call("tensor_fit", fit)
     assert db.rows("SELECT * FROM tfit('SELECT * FROM t LIMIT 0', ?)", SPEC) == []
@@ -50,7 +51,8 @@ def test_every_way_to_fit_gives_the_same_bytes(db, fit):
 
 @pytest.mark.parametrize("group", ["0", "id", "id % 7", "a > 0, c"])
 def test_parts_merge_to_the_same_bytes(db, fit, group):
-    db.execute(f"CREATE TABLE parts AS SELECT tfit_part(?, {COLUMNS}) AS part FROM t GROUP BY 0 + {group}", [SPEC])
+    db.execute(f"""CREATE TABLE parts AS
+                   SELECT tfit_part(?, {COLUMNS}) AS part FROM t GROUP BY 0 + {group}""", [SPEC])
     db.execute("INSERT INTO parts VALUES (NULL)")
     assert fit == db.one("""SELECT tensor_fit(tfit_merge(part))
                             FROM (SELECT tfit_merge(part) AS part FROM parts GROUP BY rowid % 3)""")
@@ -67,8 +69,10 @@ def test_parts_of_long_vectors_merge_to_rounding(db):
 
 
 def test_spilling_changes_no_byte(db):
-    db.execute("""CREATE TABLE t AS WITH RECURSIVE n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n LIMIT 9000)
-                  SELECT i % 3 AS y, nullif(i * 7919 % 5003, i % 2) / 8.0 AS x, 'w' || (i * i % 7001) AS w,
+    db.execute("""CREATE TABLE t AS
+                  WITH RECURSIVE n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n LIMIT 9000)
+                  SELECT i % 3 AS y, nullif(i * 7919 % 5003, i % 2) / 8.0 AS x,
+                         'w' || (i * i % 7001) AS w,
                          printf('a%d b%d a%d c', i % 4001, i % 13, i % 4001) AS d FROM n""")
     spec = "x robust(fill=median), w onehot, d tfidf(ngrams=1-2, max_df=0.5)"
     sql = f"""SELECT (SELECT fit FROM tfit('t', 'y label, W target, X buckets(fill=mean), {spec}')),
@@ -81,8 +85,8 @@ def test_spilling_changes_no_byte(db):
 
 
 def test_tapply_gives_what_tensor_apply_does(db, fit):
-    expected = db.rows("""SELECT rowid, y, tensor_apply(?, a, b, c, d, e, f, g, h, i), nullif(y, '?')
-                          FROM t""", fit)
+    expected = db.rows("""SELECT rowid, y, tensor_apply(?, a, b, c, d, e, f, g, h, i),
+                                 nullif(y, '?') FROM t""", fit)
     assert db.rows("SELECT rowid, *, label FROM tapply('t', ?)", fit) == expected
     unlabeled = "SELECT i, h AS ' H', g, f, e, d, c, b, a FROM t"
     assert db.rows("SELECT features, label FROM tapply(?, ?, 1)", unlabeled, fit) == [
@@ -106,7 +110,8 @@ def test_a_created_tapply_follows_its_fit(db):
 def test_a_thousand_columns(db):
     names = [f"c{i}" for i in range(1000)]
     db.execute(f"CREATE TABLE t AS SELECT {', '.join(f'{i} AS c{i}' for i in range(1000))}")
-    fit = db.one("SELECT fit FROM tfit('t', ?)", ", ".join(f"{name} number" for name in names[::-1]))
+    fit = db.one("SELECT fit FROM tfit('t', ?)",
+                 ", ".join(f"{name} number" for name in names[::-1]))
     features = db.one("SELECT features FROM tapply('t', ?)", fit)
     assert to_array(features).tolist() == list(range(1000))[::-1]
     record = db.call("tensor_record", json.dumps({name.upper(): i for i, name in enumerate(names)}))
@@ -119,7 +124,7 @@ def test_fitting_again_keeps_ids(db):
     old = db.one("SELECT fit FROM tfit('t', ?)", spec)
     db.fill("t(d, w)", [(word, word) for word in "bccddddeeef"])
     new = db.one("SELECT fit FROM tfit('t', ?)", old)
-    assert names_of(db, new) == [f"w={word}" for word in "abde"] + [f"d={word}" for word in "abzdecf"]
+    assert names_of(db, new) == [*map("w={}".format, "abde"), *map("d={}".format, "abzdecf")]
     words, terms, _ = json.loads(db.call("tensor_fit_json", new))["columns"]
     assert words["counts"] == [0, 1, 4, 3]
     assert_allclose(terms["idf"], 1 + np.log(12 / (1 + np.array([0, 1, 0, 4, 3, 2, 1]))))
@@ -128,7 +133,8 @@ def test_fitting_again_keeps_ids(db):
 def test_a_record_of_json(db):
     db.fill("t(v, flag, tags, n)", [("[1,2]", "true", encode(["a", "é"]), 1)])
     fit = db.one("SELECT fit FROM tfit('t', 'v number, flag vocab, tags onehot, n number')")
-    record = db.call("tensor_record", '{"tags": ["\\u00e9", "]"], "v": [3, null], "flag": true, "n": null}')
+    record = db.call("tensor_record",
+                     '{"tags": ["\\u00e9", "]"], "v": [3, null], "flag": true, "n": null}')
     assert db.call("tensor_apply", fit, record) == db.call(
         "tensor_apply", fit, "[3,null]", "true", encode(["é"]), None)
     assert db.call("tensor_apply_column", fit, "flag", record) == 0
@@ -154,7 +160,8 @@ def test_a_record_of_json(db):
     ("tfit_merge(:fit)", "expected a part from tfit_part, not a fit"),
     ("tfit_merge(1)", "expected a part"),
     ("tfit_merge(column1) FROM (VALUES (:part), ((SELECT tfit_part('a scale01', 1))))", "one spec"),
-    ("tfit_merge(column1) FROM (VALUES (:part), ((SELECT tfit_part('a zscore', '[1,2]'))))", "shape"),
+    ("tfit_merge(column1) FROM (VALUES (:part), ((SELECT tfit_part('a zscore', '[1,2]'))))",
+     "shape"),
     ("tfit_part('y label, a target', 1, 1)", "target does not merge"),
     ("tfit('y label, *', 1)", "tfit('source', 'spec')"),
     ("* FROM tfit('s', '*, a number')", "* must be the last"),
@@ -171,7 +178,8 @@ def test_a_record_of_json(db):
 ])
 def test_errors(db, sql, words):
     db.fill("s(y, a)", [(0, 1), (1, "b")])
-    for name, value in (":fit", "tfit('y label, a target', y, a) FROM s"), (":part", "tfit_part('a zscore', 1)"):
+    for name, value in [(":fit", "tfit('y label, a target', y, a) FROM s"),
+                        (":part", "tfit_part('a zscore', 1)")]:
         sql = sql.replace(name, f"(SELECT {value})")
     assert words in db.error(f"SELECT {sql}")
 

@@ -50,7 +50,8 @@ def test_parts_merge_with_new_ones(db):
           SELECT part FROM parts
           UNION ALL SELECT tfit_part(spec, 0, 5, NULL, '08/01/1970', 'Bern', 'fox') FROM spec)"""))
     _, x, v, day, town, note = about["columns"]
-    assert (about["rows"], x["fill"], x["mean"], v["mean"][8], v["deviation"][8]) == (5, 4, 4.8, 2, 1)
+    assert (about["rows"], x["fill"], x["mean"]) == (5, 4, 4.8)
+    assert (v["mean"][8], v["deviation"][8]) == (2, 1)
     assert (day["fill"], town["vocabulary"], town["counts"]) == (4, ["zurich", "bern"], [2, 2])
     assert (note["vocabulary"], note["documents"]) == (["red", "fox"], [2, 2])
 

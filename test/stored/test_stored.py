@@ -104,6 +104,6 @@ def test_version_1_keeps_what_version_2_corrects(db):
     fits = dict(db.rows("SELECT name, fit FROM fits"))
     assert db.call("tensor_apply_column", fits["vocab"], "c", "blue\u00a0") == -1
     # The mark cuts the word, and so leaves the token "a".
-    assert db.rows("SELECT i0 FROM tensor_each(tensor_apply(?, 'a\u093fz'))", fits["tfidf"]) == [(0,)]
+    assert db.one("SELECT i0 FROM tensor_each(tensor_apply(?, 'a\u093fz'))", fits["tfidf"]) == 0
     assert "does not hold its spec" in db.error("SELECT tensor_fit_spec(?)", fits["vocab"])
     assert "does not hold its spec" in db.error("SELECT * FROM tfit('fits', ?)", fits["vocab"])

@@ -129,7 +129,7 @@ tk_status tk_words_write_part(tk_context *cx, tk_learner *learner, tk_buffer *ou
     return TK_OK;
   TK_TRY(tk_vocab_rewind(cx, vocab));
   for (;;) {
-    tk_word_entry entry;
+    tk_word_entry entry = {0};
     tk_text word;
     TK_TRY(next_ranked_word(cx, vocab, &word, &entry));
     TK_TRY(tk_part_append_text(cx, out, word));
