@@ -1,4 +1,4 @@
-"""A load that fails leaves a connection that can be used and closed, and a second load is harmless."""
+"""A load that fails leaves a connection that works, and a second load is harmless."""
 
 import subprocess
 import sys
@@ -28,7 +28,8 @@ db.close()
 
 
 def test_a_name_that_cannot_be_replaced():
-    lines = subprocess.check_output([sys.executable, "-c", CLASH, EXTENSION], text=True).splitlines()
+    command = [sys.executable, "-c", CLASH, EXTENSION]
+    lines = subprocess.check_output(command, text=True).splitlines()
     assert "active statements" in lines[0]
     assert lines[1:] == ["('[1]',)", "[(7,)]"]
 

@@ -35,7 +35,8 @@ class Statements:
 
     def comparison(self, operand):
         ours = self.column() + self.pick([""] * 9 + [" COLLATE NOCASE"])
-        one, two = self.column(), self.column()
+        # Without the rowid, by which SQLite 3.53 loses the copy's own rows in a RIGHT JOIN.
+        one, two = (f"t.{self.pick(self.columns[:-1])}" for _ in range(2))
         some = f"rowid % 3 = {self.pick('012')}"
         return self.pick([
             f"{ours} = {operand()}",

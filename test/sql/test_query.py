@@ -16,7 +16,8 @@ def db(db):
 
 @pytest.mark.parametrize("value", VALUES, ids=range(len(VALUES)))
 def test_a_value_keeps_its_type_and_bits(db, value):
-    assert repr(db.one("SELECT value FROM tdedup(tensor_query('SELECT ?', ?))", value)) == repr(value)
+    returned = db.one("SELECT value FROM tdedup(tensor_query('SELECT ?', ?))", value)
+    assert repr(returned) == repr(value)
 
 
 @pytest.mark.parametrize("query", [
@@ -33,7 +34,8 @@ def test_parameters_are_numbered_as_in_any_statement(db, query):
 
 def test_values_from_a_join(db):
     ours = """SELECT day, i0, value FROM (SELECT DISTINCT day FROM t),
-              treduce(tensor_query('SELECT tag, 1 FROM t WHERE day = ?', day), '[]') ORDER BY 1, 2"""
+              treduce(tensor_query('SELECT tag, 1 FROM t WHERE day = ?', day), '[]')
+              ORDER BY 1, 2"""
     assert db.rows(ours) == db.rows("SELECT day, tag, count(*) FROM t GROUP BY 1, 2 ORDER BY 1, 2")
 
 

@@ -206,8 +206,9 @@ def test_the_values_of_a_union_are_not_converted(db, first, second):
         assert sorted(map(repr, ours)) == sorted(map(repr, db.rows(query)))
 
 
-@pytest.mark.parametrize("options, rows", [("", [(1,), (1,)]), (", source_rowid=r", [(1, 1), (1, 2)]),
-                                           (", key=x", [(1,)])])
+@pytest.mark.parametrize("options, rows", [
+    ("", [(1,), (1,)]), (", source_rowid=r", [(1, 1), (1, 2)]), (", key=x", [(1,)]),
+])
 def test_a_whole_row_includes_a_column_that_came_later(db, options, rows):
     db.execute(f"CREATE VIRTUAL TABLE d USING tdedup(t{options})")
     db.fill("t(y, x)", [("a", 1), ("b", 1), ("a", 1)])

@@ -55,8 +55,7 @@ typedef struct tsql_snapshot {
 
 /* Holds the running writer's snapshot for these arguments, or else a new one. Release it even if
  * this fails. */
-tk_status tsql_snapshot_hold(tsql_table *table, const tk_value *arguments,
-                             tsql_snapshot **snapshot);
+tk_status tsql_snapshot_hold(tsql_table *table, const tk_value *arguments, tsql_snapshot **held);
 void tsql_snapshot_release(tsql_snapshot *snapshot);
 bool tsql_snapshot_has_arguments(const tsql_snapshot *snapshot, const tk_value *arguments);
 /* Streams the first row, or else stores them all. A plan with keys is likely a join. */
@@ -106,7 +105,7 @@ typedef struct tsql_view {
 /* Goes to the first of some rows, among which are all that have the plan's keys. */
 tk_status tsql_view_seek(tsql_view *view, const tsql_plan *plan, sqlite3_value **keys);
 tk_status tsql_view_next(tsql_view *view);
-tk_status tsql_view_value(tsql_view *view, int column, tk_value *value);
+tk_status tsql_view_value(tsql_view *view, int position, tk_value *value);
 /* Leaves it all zeros. */
 void tsql_view_close(tsql_view *view);
 
