@@ -39,5 +39,5 @@ WORKLOADS = [
              ORDERS.times(10), [
                  ours("SELECT * FROM tprofile('orders')",
                       setup=f"SELECT tensor_memory_limit({LIMIT * MIB});"),
-             ], [Memory(2 * LIMIT)]),
+             ], [Memory(LIMIT)]),
 ]

@@ -127,7 +127,8 @@ def imported(tmp_path):
     def run(text):
         (tmp_path / "s.db").unlink(missing_ok=True)
         (tmp_path / "s.csv").write_bytes(text.encode())
-        command = shell_command("s.db", "PRAGMA synchronous = OFF", ".import --csv s.csv s", load=())
+        command = shell_command("s.db", "PRAGMA synchronous = OFF", ".import --csv s.csv s",
+                                load=())
         subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
         return closing(connect(tmp_path / "s.db"))
 

@@ -80,7 +80,8 @@ def test_an_error_says_when_it_cannot_list_every_stray(db):
 
 
 CELLS = [
-    st.one_of(st.integers(-9, 9), st.floats(-1e100, 1e100), st.sampled_from(["true", "1e999", " 2.5", "-inf"])),
+    st.one_of(st.integers(-9, 9), st.floats(-1e100, 1e100),
+              st.sampled_from(["true", "1e999", " 2.5", "-inf"])),
     st.one_of(st.dates().map(str), st.dates().map(lambda day: day.strftime("%d.%m.%Y"))),
     st.one_of(st.text(max_size=5), st.integers(0, 99)),
     st.lists(st.sampled_from(["a", "b", "c", "!"]), min_size=4, max_size=6).map(" ".join),
@@ -91,7 +92,8 @@ GAPS = st.sampled_from([None, "", " ", "NaN", "n/a", "?"])
 
 
 @settings(max_examples=120)
-@given(st.one_of(*(st.lists(st.one_of(cell, cell, cell, GAPS), min_size=1, max_size=8) for cell in CELLS)))
+@given(st.one_of(*(st.lists(st.one_of(cell, cell, cell, GAPS), min_size=1, max_size=8)
+                   for cell in CELLS)))
 def test_what_is_suggested_can_be_fitted_and_applied(values):
     db = connect()
     db.fill("s(anchor, x)", [(0, value) for value in values])

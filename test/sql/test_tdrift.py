@@ -39,7 +39,8 @@ def test_numbers_and_dates(db, shift, verdict, as_dates):
     counts = [[*np.bincount(np.digitize(x, boundaries), minlength=len(boundaries) + 1), missing]
               for x, missing in ((before, 2), (now, 4))]
     if as_dates:
-        before = [day.strftime("%d.%m.%Y") for day in (np.datetime64("2024-01-01") + before).tolist()]
+        days = (np.datetime64("2024-01-01") + before).tolist()
+        before = [day.strftime("%d.%m.%Y") for day in days]
         now = [str(day) for day in np.datetime64("2024-01-01") + now]
     else:
         before, now = before.tolist(), [f" {x}" for x in now]

@@ -22,7 +22,7 @@ void tk_profile_free(tk_context *cx, tk_profile *profile);
 
 /* Appends the item of a spec that `*` takes for a column. Where only a person can choose, it fails
  * and shows the items to choose from. */
-tk_status tk_profile_append_item(tk_context *cx, const tk_profile *profile, int column,
+tk_status tk_profile_append_item(tk_context *cx, const tk_profile *profile, int position,
                                  tk_buffer *spec);
 
 /* The columns of tprofile, in their order. */
@@ -45,7 +45,7 @@ typedef enum {
 } tk_profile_field;
 
 /* One field of a column. Text may be written to `storage`, whose contents it replaces. */
-tk_status tk_profile_describe(tk_context *cx, const tk_profile *profile, int column,
+tk_status tk_profile_describe(tk_context *cx, const tk_profile *profile, int position,
                               tk_profile_field field, tk_buffer *storage, tk_value *value);
 
 /* Appends the JSON that tk_drift_new takes. */

@@ -82,7 +82,7 @@ static tk_status read_snapshot_element(tk_context *cx, snapshot_reader *reader, 
                                        size_t position) {
   tk_reference *reference = reader->reference;
   tk_reference_column *column = tk_reference_at(reference, reference->width - 1);
-  tk_value value;
+  tk_value value = tk_null();
   if (key == COUNTS_KEY)
     return read_snapshot_count(cx, &reader->json, &column->counts[column->bins++]);
   reader->splits += key != VALUES_KEY;
@@ -113,7 +113,7 @@ static tk_status read_snapshot_list(tk_context *cx, snapshot_reader *reader, int
 
 static tk_status read_column_member(tk_context *cx, snapshot_reader *reader, int key) {
   tk_reference_column *column = tk_reference_at(reader->reference, reader->reference->width - 1);
-  tk_value value;
+  tk_value value = tk_null();
   if (key >= BOUNDARIES_KEY)
     return read_snapshot_list(cx, reader, key);
   if (key == MISSING_KEY)

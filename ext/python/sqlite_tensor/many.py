@@ -35,9 +35,8 @@ def _fit_part(
     rows = f"({query.rstrip().rstrip(';')}\n)"
     columns = connection.execute(f"SELECT * FROM {rows} LIMIT 0", values).description
     fields = ", ".join(f"{_quote_text(name)}, {_quote_name(name)}" for name, *_ in columns)
-    return connection.execute(
-        f"SELECT tfit_part({_quote_text(spec)}, tensor_record({fields})) AS part FROM {rows}", values
-    )
+    part = f"tfit_part({_quote_text(spec)}, tensor_record({fields}))"
+    return connection.execute(f"SELECT {part} AS part FROM {rows}", values)
 
 
 def _read_part(path: str, job: _Job, parameters: _Parameters) -> tuple[list[str], _Rows]:
