@@ -44,12 +44,16 @@ def test_any_name_stays_a_name(db, name):
 
 @pytest.mark.parametrize("source, spec, message", [
     ("SELECT 1 AS a, 2 AS a", "*", "more than one column 'a'"),
-    ('SELECT 1 AS a, 2 AS ""', "*", "column 2 of the source has no name"),
+    ('SELECT 1 AS a, 2 AS "" UNION SELECT 3, 4', "*", "column 2 of the source has no name"),
     ("SELECT 1 AS a", "b number, *", "no column 'b'"),
     ("SELECT " + ", ".join(f"1 AS c{i}" for i in range(1001)), "*", "1001 columns"),
 ], ids=["twice", "unnamed", "absent", "wide"])
 def test_sources_that_it_refuses(db, source, spec, message):
     assert message in db.error("SELECT fit FROM tfit(?, ?)", source, spec)
+
+
+def test_an_unused_column_needs_no_name(db):
+    assert spec_of(db, 'SELECT 1 AS a, NULL AS "" UNION SELECT 3, NULL') == "a zscore(fill=median)"
 
 
 def test_an_empty_source_has_no_fit(db):

@@ -20,6 +20,8 @@ tk_status tk_profile_add(tk_context *cx, tk_profile *profile, const tk_chunk *ch
 tk_status tk_profile_finish(tk_context *cx, tk_profile *profile);
 void tk_profile_free(tk_context *cx, tk_profile *profile);
 
+/* Does `*` leave the column out of the vector? */
+bool tk_profile_ignores(const tk_profile *profile, int position);
 /* Appends the item of a spec that `*` takes for a column. Where only a person can choose, it fails
  * and shows the items to choose from. */
 tk_status tk_profile_append_item(tk_context *cx, const tk_profile *profile, int position,

@@ -115,16 +115,21 @@ static const char *fixed_kind(const tk_column_profile *column) {
     return " onehot(top_k=1000)";
   if (column->type == TK_COLUMN_TEXT)
     return " tfidf(norm=l2, min_df=2, top_k=20000)";
-  if (column->type != TK_COLUMN_TENSOR || !tk_has_usable_tensors(column))
-    return " ignore";
   return column->survey.text_tensors ? " onehot(top_k=1000)" : " zscore(fill=mean)";
+}
+
+bool tk_profile_ignores(const tk_profile *profile, int position) {
+  const tk_column_profile *column = tk_profile_column(profile, position);
+  return column->uniques - (int64_t)column->distribution.infinities.count <= 1 ||
+         tk_is_identifier(profile, column) || column->type == TK_COLUMN_BLOB ||
+         (column->type == TK_COLUMN_TENSOR && !tk_has_usable_tensors(column));
 }
 
 tk_status tk_profile_append_item(tk_context *cx, const tk_profile *profile, int position,
                                  tk_buffer *spec) {
   const tk_column_profile *column = tk_profile_column(profile, position);
-  bool constant = column->uniques - (int64_t)column->distribution.infinities.count <= 1;
-  if (tk_needs_a_choice(column) && !constant) {
+  bool ignored = tk_profile_ignores(profile, position);
+  if (tk_needs_a_choice(column) && !ignored) {
     tk_buffer item = {0};
     tk_status status = tk_spec_append_word(cx, &item, column->name);
     if (status == TK_OK)
@@ -133,7 +138,7 @@ tk_status tk_profile_append_item(tk_context *cx, const tk_profile *profile, int 
     return status;
   }
   TK_TRY(tk_spec_append_word(cx, spec, column->name));
-  if (constant || tk_is_identifier(profile, column))
+  if (ignored)
     return tk_buffer_append_string(cx, spec, " ignore");
   if (!tk_type_is_ordered(column->type))
     return tk_buffer_append_string(cx, spec, fixed_kind(column));

@@ -14,9 +14,8 @@ static tk_status pick_star_column(tk_context *cx, tsql_source *source, int colum
   const char *name = tsql_source_column_name(source, column);
   if (!name)
     return TK_NO_MEMORY;
-  if (!*name)
-    return TK_FAIL(cx, "column %d of the source has no name; give it one with AS", column + 1);
-  TK_TRY(tsql_source_match(cx, source, tk_text_of(name), true, &column));
+  if (*name)
+    TK_TRY(tsql_source_match(cx, source, tk_text_of(name), true, &column));
   TK_TRY(tk_tick(cx, 16 * (size_t)tsql_source_column_count(source)));
   return tsql_source_pick(source, column);
 }
@@ -37,13 +36,21 @@ static tk_status pick_star_columns(tsql_stream *stream, const tk_spec *spec, int
   return TK_OK;
 }
 
-static tk_status append_star_items(tsql_stream *stream, tk_profile **profile, tk_buffer *out) {
-  TK_TRY(tsql_profile_picked(stream, &stream->source, NULL, profile));
-  for (int column = 0; column < stream->source.width; column++) {
-    TK_TRY(tk_buffer_append_string(stream->cx, out, out->size ? ", " : ""));
-    TK_TRY(tk_profile_append_item(stream->cx, *profile, column, out));
-  }
-  return TK_OK;
+/* A spec cannot speak of a column without a name, which a separator at the end of each line makes.
+ */
+static tk_status append_star_item(tsql_stream *stream, const tk_profile *profile, int position,
+                                  tk_buffer *out) {
+  int column = stream->source.picked[position];
+  const char *name = tsql_source_column_name(&stream->source, column);
+  if (!name)
+    return TK_NO_MEMORY;
+  if (!*name && tk_profile_ignores(profile, position))
+    return TK_OK;
+  if (!*name)
+    return TK_FAIL(stream->cx, "column %d of the source has no name; give it one with AS",
+                   column + 1);
+  TK_TRY(tk_buffer_append_string(stream->cx, out, out->size ? ", " : ""));
+  return tk_profile_append_item(stream->cx, profile, position, out);
 }
 
 tk_status tsql_expand_spec(tsql_stream *stream, tk_text spec, int skipped, tk_buffer *out) {
@@ -56,7 +63,9 @@ tk_status tsql_expand_spec(tsql_stream *stream, tk_text spec, int skipped, tk_bu
   if (status == TK_OK && parsed.has_star)
     status = pick_star_columns(stream, &parsed, skipped);
   if (status == TK_OK && stream->source.width > 0)
-    status = append_star_items(stream, &profile, out);
+    status = tsql_profile_picked(stream, &stream->source, NULL, &profile);
+  for (int position = 0; status == TK_OK && position < stream->source.width; position++)
+    status = append_star_item(stream, profile, position, out);
   stream->source.width = 0;
   tk_profile_free(stream->cx, profile);
   tk_spec_free(stream->cx, &parsed);
