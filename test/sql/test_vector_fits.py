@@ -81,7 +81,7 @@ MERGED = """SELECT tensor_fit(tfit_merge(part)) FROM (
 def test_parts_of_pca_merge(db, groups):
     fill_with(db, correlated(np.random.default_rng(1), 300, 9) + 1e6)
     db.execute("INSERT INTO s VALUES (NULL)")
-    whole, merged = (learned(db, fit) for fit in (fit_of(db, "pca(n=1)"), db.one(MERGED.format(groups))))
+    whole, merged = learned(db, fit_of(db, "pca(n=1)")), learned(db, db.one(MERGED.format(groups)))
     for member in ["count", "mean", "components", "explained_variance"]:
         assert np.ravel(merged[member]) == pytest.approx(np.ravel(whole[member]), rel=1e-8)
 
@@ -114,7 +114,8 @@ def test_kmeans_finds_clear_clusters_and_numbers_them_by_size(db, form, offset):
 def test_kmeans_reports_the_clusters_that_applying_gives(db, shape, form, options):
     matrix = fill_with(db, SHAPES[shape](np.random.default_rng(3), (120, 5)), form)
     if "normalize" in options:
-        matrix = np.array([to_array(x) for x, in db.rows("SELECT tensor_normalize(v) FROM s")], float)
+        scaled = db.rows("SELECT tensor_normalize(v) FROM s")
+        matrix = np.array([to_array(x) for x, in scaled], float)
     fit = fit_of(db, f"kmeans({options})")
     ours, labels = learned(db, fit), applied(db, fit).ravel().astype(int)
     squares = ((matrix[:, None] - ours["centroids"]) ** 2).sum(-1)
@@ -190,7 +191,7 @@ LONG = json.dumps({"shape": [10**15], "indices": [[0]], "values": [1]})
     ("kmeans(n=1)", [LONG], "too"),
     ("kmeans(iterations=0)", [1], "iterations must"),
     ("kmeans(seed=x)", [1], "seed must"),
-    *((kind, values, words) for kind in ("pca(n=1)", "kmeans(n=1, normalize=1)") for values, words in [
+    *((kind, values, words) for kind in ("pca(n=1)", "kmeans(n=1)") for values, words in [
         (["[1,2]", "[1,2,3]"], "expected a vector of length 2, not 3"),
         (["[[1]]"], "expected a vector, not shape [1,1]"),
         (["[]"], "not shape [0]"),

@@ -28,9 +28,10 @@ def test_what_kmeans_learned(db):
 
 
 def test_a_part_merges_with_a_new_one(db):
-    column, = json.loads(db.one("""
+    about = db.one("""
         SELECT tensor_fit_json(tensor_fit(tfit_merge(part)))
-        FROM (SELECT part FROM parts UNION ALL SELECT tfit_part('v pca(n=1)', '[13,17]'))"""))["columns"]
+        FROM (SELECT part FROM parts UNION ALL SELECT tfit_part('v pca(n=1)', '[13,17]'))""")
+    column, = json.loads(about)["columns"]
     assert column["mean"] == [4, 5]
     assert column["components"][0] == pytest.approx([0.6, 0.8])
     assert column["explained_variance"] == pytest.approx([350 / 3])

@@ -142,6 +142,7 @@ tk_status tk_index_rows(tk_context *cx, tk_search *search, const tk_point *rows,
   index.is_touched = (void *)(index.touched + tallies);
   TK_TRY(build_inverted_index(cx, &index));
   size_t steps = index.count + index.row_count; /* the most that a query can take */
+  assert(steps > 0);
   index.task_queries = tk_min_size(POSTING_TASK_STEPS / steps + 1, POSTING_TASK_QUERIES);
   return tk_run_tasks(cx, search->workers,
                       (search->query_count + index.task_queries - 1) / index.task_queries,
