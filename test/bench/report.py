@@ -117,7 +117,7 @@ def _table(workloads: Sequence[Workload], results: Results) -> str:
              *([name, *(own.get(name, "") for own in cells)] for name in names),
              ["Goals", *("<br>".join(_goals(each, results, "**missed**")) for each in workloads)]]
     lines = [line for line in lines if any(line[1:])]
-    header, *rows = lines if by_contender else map(list, zip(*lines))
+    header, *rows = lines if by_contender else [list(row) for row in zip(*lines)]
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 

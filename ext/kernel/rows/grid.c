@@ -138,8 +138,10 @@ static tk_status return_grid_keys(tk_context *cx, const tk_grid *grid, tk_keys *
     if (tk_key_end(batch) || !reader.payload) {
       void *payloads[TK_BATCH_KEYS];
       TK_TRY(tk_keys_lookup(cx, keys, batch, payloads));
-      for (size_t i = 0; i < batch->count; i++)
+      for (size_t i = 0; i < batch->count; i++) {
+        assert(cells[i]);
         memcpy(payloads[i], cells[i], grid->payload_size);
+      }
       tk_key_batch_clear(batch);
     }
   }

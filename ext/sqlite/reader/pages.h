@@ -25,8 +25,8 @@ typedef struct tsql_scan_program {
   tsql_scan_field *results;
 } tsql_scan_program;
 
-/* Start *program as {0}, and free its results with tk_delete. */
-tk_status tsql_explain_scan(tk_context *cx, sqlite3_stmt *statement, tsql_scan_program *program);
+/* Start *scan as {0}, and free its results with tk_delete. */
+tk_status tsql_explain_scan(tk_context *cx, sqlite3_stmt *statement, tsql_scan_program *scan);
 
 /* page_file.c */
 
@@ -201,8 +201,8 @@ void tsql_row_completer_free(tsql_row_completer *completer);
 
 typedef struct tsql_page_reader tsql_page_reader;
 
-/* *pages is NULL if the source is for the SQL reader. Close it even if this fails. */
-tk_status tsql_page_reader_open(const tsql_reader *reader, tsql_page_reader **pages);
+/* *opened is NULL if the source is for the SQL reader. Close it even if this fails. */
+tk_status tsql_page_reader_open(const tsql_reader *reader, tsql_page_reader **opened);
 /* Unless the file is *unchanged, the SQL reader must go on from *progress. */
 tk_status tsql_page_reader_resume(const tsql_page_reader *pages, bool *unchanged,
                                   tsql_progress *progress);

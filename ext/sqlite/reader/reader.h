@@ -63,9 +63,9 @@ typedef struct tsql_progress {
   int64_t rows, last_rowid;
 } tsql_progress;
 
-/* Close *sql even if this fails. */
+/* Close *opened even if this fails. */
 tk_status tsql_sql_reader_open(const tsql_reader *reader, tsql_progress progress,
-                               tsql_sql_reader **sql);
+                               tsql_sql_reader **opened);
 tk_status tsql_sql_reader_read(tsql_sql_reader *sql, size_t most_rows, bool *ended);
 void tsql_sql_reader_close(tsql_sql_reader *sql);
 
