@@ -76,4 +76,7 @@ def build_here(directory: Path) -> Path:
 def build_for(name: str, directory: Path) -> Path:
     platform = PLATFORMS[name]
     command = ["zig", "cc", "-target", platform.zig_target, *FLAGS]
+    if platform.node_arch == "x64":
+        # Turns on no instructions. Without it zig forbids AVX-512's registers to every function.
+        command.append("-mcpu=baseline+evex512")
     return compile_in(directory / name, platform.system, command)

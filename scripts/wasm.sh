@@ -18,7 +18,7 @@ PATH=/usr/bin:$PATH # Debian's Emscripten needs Debian's Python
 
 python3 scripts/amalgamate.py "$sqlite/tensor"
 # shellcheck disable=SC2086 # CFLAGS may hold several
-emcc -r -O2 -Wall -Wextra -DNDEBUG -DSQLITE_CORE -DTK_NO_THREADS -fno-math-errno ${CFLAGS:-} \
+emcc -r -O2 -DNDEBUG -DSQLITE_CORE -DTK_NO_THREADS -fno-math-errno ${CFLAGS:-} \
   -I"$sqlite" -I"$sqlite/tensor" "$sqlite/tensor/sqlite_tensor.c" ext/wasm/start.c \
   -o "$sqlite/tensor.o"
 

@@ -8,7 +8,7 @@ import pytest
 
 from packages import (BUILD, DIST, QUICK, VERSION, assert_job_done, assert_needs_only_an_old_glibc,
                       clone, job, sh)
-from support import ROOT
+from support import ROOT, code_of
 
 HERE = Path(__file__).parent
 INSTALL = "npm install --no-audit --no-fund"
@@ -43,6 +43,15 @@ def test_the_job(project, driver):
 
 def test_the_example(project):
     assert sh("node centroids.js", project) == "cats 0.5 0.5 3\ndogs 5 5 5\n[ 'cats', 'dogs' ]\n"
+
+
+def test_the_guide(project):
+    assert sh("node", project, code_of("guides/node.md", "js")) == "2 4 6 8\n"
+
+
+def test_it_can_be_imported(project):
+    program = 'import { getLoadablePath } from "sqlite-tensor"; console.log(getLoadablePath());'
+    assert sh("node --input-type=module", project, program).strip() == binary_in(project)
 
 
 def test_typed_arrays(project):

@@ -46,7 +46,7 @@ static tk_status spread_entries(tk_context *cx, const tk_aligned *operand, tk_re
   tk_axes repeating = repeating_axes(operand, entries);
   size_t copies = 1, rank = (size_t)entries->rank, size = tk_dtype_size(x->dtype);
   for (int i = 0; i < repeating.count; i++)
-    copies = tk_multiply_sizes(copies, (size_t)entries->shape[repeating.axis[i]]);
+    copies = tk_multiply_sizes(copies, tk_size_of_count(entries->shape[repeating.axis[i]]));
   entries->dtype = x->dtype;
   entries->count = tk_multiply_sizes(x->count, copies);
   TK_TRY(tk_check_value_size(cx, tk_multiply_sizes(entries->count, rank * sizeof(int64_t))));

@@ -71,7 +71,7 @@ static bool npy_parse_dtype(tk_text descr, npy_file *file) {
   if (!file->kind || !tk_json_accept(&parts, file->kind) || !npy_accept_size(&parts, &size) ||
       parts.at != descr.size || size > INT32_MAX)
     return false;
-  file->item_size = (size_t)size * (file->kind == 'U' ? 4 : 1);
+  file->item_size = tk_multiply_sizes((size_t)size, file->kind == 'U' ? 4 : 1);
   file->type = tk_raw_type_find(file->kind, file->item_size);
   return file->type || file->kind == 'U' || file->kind == 'S';
 }
