@@ -1,6 +1,10 @@
 """sqlite_tensor.models: what an estimator is trained on is what it is served."""
 
+import json
+import os
 import sqlite3
+import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -38,7 +42,8 @@ def fit_of(db, spec, source="s"):
 
 
 def served(db, model, column="prediction"):
-    return np.array([to_array(x) for (x,) in db.rows(f"SELECT {column} FROM tpredict('s', ?)", model)])
+    rows = db.rows(f"SELECT {column} FROM tpredict('s', ?)", model)
+    return np.array([to_array(x) for (x,) in rows])
 
 
 def test_the_matrix_has_the_entries_of_tensor_apply(db, models, table, monkeypatch):
@@ -97,18 +102,28 @@ def test_what_gives_no_training_data(db, models):
         models.training_data(db, "s", (fit,))
 
 
-@pytest.mark.parametrize("library, prefix", [("xgboost", "XGB"), ("lightgbm", "LGBM")])
-def test_trees_predict_as_their_library(db, models, table, library, prefix):
-    module, fit = pytest.importorskip(library), fit_of(db, SPARSE)
+def test_trees_predict_as_xgboost(db, models, table):
+    xgboost, fit = pytest.importorskip("xgboost"), fit_of(db, SPARSE)
     x, y, _ = models.training_data(db, "s", fit)
-    regressor = getattr(module, f"{prefix}Regressor")(**SMALL).fit(x, y)
-    booster = regressor.get_booster() if library == "xgboost" else regressor.booster_
-    for estimator in regressor, booster:
+    regressor = xgboost.XGBRegressor(**SMALL).fit(x, y)
+    for estimator in regressor, regressor.get_booster():
         model = models.from_estimator(db, estimator, fit)
         np.testing.assert_allclose(served(db, model), regressor.predict(x), rtol=1e-5)
-    classifier = getattr(module, f"{prefix}Classifier")(**SMALL).fit(x, np.digitize(y, [2, 4]))
+    classifier = xgboost.XGBClassifier(**SMALL).fit(x, np.digitize(y, [2, 4]))
     model = models.from_estimator(db, classifier, fit)
     np.testing.assert_allclose(served(db, model), classifier.predict_proba(x), rtol=1e-5)
+
+
+@pytest.mark.skipif(not os.environ.get("TENSOR_PEERS"), reason="TENSOR_PEERS is not set")
+def test_lightgbm_and_the_newest_libraries(db, package, table, tmp_path):
+    db.execute("VACUUM INTO ?", [str(tmp_path / "rows.db")])
+    script = Path(__file__).with_name("newest_estimators.py")
+    distances = json.loads(subprocess.check_output(
+        [os.environ["TENSOR_PEERS"], script, tmp_path / "rows.db"],
+        env={**os.environ, "PYTHONPATH": str(Path(package.__file__).parent.parent)},
+    ))
+    assert "LGBMClassifier" in distances
+    assert distances == pytest.approx(dict.fromkeys(distances, 0), abs=1e-5)
 
 
 def test_an_estimator_that_stopped_early(db, models, table):

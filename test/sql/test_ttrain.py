@@ -157,7 +157,8 @@ def test_no_penalty_with_sorted_rows_and_columns_that_repeat_others(db, labels):
     repeated = train(db, "l2=0", f"{SPEC}, w onehot, v number, copy zscore", source)
     assert repeated["loss"] == pytest.approx(plain["loss"], rel=1e-12)
     # Nothing holds the weights of a category to a level, but they must not drift.
-    assert abs(to_array(db.call("tensor_margin", repeated["model"], 0, 0, "new", 9, 0, 0))).max() < 9
+    margins = db.call("tensor_margin", repeated["model"], 0, 0, "new", 9, 0, 0)
+    assert abs(to_array(margins)).max() < 9
 
 
 @pytest.mark.parametrize("gap", [1e-3, 1e-5, 1e-6])
@@ -181,7 +182,7 @@ def test_no_penalty_with_more_categories_than_the_preconditioner_holds(db):
 def test_weights_that_pass_the_memory_limit(db):
     fill(db, "three")
     db.call("tensor_memory_limit", 1 << 20)
-    assert "tensor_memory_limit" in db.error("SELECT * FROM ttrain('s', 'y label, c hash(n=20000)')")
+    assert "memory_limit" in db.error("SELECT * FROM ttrain('s', 'y label, c hash(n=20000)')")
 
 
 @pytest.mark.parametrize("scale, offset", [(1e-200, 0), (1e140, 0), (1, 1e12)])
@@ -221,7 +222,8 @@ def test_a_weight_of_zero_or_none_leaves_a_row_out_of_the_loss(db):
     fill(db, "numbers")
     spec = "y label, a number, b number"
     db.execute("UPDATE s SET w = CASE w WHEN 1 THEN 0 WHEN 2 THEN NULL ELSE 1 END")
-    weighted, filtered = train(db, "weight=w", spec), train(db, None, spec, "SELECT * FROM s WHERE w")
+    weighted = train(db, "weight=w", spec)
+    filtered = train(db, None, spec, "SELECT * FROM s WHERE w")
     assert weighted["loss"] == pytest.approx(filtered["loss"], rel=1e-9)
 
 

@@ -129,11 +129,11 @@ static tk_status append_mended_item(tk_context *cx, tk_text item, tk_text stray,
 }
 
 static tk_status fail_for_stray_label(tk_context *cx, const tk_labels *labels, tk_text item) {
-  enum { LONGEST_SHOWN_ITEM = 100 };
+  enum { LONGEST_LABEL_ITEM = 100 };
   tk_text stray = tk_buffer_text(&labels->first_stray);
   tk_buffer mended = {0};
   tk_status status = append_mended_item(cx, item, stray, &mended);
-  tk_text shown = mended.size <= LONGEST_SHOWN_ITEM ? tk_buffer_text(&mended)
+  tk_text shown = mended.size <= LONGEST_LABEL_ITEM ? tk_buffer_text(&mended)
                                                     : tk_text_of("label(missing=...)");
   if (status == TK_OK)
     status = TK_FAIL(

@@ -161,7 +161,9 @@ def _find_link(estimator: Any, coef: NDArray[Any], intercept: NDArray[Any]) -> s
         predict = estimator.predict_proba
         links = {"logistic": _both_chances} if len(coef) == 1 else {"softmax": _softmax}
     else:
-        raise ValueError(f"{type(estimator).__name__} gives no probabilities; try LogisticRegression")
+        raise ValueError(
+            f"{type(estimator).__name__} gives no probabilities; try LogisticRegression"
+        )
     # Each feature moves a margin a little, whatever its scale.
     reach = np.abs(coef).max(axis=0) * math.sqrt(coef.shape[1])
     rows = np.random.default_rng(0).normal(size=(8, len(reach))) / np.where(reach > 0, reach, 1)
