@@ -102,6 +102,9 @@ def assert_right_or_refused(answers, usual, refusals):
         # When SQLite refuses to declare this table's columns, it gives no reason.
         undeclared = "tensor_each" in query and answer in (
             "vtable constructor failed: tensor_each", "no such table: tensor_each")
+        # SQLite 3.35 drops the reason for any called form.
+        undeclared |= sqlite3.sqlite_version_info < (3, 36) and any(
+            f"{kind}(" in query and answer == f"no such table: {kind}" for kind in KINDS)
         assert undeclared or any(words in answer for words in refusals), (query, answer)
 
 
