@@ -117,6 +117,7 @@ def main() -> int:
     options = _parser().parse_args()
     if not shutil.which(options.peers):
         sys.exit(f"bench: cannot run the peers' Python, '{options.peers}'")
+    os.environ["TENSOR_PEERS"] = options.peers  # a dataset may need a peer to make it
     if options.write == PAGE and options.quick:
         sys.exit("bench: the manual's tables take all the rows; give --write another page")
     workloads = _choose(options.names, options.skip)
