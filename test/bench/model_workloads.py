@@ -147,7 +147,7 @@ def _statement_for_each_row(setting: Setting) -> Trial:
 def _tpredict(table: str) -> list[Contender]:
     sql = f"SELECT total(prediction) FROM tpredict('{table}', ?1)"
     helped = Query(sql, setup="PRAGMA threads = 1;", bind=MODEL)
-    return [ours(sql, bind=MODEL), helped.contender("ours, 1 helper", Column.OURS)]
+    return [ours(sql, bind=MODEL), helped.contender("ours, one helper", Column.OURS)]
 
 
 FEW = f"(SELECT * FROM for_xgboost LIMIT {FEW_ROWS})"

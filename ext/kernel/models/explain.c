@@ -13,35 +13,53 @@
  */
 #include "score.h"
 
+#include "../base/vector.h"
 #include "walk.h"
 
-enum { EXPLAIN_MAX_DEPTH = 1000 };
+enum { EXPLAIN_MAX_DEPTH = 1000, SHAP_LANES = 4, SHAP_STEPS_PER_POLL = 1024 };
 
-/* A split on the path from the root. */
+/* A split on the path from the root, and the side of it that is being visited. */
 typedef struct shap_frame {
   tk_subtree at;
   uint32_t feature;
-  int next_side; /* 0 is left, 1 is right, and 2 is done */
+  uint32_t prior; /* the nearest level above with this feature, or 0 */
+  int next_side;  /* 0 is left, 1 is right, and 2 is done */
   bool row_goes_right;
-  bool passed_before, passed; /* o: above this split, and with the side being visited */
-  double share_before, share; /* z, likewise */
-  double reach;               /* the share of the training rows that come here */
+  double reach; /* the share of the training rows that come to the split */
+  /* o and z, with this side. Once o is 0, z is kept as 1: it is in the product already, and
+   * (o − z)/f is −1/(1 − t) whatever it is. */
+  double passed, share;
 } shap_frame;
 
+/* A level's numbers at SHAP_LANES points of the quadrature. */
+typedef struct shap_points {
+  tk_f64x4 product;       /* of the path's factors, with this side */
+  tk_f64x4 inverse, rate; /* 1/f and (o − z)/f, likewise */
+  tk_f64x4 sum,
+      credit; /* of the sides that are done: leaves times products, and the feature's part */
+} shap_points;
+
+/* The root is at level 1. Level 0 stands for a feature that the path has not tested. */
 typedef struct explainer {
   const tk_model *model;
   const tk_features *row;
   tk_grouping grouping;
-  bool single;
-  size_t depth, points;
-  double *nodes;           /* of the quadrature */
-  double *products, *sums; /* [depth + 1, points] */
-  shap_frame *frames;
-  double *out; /* the present output's row */
+  size_t depth;
+  size_t groups;       /* of SHAP_LANES points */
+  tk_f64x4 *nodes;     /* [groups] */
+  shap_points *points; /* [depth + 1, groups] */
+  shap_frame *frames;  /* [depth + 1] */
+
+  /* Leaf i of the present tree is the stored number first_value + i * stride. */
+  size_t first_value, stride;
+  double *out;  /* the row of its output */
+  size_t level; /* 0 once it is done */
+  bool is_damaged;
 } explainer;
 
 /* Newton's method on the Legendre polynomial, from its recurrence. */
-static void find_quadrature(size_t count, double *nodes, double *weights) {
+static void find_quadrature(explainer *e) {
+  size_t count = e->groups * SHAP_LANES;
   double n = (double)count;
   for (size_t i = 0; i < count; i++) {
     double x = cos(3.141592653589793 * ((double)i + 0.75) / (n + 0.5));
@@ -58,125 +76,155 @@ static void find_quadrature(size_t count, double *nodes, double *weights) {
       slope = n * (x * value - previous) / (x * x - 1);
       x -= value / slope;
     }
-    nodes[i] = (1 + x) / 2;
-    weights[i] = 1 / ((1 - x * x) * slope * slope);
+    shap_points *top = &e->points[i / SHAP_LANES];
+    e->nodes[i / SHAP_LANES][i % SHAP_LANES] = (1 + x) / 2;
+    /* The product at the root is 1, so it can carry the weights of the points. */
+    top->product[i % SHAP_LANES] = 1 / ((1 - x * x) * slope * slope);
+    top->inverse[i % SHAP_LANES] = 1;
   }
 }
 
-static tk_status enter_shap_split(tk_context *cx, explainer *e, size_t level, tk_subtree at,
-                                  double reach) {
-  const tk_stored_split *split = tk_model_split(e->model, at.first_split, e->single);
-  if (level >= e->depth || split->feature >= e->model->header.width)
-    return tk_fail_damaged_model(cx, "trees");
-  double value = tk_feature_value(e->row, split->feature, e->single);
+TK_INLINE bool enter_shap_split(explainer *e, size_t level, tk_subtree at, double reach,
+                                size_t groups, bool single) {
+  const tk_stored_split *split = tk_model_split(e->model, at.first_split, single);
+  uint32_t feature = split->feature;
+  if (level > e->depth || feature >= e->model->header.width)
+    return false;
+  uint32_t prior = 0;
+  for (uint32_t above = 1; above < level; above++)
+    prior = e->frames[above].feature == feature ? above : prior;
   shap_frame *frame = &e->frames[level];
-  *frame = (shap_frame){.at = at,
-                        .feature = split->feature,
-                        .row_goes_right = tk_goes_right(e->model, split, value, e->single),
-                        .passed_before = true,
-                        .share_before = 1,
-                        .reach = reach};
-  for (size_t above = level; above-- > 0;) {
-    if (e->frames[above].feature == frame->feature) {
-      frame->passed_before = e->frames[above].passed;
-      frame->share_before = e->frames[above].share;
-      break;
-    }
-  }
-  memset(e->sums + level * e->points, 0, e->points * sizeof(double));
-  return tk_tick(cx, 16 * e->points);
+  frame->at = at;
+  frame->feature = feature;
+  frame->prior = prior;
+  frame->next_side = 0;
+  frame->row_goes_right =
+      tk_goes_right(e->model, split, tk_feature_value(e->row, feature, single), single);
+  frame->reach = reach;
+  for (shap_points *here = e->points + level * groups; groups-- > 0; here++)
+    here->sum = here->credit = (tk_f64x4){0};
+  return true;
 }
 
 /* Goes down one side: the feature's factor in the product is replaced. */
-static void descend_shap_edge(explainer *e, size_t level, bool right, double share) {
+TK_INLINE void descend_shap_edge(explainer *e, size_t level, bool right, double side_share,
+                                 size_t groups) {
   shap_frame *frame = &e->frames[level];
-  const double *above = e->products + level * e->points;
-  double *below = e->products + (level + 1) * e->points;
-  frame->passed = frame->passed_before && right == frame->row_goes_right;
-  frame->share = frame->share_before * share;
-  for (size_t q = 0; q < e->points; q++) {
-    double t = e->nodes[q];
-    double ratio = share;
-    if (frame->passed_before)
-      ratio =
-          (frame->share * (1 - t) + (frame->passed ? t : 0)) / (frame->share_before * (1 - t) + t);
-    below[q] = above[q] * ratio;
+  const shap_frame *prior = &e->frames[frame->prior];
+  double passed = prior->passed * (right == frame->row_goes_right);
+  double share = prior->share * side_share;
+  double kept = passed * share + (1 - passed);
+  frame->passed = passed;
+  frame->share = kept;
+  for (size_t g = 0; g < groups; g++) {
+    shap_points *here = &e->points[level * groups + g];
+    tk_f64x4 t = e->nodes[g];
+    tk_f64x4 ratio = (share * (1 - t) + passed * t) * e->points[frame->prior * groups + g].inverse;
+    here->product = e->points[(level - 1) * groups + g].product * ratio;
+    here->inverse = 1 / (kept * (1 - t) + passed * t);
+    here->rate = (passed - kept) * here->inverse;
   }
 }
 
-/* Comes back up with the side's sums. Where o is 0, (o − z)/f is −1/(1 − t) whatever z is. */
-static void ascend_shap_edge(explainer *e, size_t level) {
-  const shap_frame *frame = &e->frames[level];
-  const double *below = e->sums + (level + 1) * e->points;
-  double *above = e->sums + level * e->points;
-  for (size_t q = 0; q < e->points; q++)
-    above[q] += below[q];
-  if (!frame->passed_before)
-    return;
-  double credit = 0;
-  for (size_t q = 0; q < e->points; q++) {
-    double t = e->nodes[q];
-    double before = (1 - frame->share_before) / (frame->share_before * (1 - t) + t);
-    double now = frame->passed ? (1 - frame->share) / (frame->share * (1 - t) + t) : -1 / (1 - t);
-    credit += below[q] * (now - before);
+/* Comes back up a side, from the split below it or else from a leaf of this value. */
+TK_INLINE void ascend_shap_edge(explainer *e, size_t level, bool from_leaf, double value,
+                                size_t groups) {
+  for (size_t g = 0; g < groups; g++) {
+    shap_points *here = &e->points[level * groups + g];
+    tk_f64x4 sum = value * here->product;
+    if (!from_leaf)
+      sum = here[groups].sum;
+    here->sum += sum;
+    here->credit += sum * (here->rate - e->points[e->frames[level].prior * groups + g].rate);
   }
-  e->out[tk_grouping_column(e->grouping, frame->feature)] += credit;
 }
 
-/* Leaf i of the tree is the stored number first_value + i * stride. */
-static tk_status explain_tree(tk_context *cx, explainer *e, tk_tree tree, size_t first_value,
-                              size_t stride) {
+TK_INLINE void credit_shap_split(explainer *e, size_t level, size_t groups) {
+  tk_f64x4 credit = e->points[level * groups].credit;
+  for (size_t g = 1; g < groups; g++)
+    credit += e->points[level * groups + g].credit;
+  e->out[tk_grouping_column(e->grouping, e->frames[level].feature)] +=
+      (credit[0] + credit[1]) + (credit[2] + credit[3]);
+}
+
+TK_INLINE void take_shap_steps(explainer *e, size_t groups, bool single) {
   const char *leaves = e->model->sections[TK_SECTION_LEAVES].bytes;
   const char *shares = e->model->sections[TK_SECTION_SHARES].bytes;
-  double *bias = &e->out[e->grouping.count];
-  if (tree.split_count == 0) {
-    *bias += tk_stored_number(leaves, first_value, e->single);
-    return TK_OK;
-  }
-  TK_TRY(enter_shap_split(cx, e, 0, (tk_subtree){tree.first_split, tree.split_count, 0}, 1));
-  for (size_t level = 0;;) {
+  size_t level = e->level;
+  double bias = 0;
+  for (int steps = SHAP_STEPS_PER_POLL; steps > 0 && level > 0; steps--) {
     shap_frame *frame = &e->frames[level];
     if (frame->next_side == 2) {
-      if (level == 0)
-        return TK_OK;
-      ascend_shap_edge(e, --level);
+      credit_shap_split(e, level, groups);
+      if (--level > 0)
+        ascend_shap_edge(e, level, false, 0, groups);
       continue;
     }
     bool right = frame->next_side++;
     size_t position = frame->at.first_split;
-    double share = tk_stored_number(shares, 2 * position + right, e->single);
+    double share = tk_stored_number(shares, 2 * position + right, single);
     tk_subtree child =
-        tk_subtree_child(frame->at, tk_model_split(e->model, position, e->single), right);
-    descend_shap_edge(e, level, right, share);
-    if (child.splits > 0) {
-      TK_TRY(enter_shap_split(cx, e, ++level, child, frame->reach * share));
-      continue;
+        tk_subtree_child(frame->at, tk_model_split(e->model, position, single), right);
+    descend_shap_edge(e, level, right, share, groups);
+    if (child.splits == 0) {
+      double value =
+          tk_stored_number(leaves, e->first_value + child.first_leaf * e->stride, single);
+      bias += value * frame->reach * share;
+      ascend_shap_edge(e, level, true, value, groups);
+    } else if (!enter_shap_split(e, ++level, child, frame->reach * share, groups, single)) {
+      e->is_damaged = true;
+      break;
     }
-    double value = tk_stored_number(leaves, first_value + child.first_leaf * stride, e->single);
-    *bias += value * frame->reach * share;
-    for (size_t q = (level + 1) * e->points; q < (level + 2) * e->points; q++)
-      e->sums[q] = value * e->products[q];
-    ascend_shap_edge(e, level);
   }
+  e->level = level;
+  e->out[e->grouping.count] += bias;
+}
+
+/* One group serves trees up to 8 deep, which most are. */
+TK_INLINE void advance_shap_loop(explainer *e) {
+  bool single = tk_model_is_single(e->model);
+  if (e->groups == 1)
+    take_shap_steps(e, 1, single);
+  else
+    take_shap_steps(e, e->groups, single);
+}
+TK_VECTORIZE(advance_shap, (explainer * e), (e))
+
+static tk_status explain_tree(tk_context *cx, explainer *e, tk_tree tree) {
+  bool single = tk_model_is_single(e->model);
+  if (tree.split_count == 0) {
+    e->out[e->grouping.count] +=
+        tk_stored_number(e->model->sections[TK_SECTION_LEAVES].bytes, e->first_value, single);
+    return tk_tick(cx, 16);
+  }
+  tk_subtree root = {tree.first_split, tree.split_count, 0};
+  e->level = 1;
+  e->is_damaged = !enter_shap_split(e, 1, root, 1, e->groups, single);
+  while (e->level > 0 && !e->is_damaged) {
+    advance_shap(cx, e);
+    TK_TRY(tk_tick(cx, 16 * e->groups * tk_min_size(tree.split_count, SHAP_STEPS_PER_POLL)));
+  }
+  return e->is_damaged ? tk_fail_damaged_model(cx, "trees") : TK_OK;
 }
 
 static tk_status explain_forest(tk_context *cx, explainer *e, tk_array *memory, double *out) {
-  size_t outputs = e->model->header.outputs;
-  size_t numbers = (1 + 2 * (e->depth + 1)) * e->points;
-  TK_TRY(tk_array_grow(cx, memory, numbers * sizeof(double) + e->depth * sizeof(shap_frame)));
-  e->nodes = memory->data;
-  e->products = e->nodes + e->points;
-  e->sums = e->products + (e->depth + 1) * e->points;
-  e->frames = (shap_frame *)(e->nodes + numbers);
-  /* The product at the root is 1, so it can carry the weights of the points. */
-  find_quadrature(e->points, e->nodes, e->products);
+  size_t levels = e->depth + 1;
+  size_t size =
+      e->groups * (sizeof *e->nodes + levels * sizeof *e->points) + levels * sizeof *e->frames;
+  TK_TRY(tk_array_grow(cx, memory, size));
+  e->nodes = memset(memory->data, 0, size);
+  e->points = (shap_points *)(e->nodes + e->groups);
+  e->frames = (void *)(e->points + levels * e->groups);
+  e->frames[0].passed = e->frames[0].share = 1;
+  find_quadrature(e);
   for (size_t i = 0; i < tk_model_tree_count(e->model); i++) {
     tk_tree tree = tk_model_tree(e->model, i);
     bool vectors = tree.output == TK_EVERY_OUTPUT;
-    size_t stride = vectors ? outputs : 1;
-    for (size_t k = 0; k < stride; k++) {
+    e->stride = vectors ? e->model->header.outputs : 1;
+    for (size_t k = 0; k < e->stride; k++) {
       e->out = out + (vectors ? k : tree.output) * (e->grouping.count + 1);
-      TK_TRY(explain_tree(cx, e, tree, tree.first_leaf + k, stride));
+      e->first_value = tree.first_leaf + k;
+      TK_TRY(explain_tree(cx, e, tree));
     }
   }
   return TK_OK;
@@ -192,12 +240,12 @@ static tk_status explain_trees(tk_context *cx, const tk_model *model, const tk_f
                        "rows reached each node");
   if (depth > EXPLAIN_MAX_DEPTH)
     return TK_FAIL(cx, "a tree more than %d deep cannot be explained", EXPLAIN_MAX_DEPTH);
+  size_t path_features = tk_min_size(tk_max_size(depth, 1), model->header.width);
   explainer e = {.model = model,
                  .row = row,
                  .grouping = grouping,
-                 .single = tk_model_is_single(model),
                  .depth = depth,
-                 .points = (tk_min_size(tk_max_size(depth, 1), model->header.width) + 1) / 2};
+                 .groups = (path_features - 1) / (2 * (size_t)SHAP_LANES) + 1};
   tk_array memory = {0};
   tk_status status = explain_forest(cx, &e, &memory, out);
   tk_array_free(cx, &memory);
