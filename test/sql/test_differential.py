@@ -31,6 +31,7 @@ TABLES = [
     """tpredict('SELECT a, n FROM s', (SELECT model FROM m)); CREATE TABLE m AS
        SELECT tensor_model('{"coef": [2]}', fit) AS model FROM tfit('s', 'n number')""",
     "tprofile('s')",
+    "tpredict('SELECT a, vector FROM s', tensor_model(json_object('coef', json_array(1, 0.5))))",
     "USING treduce(f, dims='a,word,b', value=n, axes=word);"
     "CREATE VIEW f AS SELECT * FROM s WHERE a NOTNULL AND b NOTNULL",
     "treduce('SELECT word, label, n FROM s', '[]', NULL, 'max')",

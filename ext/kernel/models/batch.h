@@ -22,7 +22,8 @@ TK_INLINE double tk_absent_feature(bool single) {
 /* Any `feature` is safe. */
 TK_INLINE double tk_feature_value(const tk_features *row, uint32_t feature, bool single) {
   if (!row->positions)
-    return feature < row->count ? row->values[feature] : tk_absent_feature(single);
+    return __builtin_expect(feature < row->count, 1) ? row->values[feature]
+                                                     : tk_absent_feature(single);
   size_t at = 0;
   for (size_t span = row->count; span > 1; span -= span / 2)
     at += row->positions[at + span / 2] <= feature ? span / 2 : 0;

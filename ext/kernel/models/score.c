@@ -7,7 +7,7 @@
 #include "walk.h"
 
 enum {
-  WALKS_ABREAST = 8,      /* walks that advance together, so that their waits for memory overlap */
+  WALKS_ABREAST = 16,     /* walks that advance together, so that their waits for memory overlap */
   SIEVE_LEAST_ROWS = 32,  /* fewer are quicker to walk than a whole block is to sieve */
   SIEVE_AFTER_ROWS = 200, /* about as many as could be walked while it is built */
   STEPS_PER_JOB = 4096    /* for each row, between polls */
@@ -67,12 +67,13 @@ TK_INLINE void add_leaf(const scoring *job, tk_tree tree, size_t leaf, const tk_
 }
 
 /* Walk i is for rows[i * stride]. Each ends at a leaf. */
-TK_INLINE void finish_walks(const tk_model *model, tk_subtree *walks, size_t count,
-                            const tk_features *rows, size_t stride, bool single) {
+TK_INLINE void finish_walks(const tk_model *restrict model, tk_subtree *restrict walks,
+                            size_t count, const tk_features *restrict rows, size_t stride,
+                            bool single) {
   for (uint32_t unfinished = 1; unfinished;) {
     unfinished = 0;
     for (size_t i = 0; i < count; i++) {
-      if (walks[i].splits)
+      if (__builtin_expect(walks[i].splits > 0, 1))
         walks[i] = tk_subtree_step(model, walks[i], &rows[i * stride], single);
       unfinished |= walks[i].splits;
     }
@@ -131,8 +132,12 @@ TK_INLINE void score_block(const scoring *job, size_t block, bool single) {
   for (size_t i = 0; i < count; i++)
     rows[i] = tk_feature_batch_row(job->batch, first + i);
   if (count < WALKS_ABREAST) {
+    /* A dense row gets a copy of the loop that has no search in it. */
     for (size_t i = 0; i < count; i++)
-      walk_trees(job, &rows[i], first + i, single);
+      if (rows[i].positions)
+        walk_trees(job, &rows[i], first + i, single);
+      else
+        walk_trees(job, &(tk_features){rows[i].count, NULL, rows[i].values}, first + i, single);
     return;
   }
   const tk_sieve *sieve = count >= SIEVE_LEAST_ROWS ? job->sieve : NULL;
