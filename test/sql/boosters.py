@@ -56,7 +56,8 @@ def with_absent_entries(rows):
     """Zeros and NaN stay stored."""
     stored = random.random(rows.shape) < 0.7
     starts = np.concatenate([[0], np.cumsum(stored.sum(1))])
-    return stored, scipy.sparse.csr_matrix((rows[stored], np.nonzero(stored)[1], starts), rows.shape)
+    entries = rows[stored], np.nonzero(stored)[1], starts
+    return stored, scipy.sparse.csr_matrix(entries, rows.shape)
 
 
 def frame_rows(frame):
@@ -121,7 +122,8 @@ def xgboost_cases():
     if version >= (2, 0):
         vectors = {"multi_strategy": "multi_output_tree"}
         plans["reg:quantileerror"] = (
-            {"objective": "reg:quantileerror", "quantile_alpha": [0.45, 0.5, 0.55], "eta": 1}, SCORE)
+            {"objective": "reg:quantileerror", "quantile_alpha": [0.45, 0.5, 0.55], "eta": 1},
+            SCORE)
         plans["vector leaves"] = (vectors, pair)
         plans["vector classes"] = ({"objective": "multi:softprob", **classes, **vectors}, THREE)
     if version >= (3, 3):

@@ -11,7 +11,7 @@ import numpy as np
 
 @dataclass
 class Split:
-    """Its sides are Splits or leaves' values. A set in place of a threshold lists what goes left."""
+    """Its sides are Splits or leaves' values. A threshold may be the set of codes that go left."""
 
     feature: int
     threshold: object

@@ -85,7 +85,8 @@ def test_wrong_xgboost_files(db, write, changes, message):
     assert message in db.error("SELECT tensor_model(?)", write(changed(changes)))
 
 
-LINEAR_LEAVES = "is_linear=1\nleaf_const=0 0 0\nnum_features={}\nleaf_features={}\nleaf_coeff={}\nend"
+LINEAR_LEAVES = ("is_linear=1\nleaf_const=0 0 0\n"
+                 "num_features={}\nleaf_features={}\nleaf_coeff={}\nend")
 
 
 @pytest.mark.parametrize("old, new, message", [

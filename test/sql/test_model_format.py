@@ -47,8 +47,8 @@ def test_a_linear_model(db):
                     '"classes": [7, 0.5]}', fit)
     assert struct.unpack_from("<4x4B8x3I", model) == (1, 0, 2, 0, 2, 2, 2)
     assert sections(model) == [
-        b"linear", b"classification", struct.pack("<3Icqcd", 2, 9, 18, b"i", 7, b"r", 0.5), b"", b"",
-        b"", fit, struct.pack("<2d", 5, 5), struct.pack("<4d", 1, 3, 2, 4), *[b""] * 8]
+        b"linear", b"classification", struct.pack("<3Icqcd", 2, 9, 18, b"i", 7, b"r", 0.5),
+        b"", b"", b"", fit, struct.pack("<2d", 5, 5), struct.pack("<4d", 1, 3, 2, 4), *[b""] * 8]
 
 
 def test_any_other_length_is_an_error(db, model):

@@ -118,7 +118,8 @@ def test_fewer_iterations(db, library):
 def test_each_way_of_saving_gives_one_model(db, library):
     for name, case in library.cases.items():
         files = [bytes.fromhex(file) for file in case["files"]]
-        assert len({db.call("tensor_model", file) for file in [*files, files[0].decode()]}) == 1, name
+        models = {db.call("tensor_model", file) for file in [*files, files[0].decode()]}
+        assert len(models) == 1, name
 
 
 def test_named_categories(db, library):

@@ -34,7 +34,8 @@ def homes_fit(db, spec):
     ("softmax", lambda m: np.exp(m) / np.exp(m).sum())])
 def test_linear_models(db, link, function):
     random = np.random.default_rng(1)
-    coef, intercept, x = random.normal(size=(3, 4)), random.normal(size=3), np.array([1, 0, -2, 0.5])
+    coef, intercept = random.normal(size=(3, 4)), random.normal(size=3)
+    x = np.array([1, 0, -2, 0.5])
     model = linear(db, coef=coef.tolist(), intercept=intercept.tolist(), link=link)
     for arguments in [encode(x)], [encode(x, x != 0)], [str(x)], [1, " 0 ", "-2", 0.5]:
         def answer(name):
@@ -216,7 +217,8 @@ def test_a_table_scores_as_a_walk_does(forest, setting):
     db = connect(path)
     db.rows(setting)
     assert db.rows("SELECT key, prediction FROM tpredict('t', ?)", model) == expected
-    assert db.rows("SELECT id, tensor_predict(?, a, b, c, d) FROM t LIMIT 99", model) == expected[:99]
+    alone = db.rows("SELECT id, tensor_predict(?, a, b, c, d) FROM t LIMIT 99", model)
+    assert alone == expected[:99]
     db.close()
 
 
@@ -267,7 +269,8 @@ def test_rows_kept_for_a_join_give_every_answer(db):
     model = linear(db, coef=[list(range(99)), [1] * 99])
     alone = db.rows(f"SELECT {ANSWERS} FROM tpredict('t', ?)", model)
     assert to_array(alone[4][0]).tolist() == [8, 2]
-    assert db.rows(f"SELECT {ANSWERS} FROM t CROSS JOIN tpredict('t', ?) ON key = id", model) == alone
+    joined = db.rows(f"SELECT {ANSWERS} FROM t CROSS JOIN tpredict('t', ?) ON key = id", model)
+    assert joined == alone
 
 
 def test_the_created_form(tmp_path):

@@ -1,4 +1,4 @@
-"""models_v1.db, whose models have version 1, still scores as it did. Change none of these values."""
+"""The models of version 1 in models_v1.db still score as they did. Change none of these values."""
 
 import math
 from pathlib import Path
@@ -39,7 +39,8 @@ def test_margins(db, name, arguments, margin):
 
 
 def test_links_classes_and_explanations(db):
-    assert answer(db, "tensor_predict", "lightgbm", 0, "red") == pytest.approx(1 / (1 + math.exp(-2)))
+    probability = answer(db, "tensor_predict", "lightgbm", 0, "red")
+    assert probability == pytest.approx(1 / (1 + math.exp(-2)))
     assert [answer(db, "tensor_classify", "linear", x, 0) for x in (1, -1)] == ["é", 2.5]
     assert to_array(answer(db, "tensor_explain", "xgboost", 0, "red")) == pytest.approx(
         np.array([-11, -5, 28]) / 12)
