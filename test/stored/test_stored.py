@@ -107,3 +107,13 @@ def test_version_1_keeps_what_version_2_corrects(db):
     assert db.one("SELECT i0 FROM tensor_each(tensor_apply(?, 'a\u093fz'))", fits["tfidf"]) == 0
     assert "does not hold its spec" in db.error("SELECT tensor_fit_spec(?)", fits["vocab"])
     assert "does not hold its spec" in db.error("SELECT * FROM tfit('fits', ?)", fits["vocab"])
+
+
+def test_version_1_keeps_the_unicode_padding_of_a_marker(db):
+    # The first release's fit of x number(missing="\u00a0-9").
+    fit = bytes.fromhex(
+        "5446f5ff010000006800000001000000010000000000000001000000000000000000000000000000"
+        "01000000580000000100000005000000000000000100000000000000000000000000000000000000"
+        "010000000000000078c2a02d390000000100000000000000")
+    assert db.call("tensor_apply_column", fit, "x", " \u00a0-9") is None
+    assert db.call("tensor_apply_column", fit, "x", "-9") == -9

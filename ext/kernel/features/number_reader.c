@@ -23,6 +23,13 @@ tk_status tk_read_column_input(tk_context *cx, const tk_raw_name *raw, tk_value 
   return tk_input_read_raw(cx, value, type, input);
 }
 
+/* A marker of version 1 may itself have Unicode white space around it. */
+static bool text_is_marker(tk_text markers, tk_text text) {
+  tk_text trimmed = tk_text_trim_unicode(text);
+  return tk_is_marker(markers, trimmed) ||
+         (trimmed.size != text.size && tk_is_marker(markers, tk_text_trim(text)));
+}
+
 bool tk_is_missing_text(tk_text markers, const tk_value *value) {
   return tk_data_is_missing(*value) ||
          (value->type == TK_STRING && tk_is_marker(markers, tk_text_trim_unicode(value->text)));
@@ -76,7 +83,7 @@ tk_status tk_read_numbers(tk_context *cx, tk_text markers, const tk_raw_name *ra
     return set_one_number(markers, value, false, numbers);
   if (value->type == TK_STRING) {
     tk_value number = tk_null();
-    if ((markers.size && tk_is_marker(markers, tk_text_trim_unicode(value->text))) ||
+    if ((markers.size && text_is_marker(markers, value->text)) ||
         tk_parse_data_number(value->text, &number))
       return set_one_number(markers, &number, false, numbers);
   }

@@ -106,7 +106,7 @@ static tk_status spec_store_spellings(tk_context *cx, tk_value number, tk_buffer
 }
 
 static tk_status spec_add_marker(tk_context *cx, spec_parser *parser, tk_spec_item *item) {
-  tk_text marker = tk_text_trim(tk_buffer_text(&parser->marker));
+  tk_text marker = tk_text_trim_unicode(tk_buffer_text(&parser->marker));
   if (++parser->markers > TK_MAX_FIT_MARKERS)
     return TK_FAIL(cx, "missing is given more than %d times", TK_MAX_FIT_MARKERS);
   TK_TRY(spec_store_marker(cx, marker, &item->markers));
