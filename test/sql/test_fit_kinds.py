@@ -86,6 +86,8 @@ def test_the_logarithm_is_within_an_ulp_or_so(db):
     ("x vocab(fold=1, missing=-1)", [1, -1], 1, 0),
     ("x vocab(missing=NA\u00a0)", ["a", "NA\u00a0"], "NA", None),
     ("x zscore(missing=\ufeff-9)", [1, 3, -9], "-9.0", None),
+    ("x date(format=%H:%M, parts=days)", ["5:03"], "18:00", 0.75),
+    ("x date(format=%m/%Y, parts=yearday)", ["1/2020"], "2/2021", 32),
     ("x date(parts=year, missing=0, missing=never)", ["0", 0, " never", 1e9], "nan", None),
 ])
 def test_one_value(db, spec, train, value, expected):
@@ -236,6 +238,8 @@ def test_top_k_comes_after_the_bounds_and_length_counts_terms(db):
     ("x date(format=%Y%m%d)", ["2024111"], "does not have the format"),
     ("x date(format=%d/%b)", ["1/Ju"], "does not have the format"),
     ("x date(format=%d/%M/%Y%M)", [1], "one field twice"),
+    ("x date(format=%d/%M/%Y)", ["05/03/2024"], "leaves out a field between two others"),
+    ("x date(format=%H:%m)", ["05:03"], "%m is the month and %M the minute"),
     ("x date(format=%j)", [1], "format takes"),
     ("x date(format=ymd)", [1], "needs a directive"),
     ('x date(parts="day day")', [1], "day twice"),

@@ -263,6 +263,12 @@ tk_status tk_check_date_format(tk_context *cx, tk_text format) {
                      tk_quote_text(format).text);
     seen |= field;
   }
+  /* Adding its lowest bit clears an unbroken run of bits. */
+  if ((seen + (seen & -seen)) & seen)
+    return TK_FAIL(cx,
+                   "format %s leaves out a field between two others; %%m is the month and %%M the "
+                   "minute",
+                   tk_quote_text(format).text);
   return seen ? TK_OK
               : TK_FAIL(cx, "format needs a directive such as %%Y, not %s",
                         tk_quote_text(format).text);
