@@ -124,6 +124,10 @@ tk_status tk_terms_start(tk_context *cx, tk_learner *learner) {
   TK_TRY(tk_buffer_append(cx, &learner->parameters, tokenizer.bytes, tokenizer.size));
   if (stop.type == TK_NULL || !stop.text.size)
     return TK_OK;
+  /* In scikit-learn this names a list. Here it would stop one word, and nobody would notice. */
+  if (tk_same_text(stop.text, tk_text_of("english")))
+    return TK_FAIL(cx, "stop takes the words themselves, such as stop=\"a the\"; there is no "
+                       "built-in list. For this one word, write stop=English");
   stop_list list = {0};
   tk_status status = store_stop_words(cx, learner, tokenizer, stop.text, &list);
   tk_keys_close(cx, &list.reader);
