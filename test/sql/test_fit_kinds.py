@@ -83,6 +83,7 @@ def test_the_logarithm_is_within_an_ulp_or_so(db):
     ("x vocab(fold=1)", ["São  Paulo", "SAO-PAULO", "Bern"], "sa\u0303o paulo!", 0),
     ("x vocab(fold=1, missing=unknown)", ["Unknown", "a"], "UNKNOWN.", None),
     ("x vocab(fold=1)", ["a"], "?!", None),
+    ('x vocab(fold=1, missing="n a")', ["a"], "N/A", None),
     ("x vocab(fold=1, missing=-1)", [1, -1], 1, 0),
     ("x vocab(missing=NA\u00a0)", ["a", "NA\u00a0"], "NA", None),
     ("x zscore(missing=\ufeff-9)", [1, 3, -9], "-9.0", None),
