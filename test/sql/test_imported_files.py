@@ -159,6 +159,15 @@ def test_forms_that_give_the_clean_fit(imported, form):
         assert (features(db, "*"), features(db, SPEC), notes(db)) == expected
 
 
+@pytest.mark.parametrize("form", ["blank lines", "line of spaces", "bare separators"])
+def test_blank_lines_leave_a_labeled_fit_alone(imported, form):
+    fit = "SELECT fit FROM tfit('s', 'paid label, *')"
+    with imported(CLEAN) as db:
+        expected = db.one(fit)
+    with imported(NOTED[form][0]) as db:
+        assert db.one(fit) == expected
+
+
 @pytest.mark.parametrize("layout", DATES)
 def test_dates_in_common_formats(imported, layout):
     with imported(CLEAN) as db:

@@ -56,6 +56,20 @@ def test_an_unused_column_needs_no_name(db):
     assert spec_of(db, 'SELECT 1 AS a, NULL AS "" UNION SELECT 3, NULL') == "a zscore(fill=median)"
 
 
+def test_a_blank_row_causes_no_indicator(db):
+    db.fill("s(y, x, day)", [(0, 1, "2024-01-01"), (1, 2, "2024-01-02"), (1, 4, "2024-01-04")])
+    fit = "SELECT fit FROM tfit('s', 'y label, *')"
+    specs = "SELECT spec FROM tprofile('s')"
+    clean = db.one(fit), db.rows(specs)
+    db.execute("INSERT INTO s VALUES ('', NULL, NULL), (' ', '', '')")
+    assert (db.one(fit), db.rows(specs)) == clean
+    assert spec_of(db, "SELECT x FROM s") == "x zscore(fill=median, indicator=1)"
+    # This row is blank only in the columns that the star takes.
+    db.execute("INSERT INTO s VALUES (0, NULL, NULL)")
+    assert spec_of(db, spec="y label, *") == (
+        "y label, x zscore(fill=median, indicator=1), day date(fill=median, scale=1, indicator=1)")
+
+
 def test_an_empty_source_has_no_fit(db):
     db.fill("s(a, b)", [])
     assert db.rows("SELECT fit FROM tfit('s', '*')") == []

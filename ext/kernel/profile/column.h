@@ -101,6 +101,7 @@ struct tk_profile {
   tk_array columns, names;
   int64_t rows;
   int64_t blank_rows, first_blank_row;
+  bool has_lone_column;   /* whose blank rows are just its gaps */
   tk_column_counts texts; /* and BLOBs */
   tk_column_counts numbers;
   /* The values of columns with few enough, each after its folded form and a zero byte. */
@@ -119,6 +120,11 @@ static inline bool tk_type_is_numeric(tk_column_type type) {
 /* Numbers and dates, which have an order and so a distribution. */
 static inline bool tk_type_is_ordered(tk_column_type type) {
   return tk_type_is_numeric(type) || type == TK_COLUMN_DATE;
+}
+
+/* The rows that have no value because they are blank lines of a file. */
+static inline int64_t tk_blank_lines(const tk_profile *profile) {
+  return profile->has_lone_column ? 0 : profile->blank_rows;
 }
 
 /* Trims text. False if the value is NULL or empty. */

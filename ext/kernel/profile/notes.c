@@ -228,8 +228,8 @@ tk_status tk_append_notes(tk_context *cx, const tk_profile *profile, int positio
   TK_TRY(note_spellings(&notes));
   TK_TRY(note_flaw(&notes));
   TK_TRY(note_use(&notes));
-  /* A blank row is about all columns, so it is said once. A lone column's is just a gap. */
-  if (position > 0 || profile->width == 1 || profile->blank_rows == 0)
+  /* A blank row is about all columns, so it is said once. */
+  if (position > 0 || tk_blank_lines(profile) == 0)
     return TK_OK;
   if (profile->blank_rows == 1)
     return add_note(&notes, "row %" PRId64 " is blank", profile->first_blank_row);

@@ -72,7 +72,7 @@ static tk_status count_chunk_column(tk_context *cx, tk_profile *profile, const t
 static void count_blank_rows(tk_profile *profile, const tk_chunk *chunk) {
   for (size_t row = 0; row < chunk->count; row++) {
     bool blank = true;
-    for (int c = 0; blank && c < profile->width; c++) {
+    for (int c = 0; blank && c < chunk->width; c++) {
       tk_value value = tk_chunk_value(chunk, c, row);
       blank = !tk_trim_filled(&value);
     }
@@ -89,6 +89,7 @@ tk_status tk_profile_add(tk_context *cx, tk_profile *profile, const tk_chunk *ch
     TK_TRY(count_chunk_column(cx, profile, chunk, c));
     each_has_a_gap &= survey->filled - before < (int64_t)chunk->count;
   }
+  profile->has_lone_column = chunk->width == 1;
   if (each_has_a_gap)
     count_blank_rows(profile, chunk);
   profile->rows += (int64_t)chunk->count;

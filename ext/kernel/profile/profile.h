@@ -14,7 +14,8 @@ typedef struct tk_profile tk_profile;
  * they may be NULL if neither notes nor a snapshot are wanted. Free *profile even if this fails. */
 tk_status tk_profile_new(tk_context *cx, const tk_text *names, int width,
                          const tk_tokenizers *tokenizers, tk_profile **profile);
-/* Column c of the chunk is names[c]. No value is invalid. */
+/* Column c of the chunk is names[c]. Any further columns only tell whether a row is blank. No value
+ * is invalid. */
 tk_status tk_profile_add(tk_context *cx, tk_profile *profile, const tk_chunk *chunk);
 /* Call it once, before the functions below. */
 tk_status tk_profile_finish(tk_context *cx, tk_profile *profile);

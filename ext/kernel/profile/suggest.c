@@ -43,8 +43,8 @@ static tk_status append_marker_options(tk_context *cx, tk_buffer *item, const tk
 }
 
 /* The kind and options for numbers or dates, without the closing parenthesis. */
-static tk_status append_ordered_kind(tk_context *cx, const tk_column_profile *column,
-                                     tk_buffer *item) {
+static tk_status append_ordered_kind(tk_context *cx, const tk_profile *profile,
+                                     const tk_column_profile *column, tk_buffer *item) {
   const tk_distribution *distribution = &column->distribution;
   bool dates = column->mostly == TK_MOSTLY_DATES;
   TK_TRY(tk_buffer_append_string(cx, item,
@@ -53,7 +53,7 @@ static tk_status append_ordered_kind(tk_context *cx, const tk_column_profile *co
     TK_TRY(tk_buffer_append_string(cx, item, ", format="));
     TK_TRY(tk_spec_append_word(cx, item, tk_common_date_format(column->date_format)));
   }
-  if (column->missing || column->stray_rows || column->markers.count ||
+  if (column->missing > tk_blank_lines(profile) || column->stray_rows || column->markers.count ||
       distribution->infinities.count)
     TK_TRY(tk_buffer_append_string(cx, item, ", indicator=1"));
   if (tk_type_is_numeric(column->type) && distribution->skewness > 2 &&
@@ -64,10 +64,10 @@ static tk_status append_ordered_kind(tk_context *cx, const tk_column_profile *co
 }
 
 /* The item that takes the strays as missing, as far as a message has room. */
-static tk_status append_forgiving_item(tk_context *cx, const tk_column_profile *column,
-                                       tk_buffer *item) {
+static tk_status append_forgiving_item(tk_context *cx, const tk_profile *profile,
+                                       const tk_column_profile *column, tk_buffer *item) {
   size_t listed = 0;
-  TK_TRY(append_ordered_kind(cx, column, item));
+  TK_TRY(append_ordered_kind(cx, profile, column, item));
   for (; listed < column->strays.count; listed++) {
     const tk_example *stray = tk_example_at(&column->strays, listed);
     if (item->size + stray->value.text.size > LONGEST_SHOWN_ITEM)
@@ -79,8 +79,8 @@ static tk_status append_forgiving_item(tk_context *cx, const tk_column_profile *
 }
 
 /* `item` holds the column's name, as a spec writes it. */
-static tk_status fail_for_a_choice(tk_context *cx, const tk_column_profile *column,
-                                   tk_buffer *item) {
+static tk_status fail_for_a_choice(tk_context *cx, const tk_profile *profile,
+                                   const tk_column_profile *column, tk_buffer *item) {
   int name_size = (int)tk_min_size(item->size, LONGEST_SHOWN_ITEM);
   bool has_sample = column->mostly == TK_MOSTLY_WRITTEN_NUMBERS ||
                     (column->mostly == TK_MOSTLY_DATES && column->rival_format);
@@ -93,7 +93,7 @@ static tk_status fail_for_a_choice(tk_context *cx, const tk_column_profile *colu
                    "or %.*s ignore",
                    name.text, value.text, example->first_row, name_size, item->bytes, name_size,
                    item->bytes);
-  TK_TRY(append_forgiving_item(cx, column, item));
+  TK_TRY(append_forgiving_item(cx, profile, column, item));
   int item_size = (int)tk_min_size(item->size, TK_MESSAGE_SIZE);
   if (has_sample)
     return TK_FAIL(cx,
@@ -133,7 +133,7 @@ tk_status tk_profile_append_item(tk_context *cx, const tk_profile *profile, int 
     tk_buffer item = {0};
     tk_status status = tk_spec_append_word(cx, &item, column->name);
     if (status == TK_OK)
-      status = fail_for_a_choice(cx, column, &item);
+      status = fail_for_a_choice(cx, profile, column, &item);
     tk_buffer_free(cx, &item);
     return status;
   }
@@ -142,6 +142,6 @@ tk_status tk_profile_append_item(tk_context *cx, const tk_profile *profile, int 
     return tk_buffer_append_string(cx, spec, " ignore");
   if (!tk_type_is_ordered(column->type))
     return tk_buffer_append_string(cx, spec, fixed_kind(column));
-  TK_TRY(append_ordered_kind(cx, column, spec));
+  TK_TRY(append_ordered_kind(cx, profile, column, spec));
   return tk_buffer_append_string(cx, spec, ")");
 }

@@ -10,9 +10,9 @@ extern const tsql_table_kind tsql_tprofile, tsql_tdrift;
 
 tk_status tsql_pick_every_column(tsql_source *source);
 tk_status tsql_name_picked_columns(const tsql_source *source, tsql_names *names);
-/* The finished profile of the picked columns. `tokenizers` are as for tk_profile_new. Free *profile
- * even if this fails. */
-tk_status tsql_profile_picked(const tsql_stream *stream, const tsql_source *source,
+/* The finished profile of the first `width` picked columns. `tokenizers` are as for tk_profile_new.
+ * Free *profile even if this fails. */
+tk_status tsql_profile_picked(const tsql_stream *stream, const tsql_source *source, int width,
                               const tk_tokenizers *tokenizers, tk_profile **profile);
 
 #endif

@@ -36,6 +36,15 @@ static tk_status pick_star_columns(tsql_stream *stream, const tk_spec *spec, int
   return TK_OK;
 }
 
+/* A row is blank only if the columns that the star leaves alone are empty too. */
+static tk_status profile_star_columns(tsql_stream *stream, int count, tk_profile **profile) {
+  tsql_source *source = &stream->source;
+  for (int column = 0; column < tsql_source_column_count(source); column++)
+    if (!is_picked_among(source, count, column))
+      TK_TRY(tsql_source_pick(source, column));
+  return tsql_profile_picked(stream, source, count, NULL, profile);
+}
+
 /* A spec cannot speak of a column without a name, which a separator at the end of each line makes.
  */
 static tk_status append_star_item(tsql_stream *stream, const tk_profile *profile, int position,
@@ -62,9 +71,10 @@ tk_status tsql_expand_spec(tsql_stream *stream, tk_text spec, int skipped, tk_bu
     status = tk_spec_append_text(stream->cx, &parsed, out);
   if (status == TK_OK && parsed.has_star)
     status = pick_star_columns(stream, &parsed, skipped);
-  if (status == TK_OK && stream->source.width > 0)
-    status = tsql_profile_picked(stream, &stream->source, NULL, &profile);
-  for (int position = 0; status == TK_OK && position < stream->source.width; position++)
+  int count = stream->source.width;
+  if (status == TK_OK && count > 0)
+    status = profile_star_columns(stream, count, &profile);
+  for (int position = 0; status == TK_OK && position < count; position++)
     status = append_star_item(stream, profile, position, out);
   stream->source.width = 0;
   tk_profile_free(stream->cx, profile);

@@ -33,12 +33,12 @@ static tk_status add_profile_chunk(tk_context *cx, void *profile, const tk_chunk
   return tk_profile_add(cx, profile, chunk);
 }
 
-tk_status tsql_profile_picked(const tsql_stream *stream, const tsql_source *source,
+tk_status tsql_profile_picked(const tsql_stream *stream, const tsql_source *source, int width,
                               const tk_tokenizers *tokenizers, tk_profile **profile) {
   tsql_names names = {0};
   tk_status status = tsql_name_picked_columns(source, &names);
   if (status == TK_OK)
-    status = tk_profile_new(stream->cx, names.names, names.count, tokenizers, profile);
+    status = tk_profile_new(stream->cx, names.names, width, tokenizers, profile);
   tsql_names_free(&names);
   TK_TRY(status);
   TK_TRY(tsql_scan(stream, source, add_profile_chunk, *profile));
@@ -73,7 +73,8 @@ static tk_status profile_run(tsql_stream *stream) {
   profile_state *state = stream->state;
   state->tokenizers = tsql_tokenizers();
   state->width = stream->source.width;
-  return tsql_profile_picked(stream, &stream->source, &state->tokenizers, &state->profile);
+  return tsql_profile_picked(stream, &stream->source, state->width, &state->tokenizers,
+                             &state->profile);
 }
 
 static tk_status profile_end(tk_context *cx, void *state) {
