@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 from collections import Counter
 
 import numpy as np
@@ -47,6 +48,23 @@ def test_numbers_and_dates(db, shift, verdict, as_dates):
     found = drift(db, [*before, None, "?"], [*now, None, "", "12 kg", b"1"])
     assert found == (2 / 3002, 4 / 2004, judged(*counts)[0], None, verdict)
     assert judged(*counts)[1] == verdict
+
+
+@pytest.mark.parametrize("common, rare", [
+    (0, 1), (0.5, math.nextafter(0.5, 1)), (2**53, 2**53 + 1), (-2**60, 1 - 2**60),
+    (2**63 - 1, 2.0**63), (-math.inf, 0), (sys.float_info.max, math.inf),
+    ("2024-01-01", "2024-01-02"),
+])
+@pytest.mark.parametrize("before", [0, 10])
+def test_a_rise_above_a_value_that_is_every_decile(db, common, rare, before):
+    psi, verdict = judged([0, 200 - before, before, 0], [0, 100, 100, 0])
+    assert verdict == "drifted"
+    assert drift(db, [common] * (200 - before) + [rare] * before, [common, rare] * 100) == (
+        0, 0, psi, None, verdict)
+
+
+def test_nothing_is_above_infinity(db):
+    assert drift(db, [math.inf], [math.inf])[2] == 0
 
 
 def test_categories(db):

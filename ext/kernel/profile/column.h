@@ -63,6 +63,7 @@ typedef struct tk_distribution {
   double skewness; /* of the finite ones */
   tk_value deciles[TK_DECILES];
   int64_t below[TK_DECILES]; /* the values under each decile */
+  int64_t above;             /* those over the last */
   int64_t bars[TK_PROFILE_BAR_COUNT];
   int bar_count;
   bool has_fractions;     /* some value is not a whole number within int64 */

@@ -15,6 +15,14 @@ static tk_status append_bins(tk_context *cx, tk_buffer *out, const char *start,
   return tk_json_append_integers(cx, out, counts, count + 1);
 }
 
+/* The least INTEGER or REAL that is greater. */
+static tk_value next_number_up(tk_value number) {
+  const int64_t exact = INT64_C(1) << 53;
+  if (number.type == TK_REAL || (number.integer > -exact && number.integer < exact))
+    return tk_real(nextafter(tk_number_real(number), INFINITY));
+  return number.integer < INT64_MAX ? tk_integer(number.integer + 1) : tk_real(0x1p63);
+}
+
 static tk_status append_decile_bins(tk_context *cx, const tk_column_profile *column, int64_t rows,
                                     tk_buffer *out) {
   const tk_distribution *distribution = &column->distribution;
@@ -27,6 +35,13 @@ static tk_status append_decile_bins(tk_context *cx, const tk_column_profile *col
     boundaries[count] = distribution->deciles[i];
     counts[count++] = distribution->below[i] - binned;
     binned = distribution->below[i];
+  }
+  /* A value that is every decile, as the 0 of a rare flag is, gets a bin to itself. Sharing one
+   * with all greater values would hide any rise. */
+  if (count == 1 && tk_number_real(boundaries[0]) < INFINITY) {
+    boundaries[count] = next_number_up(boundaries[0]);
+    counts[count++] = rows - binned - distribution->above;
+    binned = rows - distribution->above;
   }
   counts[count] = rows - binned;
   if (column->type == TK_COLUMN_DATE && column->date_format)
