@@ -177,6 +177,8 @@ AGES = [20, 31, 31, 45] * 10
     (["12", "1,234"], "separators of thousands or decimal commas, as '1,234' in row 2"),
     (["$5", "12%", "3 kg", "4"], "numbers with a unit or a sign, as '$5' in row 1"),
     (["10115", "01067"], "codes with leading zeros, as '01067' in row 2"),
+    (["9223372036854775807", "1e30", "89014103211118510720"], "whole numbers so long that they are "
+     "rounded, as '89014103211118510720' in row 3: are they codes?"),
     (["31.01.2024"], "dates that are not ISO but %d/%m/%Y, as '31.01.2024' in row 1"),
     (["1/2/2024"], "dates that could be %d/%m/%Y or %m/%d/%Y, as '1/2/2024' in row 1"),
     (["Monday, 1 April 2024"],

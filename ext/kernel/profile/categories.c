@@ -99,6 +99,16 @@ tk_text tk_unfolded_value(tk_text entry) {
   return (tk_text){entry.bytes + skipped, entry.size - skipped};
 }
 
+/* Digits past the range of an INTEGER are read as a REAL, so two long codes may become one. */
+static bool is_rounded_integer(tk_text text, tk_value number) {
+  if (number.type != TK_REAL)
+    return false;
+  for (size_t i = 0; i < text.size; i++)
+    if (!tk_is_digit(text.bytes[i]))
+      return false;
+  return true;
+}
+
 /* Numbers are told apart by value once they are sorted, but dates count as categories. */
 static tk_status pass_on_to_numbers(tk_context *cx, tk_profile *profile, tk_column_profile *column,
                                     const tk_counted *counted) {
@@ -112,6 +122,8 @@ static tk_status pass_on_to_numbers(tk_context *cx, tk_profile *profile, tk_colu
       TK_TRY(keep_for_notes(cx, column, counted));
   } else {
     (void)tk_spells_number(counted->value.text, &number);
+    if (is_rounded_integer(counted->value.text, number))
+      TK_TRY(tk_keep_earliest(cx, &column->sample, 1, counted));
   }
   return tk_column_counts_add(cx, &profile->numbers, counted->column, &number,
                               occurrences_of(counted));

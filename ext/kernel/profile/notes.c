@@ -133,6 +133,9 @@ static tk_status note_reading(const note_writer *notes) {
     return TK_OK;
   located_value sample = locate_example(&column->sample, 0);
   const char *format = tk_common_date_format(column->date_format).bytes;
+  if (tk_type_is_numeric(column->type))
+    return add_note(notes, "whole numbers so long that they are rounded, as %s: are they codes?",
+                    sample.text);
   switch (column->mostly) {
   case TK_MOSTLY_CODES:
     return add_note(notes, "codes with leading zeros, as %s", sample.text);
