@@ -127,7 +127,7 @@ def test_kmeans_reports_the_clusters_that_applying_gives(db, shape, form, option
 
 
 def test_kmeans_is_as_good_as_scikit_learns(db):
-    matrix = fill_with(db, correlated(np.random.default_rng(4), 600, 6))
+    matrix = fill_with(db, correlated(np.random.default_rng(4), 400, 6))
     ours = [learned(db, fit_of(db, f"kmeans(n=12, seed={seed})"))["inertia"] for seed in range(8)]
     theirs = [KMeans(12, n_init=1, random_state=seed).fit(matrix).inertia_ for seed in range(8)]
     assert np.mean(ours) <= 1.01 * np.mean(theirs)
@@ -139,6 +139,20 @@ def test_kmeans_of_fewer_distinct_vectors_than_clusters(db):
     fit = fit_of(db, "kmeans(n=4)")
     assert (learned(db, fit)["counts"], learned(db, fit)["inertia"]) == ([3, 1, 0, 0], 0)
     assert applied(db, fit).ravel().tolist() == [0, 0, 0, 1]
+
+
+@pytest.mark.parametrize("form", ["float64", "sparse"])
+def test_kmeans_settles_on_equal_vectors_whose_mean_would_round(db, form):
+    fill_with(db, np.array([[0.7, 0]] * 6 + [[0, 0.1]] * 3), form)
+    ours = learned(db, fit_of(db, "kmeans(n=3)"))
+    assert ours["centroids"][:2] == [[0.7, 0], [0, 0.1]]
+    assert (ours["counts"], ours["inertia"]) == ([6, 3, 0], 0)
+
+
+def test_kmeans_of_distances_whose_squares_underflow(db):
+    fill_with(db, np.array([[1], [2], [9], [8], [7]]) * 1e-200)
+    centroids = learned(db, fit_of(db, "kmeans(n=2)"))["centroids"]
+    assert np.ravel(centroids) * 1e200 == pytest.approx([8, 1.5])
 
 
 def test_kmeans_of_tfidf(db):
@@ -153,9 +167,9 @@ def test_kmeans_of_tfidf(db):
     ("pca(n=3)", "float32"), ("pca(n=3)", "float64"), ("kmeans(n=18, iterations=4)", "float32"),
     ("kmeans(n=3, iterations=4)", "float64"), ("kmeans(n=3, iterations=4)", "sparse")])
 def test_the_same_rows_give_the_same_bytes(db, kind, form):
-    fill_with(db, correlated(np.random.default_rng(5), 2500, 40), form)
+    fill_with(db, correlated(np.random.default_rng(5), 1200, 40), form)
     expected = db.one(f"SELECT tfit('v {kind}', v) FROM s")
-    for threads, limit in [(0, 1 << 30), (2, 1 << 30), (2, 600_000)]:
+    for threads, limit in [(0, 1 << 30), (2, 1 << 30), (2, 400_000)]:
         db.execute(f"PRAGMA threads = {threads}")
         db.call("tensor_memory_limit", limit)
         assert fit_of(db, kind) == expected

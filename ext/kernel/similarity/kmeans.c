@@ -60,6 +60,7 @@ typedef struct lloyd {
   tk_array found;  /* the same for the block */
   double *block_distances;
   bool changed;
+  bool perfect; /* every point lies on its centroid */
 } lloyd;
 
 static tk_status measure_centroids(tk_context *cx, lloyd *state) {
@@ -115,6 +116,7 @@ static tk_status assign_points(tk_context *cx, lloyd *state) {
   TK_TRY(measure_centroids(cx, state));
   state->block_distances = kmeans->distances.data;
   state->changed = false;
+  state->perfect = true;
   kmeans->inertia = 0;
   for (uint64_t at = 0; at < tk_tape_size(&kmeans->store.tape); at = block->end) {
     TK_TRY(tk_kmeans_load(cx, kmeans, at));
@@ -122,6 +124,7 @@ static tk_status assign_points(tk_context *cx, lloyd *state) {
     for (size_t i = 0; i < block->count; i++, label++, state->block_distances++) {
       uint32_t cluster = ((const uint32_t *)state->found.data)[i];
       state->changed |= *label != cluster;
+      state->perfect &= *state->block_distances == 0;
       *label = cluster;
       counts[cluster]++;
       tk_point_add_to(cx, &block->points[i], sums + cluster * kmeans->length);
@@ -195,7 +198,10 @@ static tk_status iterate_lloyd(tk_context *cx, lloyd *state) {
   TK_TRY(tk_array_resize(cx, &state->centroid_points, clusters, sizeof(tk_point)));
   TK_TRY(tk_array_resize(cx, &state->labels, count, sizeof(uint32_t)));
   TK_TRY(assign_points(cx, state));
-  for (int64_t done = 0; done < kmeans->iterations && (done == 0 || state->changed); done++) {
+  state->changed = true;
+  /* The mean of equal points may round away from them, and an empty cluster would then take them
+   * over in every iteration. So a perfect fit is left as it is. */
+  for (int64_t done = 0; done < kmeans->iterations && state->changed && !state->perfect; done++) {
     TK_TRY(move_centroids(cx, state));
     TK_TRY(assign_points(cx, state));
   }
