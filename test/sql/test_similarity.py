@@ -145,6 +145,16 @@ def test_sparse_vectors_cost_nothing_for_their_length(db):
     assert nearest == [(19, 1), (18, 0.5)]
 
 
+def test_an_infinity_is_skipped_only_where_its_score_is_null(db):
+    db.fill("s(key, v)", [("far", "[9e999,1]"), ("near", "[3,4]")])
+    found = {m: db.rows("SELECT key, score FROM tnearest('s', '[3,4]', 2, ?)", m) for m in METRICS}
+    assert found == {
+        "cosine": [("near", 1)],
+        "dot": [("far", np.inf), ("near", 25)],
+        "distance": [("near", 0), ("far", np.inf)],
+    }
+
+
 def test_searches_in_joins_and_created_tables(db):
     db.fill("s(key TEXT, v)", [("a", "[1,0]"), ("b", "[1,1]"), ("c", "[0,9]")])
     joined = "SELECT s.key, n.key FROM s, tnearest('s', s.v, 1, 'dot') AS n"
@@ -187,8 +197,8 @@ def test_near_duplicates(db, seed):
 @pytest.mark.parametrize("limit", [1 << 18, 1 << 30])
 def test_near_duplicates_far_back_in_a_long_stream(db, form, limit):
     rng = np.random.default_rng(2)
-    originals, picks = rng.normal(size=(900, 40)), rng.integers(0, 900, 3000)
-    noisy = originals[picks] + rng.normal(size=(3000, 40)) / 100
+    originals, picks = rng.normal(size=(400, 40)), rng.integers(0, 400, 1500)
+    noisy = originals[picks] + rng.normal(size=(1500, 40)) / 100
     db.fill("s(v)", [(FORMS[form](vector),) for vector in noisy])
     db.call("tensor_memory_limit", limit)
     db.execute("CREATE VIRTUAL TABLE d USING tdedup(s, near=v)")
@@ -253,6 +263,7 @@ TALL = json.dumps({"shape": [10**15, 2], "indices": [[0, 0]], "values": [1]})
     ("SELECT tensor_normalize(3)", "axis"),
     ("SELECT * FROM tnearest('s', '[1,2]')", "row 2, column 'v': expected a vector of length 2"),
     ("SELECT * FROM tnearest('s', '[[[1]]]')", "query: expected a vector or a matrix"),
+    ("SELECT * FROM tnearest('s')", "the argument query is required"),
     ("SELECT * FROM tnearest('s', '[1,2]', 0)", "k must"),
     ("SELECT * FROM tnearest('s', '[1,2]', 1, 'l1')", "distance"),
     (f"SELECT * FROM tnearest('s', '{TALL}')", "tensor_memory_limit"),

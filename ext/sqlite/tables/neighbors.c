@@ -98,6 +98,7 @@ const tsql_table_kind tsql_tnearest = {
     .name = "tnearest",
     .options = {"source", "query", "k", "metric", "raw"},
     .arguments = NEAREST_K + 3,
+    .needs_second_argument = true,
     .state_size = sizeof(neighbors_state),
     .open = nearest_open,
     .declare = nearest_declare,

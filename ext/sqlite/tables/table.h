@@ -63,6 +63,7 @@ typedef struct tsql_table_kind {
   /* "source" first. The called form, if there is one, takes the first `arguments` of them. */
   const char *options[TSQL_TABLE_OPTIONS];
   int arguments;
+  bool needs_second_argument; /* it may be NULL, but not left out */
   bool called_only;
   size_t state_size; /* the state starts as zeros */
 
