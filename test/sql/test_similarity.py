@@ -164,6 +164,7 @@ def test_searches_in_joins_and_created_tables(db):
     assert db.rows("SELECT neighbor FROM s CROSS JOIN n USING (key)") == [("b",), ("a",), ("b",)]
     assert db.rows("SELECT key, rank FROM s CROSS JOIN up USING (key)") == [("b", 2), ("c", 1)]
     assert db.rows("SELECT * FROM tnearest('s', NULL)") == []
+    assert db.rows("SELECT * FROM tnearest(NULL)") == []
 
 
 @pytest.mark.parametrize("seed", range(24))

@@ -69,11 +69,11 @@ static tk_status start_pass(tsql_cursor *cursor, const tsql_plan *plan, sqlite3_
   }
   if (table->called && !(plan->arguments & 1U << TSQL_SOURCE_OPTION))
     return TK_FAIL(&view->snapshot->context, "the first argument must be a source");
+  if (table->called && arguments[TSQL_SOURCE_OPTION].type == TK_NULL)
+    return TK_OK;
   if (table->called && table->kind->needs_second_argument && !(plan->arguments & 1U << 1))
     return TK_FAIL(&view->snapshot->context, "the argument %s is required",
                    table->kind->options[1]);
-  if (table->called && arguments[TSQL_SOURCE_OPTION].type == TK_NULL)
-    return TK_OK;
   return tsql_view_seek(view, plan, argv);
 }
 
