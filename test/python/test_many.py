@@ -186,6 +186,15 @@ def test_a_fit_finds_each_files_columns_by_name(package, client, files):
         package.many.fit_files(client, files, "SELECT * FROM sales", SPEC)
 
 
+def test_a_fit_does_not_guess_between_columns_of_one_name(package, client, files):
+    fit = partial(package.many.fit_files, client, files, spec="price zscore")
+    expected = fit("SELECT price FROM sales")
+    assert fit("SELECT day, day, price FROM sales") == expected
+    assert fit("SELECT day AS PRICE, price FROM sales") == expected
+    with pytest.raises(sqlite3.OperationalError, match=r"'price \(column 2\)'"):
+        fit("SELECT day AS price, price FROM sales")
+
+
 def test_what_cannot_be_fitted_in_parts(package, client, files):
     with pytest.raises(ValueError, match="no rows"):
         package.many.fit_files(client, files, "SELECT * FROM sales WHERE 0", SPEC)

@@ -28,13 +28,25 @@ def _quote_text(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
+def _column_names(cursor: sqlite3.Cursor) -> list[str]:
+    return [column[0] for column in cursor.description]
+
+
 def _fit_part(
     query: str, spec: str, connection: sqlite3.Connection, values: _Parameters
 ) -> sqlite3.Cursor:
     # The line break ends a comment. The spec is a literal since all parameters are the query's.
     rows = f"({query.rstrip().rstrip(';')}\n)"
-    columns = connection.execute(f"SELECT * FROM {rows} LIMIT 0", values).description
-    fields = ", ".join(f"{_quote_text(name)}, {_quote_name(name)}" for name, *_ in columns)
+    names = columns = _column_names(connection.execute(f"SELECT * FROM {rows} LIMIT 0", values))
+    # A subquery renames the second of two like names to "name:1", and a spec must not silently get
+    # the first. Only running the query itself gives its own names.
+    if any(":" in column for column in columns):
+        with closing(connection.execute(query, values)) as cursor:
+            names = _column_names(cursor)
+        names = [name if names.count(name) == 1 else f"{name} (column {position})"
+                 for position, name in enumerate(names, 1)]
+    fields = ", ".join(f"{_quote_text(name)}, {_quote_name(column)}"
+                       for name, column in zip(names, columns))
     part = f"tfit_part({_quote_text(spec)}, tensor_record({fields}))"
     return connection.execute(f"SELECT {part} AS part FROM {rows}", values)
 
@@ -46,7 +58,7 @@ def _read_part(path: str, job: _Job, parameters: _Parameters) -> tuple[list[str]
             cursor = job(connection, parameters)
             if cursor.description is None:
                 raise sqlite3.ProgrammingError("the query has no result columns")
-            return [column[0] for column in cursor.description], cursor.fetchall()
+            return _column_names(cursor), cursor.fetchall()
     except sqlite3.Error as error:
         raise type(error)(f"{path}: {error}") from None
 
