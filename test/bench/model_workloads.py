@@ -33,7 +33,7 @@ Matrix = NDArray[Any]
 def _labeled_rows(random: Generator, rows: int) -> Rows:
     x = random.normal(size=(rows, len(NAMES)))
     score = np.sin(2 * x).sum(1) + (x[:, :10] * x[:, 10:]).sum(1) + random.normal(size=rows)
-    return np.column_stack([x, score > 0]).tolist()
+    return (row.tolist() for row in np.column_stack([x, score > 0]))
 
 
 def _matrix(db: sqlite3.Connection, table: str, rows: int = -1, columns: str = INPUTS) -> Matrix:

@@ -1,9 +1,9 @@
 """Trains small models with XGBoost or LightGBM, and records what the library says of hard rows.
 
-usage: boosters.py xgboost|lightgbm
+usage: boosters.py [xgboost] [lightgbm]
 
-It runs in whichever Python has the library, and prints JSON: a case for each name. A case has the
-model's files in hex, rows, and the library's answers for them.
+It runs in whichever Python has the libraries, and prints JSON: the named cases of each. A case has
+the model's files in hex, rows, and the library's answers for them.
 """
 
 import json
@@ -224,5 +224,6 @@ def lightgbm_cases():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    made = {"xgboost": xgboost_cases, "lightgbm": lightgbm_cases}[sys.argv[1]]()
+    makers = {"xgboost": xgboost_cases, "lightgbm": lightgbm_cases}
+    made = {library: makers[library]() for library in sys.argv[1:]}
     print(json.dumps(made, default=lambda array: array.tolist()))

@@ -2,6 +2,7 @@
 
 The system's XGBoost is the oldest that is supported. $TENSOR_PEERS has the newest, and LightGBM."""
 
+import functools
 import importlib.util
 import json
 import os
@@ -14,22 +15,28 @@ import pytest
 
 from support import encode, to_array
 
+PEERS = os.environ.get("TENSOR_PEERS")
+# The Python, the libraries that one run of it trains with, and the one to test.
 LIBRARIES = {
-    "old XGBoost": (sys.executable, "xgboost"),
-    "new XGBoost": (os.environ.get("TENSOR_PEERS"), "xgboost"),
-    "LightGBM": (os.environ.get("TENSOR_PEERS"), "lightgbm"),
+    "old XGBoost": (sys.executable, ("xgboost",), "xgboost"),
+    "new XGBoost": (PEERS, ("xgboost", "lightgbm"), "xgboost"),
+    "LightGBM": (PEERS, ("xgboost", "lightgbm"), "lightgbm"),
 }
 CLASSIFIERS = {"binary:logistic", "binary:logitraw", "binary:hinge", "multi:softmax",
                "multi:softprob", "forest", "vector classes", "binary", "cross_entropy",
                "multiclass", "multiclassova", "rf"}
 
 
+@functools.cache
+def train(python, modules):
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("LD_")}
+    return json.loads(subprocess.check_output(
+        [python, Path(__file__).with_name("boosters.py"), *modules], env=environment))
+
+
 class Library:
-    def __init__(self, python, module):
-        environment = {name: value for name, value in os.environ.items()
-                       if not name.startswith("LD_")}
-        self.cases = json.loads(subprocess.check_output(
-            [python, Path(__file__).with_name("boosters.py"), module], env=environment))
+    def __init__(self, python, modules, module):
+        self.cases = dict(train(python, modules)[module])
         self.refused = self.cases.pop("refused")
         self.tolerance = 2e-6 if module == "xgboost" else 1e-12
 
@@ -38,7 +45,9 @@ class Library:
         cases = {name: case for name, case in self.cases.items() if {answer, "rows"} <= set(case)}
         assert len(cases) >= 20
         for name, case in cases.items():
-            db.fill("t(a, b, c, d, e, x)", [(*row, encode(row)) for row in case["rows"]])
+            if "table" not in case:
+                case["table"] = [(*row, encode(row)) for row in case["rows"]]
+            db.fill("t(a, b, c, d, e, x)", case["table"])
             yield name, db.call("tensor_model", bytes.fromhex(case["files"][0])), case
 
     def check(self, name, rows, expected, slack=1):
@@ -52,12 +61,12 @@ class Library:
 
 @pytest.fixture(scope="module", params=LIBRARIES)
 def library(request):
-    python, module = LIBRARIES[request.param]
+    python, modules, module = LIBRARIES[request.param]
     if not python:
         pytest.skip("TENSOR_PEERS is not set")
     if python == sys.executable and not importlib.util.find_spec(module):
         pytest.skip(f"{module} is not installed")
-    return Library(python, module)
+    return Library(python, modules, module)
 
 
 def test_predictions_and_margins(db, library):
