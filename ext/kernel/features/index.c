@@ -31,7 +31,7 @@ TK_INLINE tk_word_slot slot_for_word(tk_text word, uint64_t hash) {
 }
 
 static size_t home_slot(uint64_t hash, uint32_t slots) {
-  return (hash >> 32) * slots >> 32;
+  return (size_t)((hash >> 32) * slots >> 32);
 }
 
 static size_t slot_after(size_t slot, uint32_t slots) {

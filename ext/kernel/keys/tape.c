@@ -55,7 +55,9 @@ void tk_tape_free(tk_context *cx, tk_tape *tape) {
 tk_status tk_tape_read_block(tk_context *cx, const tk_tape *tape, tk_tape_reader *reader,
                              size_t size, const char **bytes) {
   assert(tape->file && reader->at <= tape->written);
-  size = tk_min_size(tk_max_size(size, reader->block), tape->written - reader->at);
+  size = tk_max_size(size, reader->block);
+  if (size > tape->written - reader->at)
+    size = (size_t)(tape->written - reader->at);
   reader->window.size = 0;
   if (size > reader->window.capacity)
     TK_TRY(tk_array_set_capacity(cx, &reader->window, size));

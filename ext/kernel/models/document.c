@@ -157,7 +157,7 @@ static tk_status enter_container(tk_context *cx, tk_item container, tk_items *it
       return fail_item(cx, container, "a type of number");
   }
   if (accept_byte(rest, '#')) {
-    size_t count;
+    size_t count = 0;
     TK_TRY(take_ubjson_count(cx, rest, &count));
     items->remaining = (int64_t)count;
   }
