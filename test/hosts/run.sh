@@ -11,6 +11,10 @@ BUILD=$(cd "${BUILD:-build}" && pwd)
 PYTHON=${PYTHON:-/usr/bin/python3}
 export TENSOR_EXTENSION="$BUILD/tensor.so"
 
+# These check what the kernel computes from its arguments, in which the host has no part.
+arithmetic='arrange distributions elementwise elementwise_accuracy fit_format fit_kinds metrics
+  model_files model_format model_libraries ranking reductions sparse vector_fits'
+
 fail() {
   echo "hosts: $*" >&2
   exit 1
@@ -50,6 +54,7 @@ run_on() {
     set -- --numprocesses=auto --dist=loadfile test/safety test/stored test/test_docs.py
     # Debian's own SQLite is 3.40 too, so here only the options that it was built with are new.
     [ "$release" = 3.40 ] || set -- "$@" test/sql
+    for subject in $arithmetic; do set -- "$@" "--ignore=test/sql/test_$subject.py"; done
   fi
   "$PYTHON" test/run.py -- "$@"
 }
