@@ -291,6 +291,30 @@ def test_a_scan_does_not_go_on_in_another_table_of_the_same_name(db):
         cursor.fetchall()
 
 
+@pytest.mark.parametrize("column", ["rowid", "rowid DEFAULT 0", "ROWID AS (9e9)"])
+def test_a_scan_does_not_go_on_by_a_new_column_named_rowid(db, column):
+    cursor = start_reading_pages(db)
+    db.execute(f"ALTER TABLE t ADD {column}")
+    with pytest.raises(sqlite3.OperationalError, match="the source was replaced or hidden"):
+        cursor.fetchall()
+
+
+@pytest.mark.parametrize("setup", [
+    "PRAGMA reverse_unordered_selects = ON", "CREATE INDEX i ON t(n); ANALYZE",
+    "ALTER TABLE t ADD rowid DEFAULT 0", "ALTER TABLE t ADD oid DEFAULT 0",
+])
+def test_sql_goes_on_in_the_order_of_the_true_rowid(db, setup):
+    fill_numbers(db, 2000)
+    db.executescript(f"{setup}; CREATE VIRTUAL TABLE temp.d USING tdedup(t)")
+    statements = []
+    db.set_trace_callback(statements.append)
+    cursor = db.execute("SELECT n FROM d")
+    rows = cursor.fetchmany(10)
+    assert any("SELECT 0,0,0" in each for each in statements)
+    db.execute("DELETE FROM t WHERE n = 2000")
+    assert rows + cursor.fetchall() == [(n,) for n in range(1, 2000)]
+
+
 def test_a_write_that_cannot_be_rolled_back_ends_a_scan(db):
     db.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = 5")
     cursor = start_reading_pages(db)

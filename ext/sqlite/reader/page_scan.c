@@ -101,8 +101,8 @@ static tk_status check_scan(tsql_page_scan *scan, const tsql_source *source, boo
     return TK_OK;
   TK_TRY(prepare_poll(scan));
   if (lazy)
-    TK_TRY(tsql_prepare(cx, &scan->first_rowid, "SELECT s.%s FROM %s", source->rowid_name,
-                        source->table));
+    TK_TRY(tsql_prepare(cx, &scan->first_rowid, "SELECT s.%s FROM %s ORDER BY 1",
+                        source->rowid_name, source->table));
   return lay_out_row(scan, source->width, obstacle);
 }
 
@@ -135,14 +135,25 @@ static bool are_same_programs(const tsql_scan_program *a, const tsql_scan_progra
   return same;
 }
 
-/* The SQL reader will find the table and its columns by name, and its place by rowid. */
-static tk_status check_sql_can_go_on(const tsql_page_scan *scan, bool rowid_is_hidden) {
+static tk_status check_program_is(tk_context *cx, sqlite3_stmt *statement,
+                                  const tsql_scan_program *expected) {
   tsql_scan_program now = {0};
-  tk_status status = tsql_explain_scan(scan->cx, scan->rows.statement, &now);
-  if (status == TK_OK && (rowid_is_hidden || !are_same_programs(&scan->program, &now)))
-    status = TK_FAIL(scan->cx, "the source was replaced or hidden while it was being read");
-  tk_delete(scan->cx, now.results);
+  tk_status status = tsql_explain_scan(cx, statement, &now);
+  if (status == TK_OK && !are_same_programs(expected, &now))
+    status = TK_FAIL(cx, "the source was replaced or hidden while it was being read");
+  tk_delete(cx, now.results);
   return status;
+}
+
+/* The SQL reader will find the table, its columns and its rowid by name. A new column can take the
+ * rowid's name, and an authorizer can hide it. */
+static tk_status check_sql_can_go_on(const tsql_page_scan *scan) {
+  tsql_scan_program rowids = scan->program;
+  rowids.width = 1;
+  rowids.results = &(tsql_scan_field){.field = TSQL_ROWID};
+  assert(scan->first_rowid);
+  TK_TRY(check_program_is(scan->cx, scan->rows.statement, &scan->program));
+  return check_program_is(scan->cx, scan->first_rowid, &rowids);
 }
 
 /* A write that could not be rolled back leaves the file half changed, and the only sign is an error
@@ -160,7 +171,7 @@ tk_status tsql_page_scan_resume(const tsql_page_scan *scan, bool has_begun, bool
   if (scan->first_rowid)
     TK_TRY(read_first_rowid(scan, &rowid_is_hidden));
   *unchanged = !rowid_is_hidden && tsql_page_file_is_unchanged(scan->cx, &scan->file);
-  return *unchanged || !has_begun ? TK_OK : check_sql_can_go_on(scan, rowid_is_hidden);
+  return *unchanged || !has_begun ? TK_OK : check_sql_can_go_on(scan);
 }
 
 void tsql_page_scan_close(tsql_page_scan *scan) {
