@@ -114,6 +114,7 @@ def xgboost_cases():
         "forest": ({"objective": "multi:softprob", **classes, "num_parallel_tree": 2,
                     "subsample": 0.5, "max_depth": 2}, THREE),
         "pruned": ({"tree_method": "exact", "gamma": 20, "max_depth": 5}, SCORE),
+        "tiny base_score": ({"objective": "reg:logistic", "base_score": 1e-8}, BINARY),
         "one leaf": ({"gamma": 1e9}, SCORE),
         "deep": ({"max_depth": 12, "min_child_weight": 0}, SCORE),
         "two targets": ({}, pair),
@@ -126,6 +127,9 @@ def xgboost_cases():
             SCORE)
         plans["vector leaves"] = (vectors, pair)
         plans["vector classes"] = ({"objective": "multi:softprob", **classes, **vectors}, THREE)
+    if version >= (3, 2):
+        plans["constant labels"] = ({"objective": "binary:logistic"},
+                                    np.column_stack([BINARY, 0 * BINARY, 0 * BINARY + 1]))
     if version >= (3, 3):
         plans["reg:expectileerror"] = (
             {"objective": "reg:expectileerror", "expectile_alpha": [0.2, 0.5, 0.8]}, SCORE)

@@ -72,6 +72,8 @@ def named(*encodings):
     ({f"{PARAMETERS}/base_score": "[1,2]"}, "2 numbers for 1 outputs"),
     ({f"{PARAMETERS}/base_score": 1}, "expected text in base_score"),
     ({"learner/objective/name": "binary:logistic"}, "base_score 0.0 does not suit"),
+    ({"learner/objective/name": "binary:logistic", f"{PARAMETERS}/base_score": "1.5",
+      "version": [3, 2, 0]}, "base_score 1.5 does not suit"),
     ({"learner/objective/name": "reg:mine"}, "objective 'reg:mine' is not supported"),
     ({"learner/feature_names": ["a"]}, "2 features, but 1 names"),
     ({"learner/feature_names": ["a", 1]}, "must be text"),

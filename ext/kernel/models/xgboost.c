@@ -41,15 +41,23 @@ tk_status tk_xgboost_count(tk_context *cx, tk_draft *draft, tk_item item, int64_
   return tk_option_integer(cx, item.name, value, 0, INT32_MAX, count);
 }
 
+/* What depends on the version that wrote the file. */
+typedef struct xgboost_rules {
+  bool bounds_probability; /* base_score is kept from 0 and 1, which constant labels give */
+  bool sorts_quantiles;
+} xgboost_rules;
+
 static tk_status read_xgboost_version(tk_context *cx, tk_draft *draft, tk_item item,
-                                      bool *sorts_quantiles) {
+                                      xgboost_rules *rules) {
   draft->scratch.size = 0;
   TK_TRY(tk_item_append_numbers(cx, item, false, &draft->scratch));
   const double *parts = draft->scratch.data;
   if (draft->scratch.size != 3 * sizeof *parts || !tk_is_position(parts[0], 1000) ||
       !tk_is_position(parts[1], 1000) || !tk_is_position(parts[2], 1000))
     return TK_FAIL(cx, "expected three numbers in version");
-  *sorts_quantiles = parts[0] > 3 || (parts[0] == 3 && parts[1] >= 3);
+  int release = 1000 * (int)parts[0] + (int)parts[1];
+  *rules =
+      (xgboost_rules){.bounds_probability = release >= 3002, .sorts_quantiles = release >= 3003};
   char origin[48];
   (void)snprintf(origin, sizeof origin, "XGBoost %d.%d.%d", (int)parts[0], (int)parts[1],
                  (int)parts[2]);
@@ -71,9 +79,12 @@ static tk_status read_xgboost_objective(tk_context *cx, tk_draft *draft, tk_item
 }
 
 /* base_score is a prediction, so it goes back through the link. The steps round as XGBoost's do. */
-static double xgboost_base_margin(tk_link link, const double *scores, size_t output) {
+static double xgboost_base_margin(tk_link link, xgboost_rules rules, const double *scores,
+                                  size_t output) {
   float score = (float)scores[output];
   if (link == TK_LINK_LOGISTIC) {
+    if (rules.bounds_probability && score >= 0 && score <= 1)
+      score = fminf(fmaxf(score, 1e-6F), 1 - 1e-6F);
     float inverse = 1 / score;
     float odds = inverse - 1;
     return -log((double)odds);
@@ -97,7 +108,8 @@ static tk_status read_xgboost_scores(tk_context *cx, tk_draft *draft, tk_item it
   return tk_item_number(cx, item, true, scores->data);
 }
 
-static tk_status set_xgboost_intercepts(tk_context *cx, tk_draft *draft, tk_array *scores) {
+static tk_status set_xgboost_intercepts(tk_context *cx, tk_draft *draft, xgboost_rules rules,
+                                        tk_array *scores) {
   size_t outputs = draft->header.outputs;
   size_t count = scores->size / sizeof(double);
   if (count != 1 && count != outputs)
@@ -107,7 +119,7 @@ static tk_status set_xgboost_intercepts(tk_context *cx, tk_draft *draft, tk_arra
   double *intercepts = draft->sections[TK_SECTION_INTERCEPTS].data;
   for (size_t i = 0; i < outputs; i++) {
     score[i] = score[count == 1 ? 0 : i];
-    intercepts[i] = (double)(float)xgboost_base_margin(draft->header.link, score, i);
+    intercepts[i] = (double)(float)xgboost_base_margin(draft->header.link, rules, score, i);
     if (!isfinite(intercepts[i]))
       return TK_FAIL(cx, "base_score %s does not suit the objective",
                      tk_format_real(score[i], true).text);
@@ -116,7 +128,7 @@ static tk_status set_xgboost_intercepts(tk_context *cx, tk_draft *draft, tk_arra
 }
 
 static tk_status read_xgboost_parameters(tk_context *cx, tk_draft *draft, tk_item parameters,
-                                         tk_item objective) {
+                                         tk_item objective, xgboost_rules rules) {
   static const char *const keys[] = {"num_feature", "num_class", "num_target", "base_score", NULL};
   tk_item members[4];
   int64_t counts[] = {0, 0, 1};
@@ -129,7 +141,7 @@ static tk_status read_xgboost_parameters(tk_context *cx, tk_draft *draft, tk_ite
   tk_array scores = {0};
   tk_status status = read_xgboost_scores(cx, draft, members[3], &scores);
   if (status == TK_OK)
-    status = set_xgboost_intercepts(cx, draft, &scores);
+    status = set_xgboost_intercepts(cx, draft, rules, &scores);
   tk_array_free(cx, &scores);
   return status;
 }
@@ -224,11 +236,11 @@ tk_status tk_read_xgboost(tk_context *cx, tk_draft *draft, tk_item learner, tk_i
   static const char *const keys[] = {"learner_model_param", "objective",     "gradient_booster",
                                      "attributes",          "feature_names", NULL};
   tk_item members[MEMBER_COUNT];
-  bool sorts_quantiles;
+  xgboost_rules rules;
   TK_TRY(tk_item_members(cx, learner, keys, members));
-  TK_TRY(read_xgboost_version(cx, draft, version, &sorts_quantiles));
-  TK_TRY(read_xgboost_parameters(cx, draft, members[PARAMETERS], members[OBJECTIVE]));
-  if (draft->header.link == TK_LINK_SORT && !sorts_quantiles)
+  TK_TRY(read_xgboost_version(cx, draft, version, &rules));
+  TK_TRY(read_xgboost_parameters(cx, draft, members[PARAMETERS], members[OBJECTIVE], rules));
+  if (draft->header.link == TK_LINK_SORT && !rules.sorts_quantiles)
     draft->header.link = TK_LINK_IDENTITY;
   TK_TRY(read_xgboost_attributes(cx, draft, members[ATTRIBUTES]));
   TK_TRY(read_xgboost_names(cx, draft, members[NAMES]));
