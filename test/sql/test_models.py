@@ -251,6 +251,10 @@ def test_the_called_form(db):
                    model) == [(None,)]
     assert db.rows("SELECT * FROM tpredict('SELECT * FROM homes WHERE 0', ?)", model) == []
     assert "no column 'town'" in db.error("SELECT * FROM tpredict('SELECT 1 AS id', ?)", model)
+    nameless = db.call("tensor_model", '{"coef": [1, 2]}')
+    for source in "SELECT id, rooms FROM homes", "SELECT id, town FROM homes":
+        assert "row 1: the model has no names, so the source's last column is its vector" in (
+            db.error("SELECT * FROM tpredict(?, ?)", source, nameless))
     assert "expected a model" in db.error("SELECT * FROM tpredict('homes')")
     assert "not a fit" in db.error("SELECT * FROM tpredict('homes', ?)", fit)
 

@@ -114,9 +114,12 @@ static tk_status add_predict_row(tk_context *cx, predict_state *state, size_t ro
   tk_value *values = state->values.data;
   for (size_t i = 0; i < state->place_count; i++)
     values[i] = tk_chunk_value(state->chunk, state->places[i], row);
-  return tk_predictor_has_names(&state->predictor)
-             ? tk_predictor_add_values(cx, &state->predictor, values)
-             : tk_predictor_add_arguments(cx, &state->predictor, values, 1);
+  if (tk_predictor_has_names(&state->predictor))
+    return tk_predictor_add_values(cx, &state->predictor, values);
+  tk_status status = tk_predictor_add_arguments(cx, &state->predictor, values, 1);
+  if (status != TK_INVALID || values->type == TK_BLOB)
+    return status;
+  return TK_AT(cx, status, "the model has no names, so the source's last column is its vector");
 }
 
 static bool predict_batch_is_full(const predict_state *state, size_t budget) {
