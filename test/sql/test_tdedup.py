@@ -106,6 +106,14 @@ def test_a_strict_any_column_converts_nothing(db):
     assert db.rows("SELECT x FROM d WHERE x = '1'") == [("1",)]
 
 
+def test_any_is_numeric_in_another_table(db):
+    db.executescript("CREATE TABLE t(x ANY, y); INSERT INTO t VALUES (1, 1), ('a', 2)")
+    create(db, "t")
+    for table in "td":
+        assert db.rows(f"SELECT x FROM {table} WHERE x = '1'") == [(1,)]
+        assert db.rows(f"SELECT x FROM {table} WHERE y = '1'") == []
+
+
 @pytest.mark.parametrize(
     "options, message",
     [

@@ -87,15 +87,25 @@ static tk_status copy_types(tsql_source *source, const char *letters) {
   return TK_OK;
 }
 
+/* ANY is numeric, except in a STRICT table. */
+static bool declared_types_suffice(const tsql_source *source) {
+#ifndef SQLITE_OMIT_DECLTYPE
+  bool suffice = source->table && !source->is_view && TSQL_HOST_HAS(column_decltype);
+#else
+  bool suffice = false;
+#endif
+  for (int column = 0; suffice && column < source->column_count; column++)
+    suffice = sqlite3_stricmp(declared_type(source, column), "ANY") != 0;
+  return suffice;
+}
+
 tk_status tsql_source_find_types(tk_context *cx, tsql_source *source) {
   affinity_listing listing = {0};
   tk_status status = TK_OK;
   assert(!source->types);
   if (source->absent)
     return TK_OK;
-#ifndef SQLITE_OMIT_DECLTYPE
-  if (!source->table || source->is_view || !TSQL_HOST_HAS(column_decltype))
-#endif
+  if (!declared_types_suffice(source))
     status = list_affinities(cx, source, &listing);
   if (status == TK_OK)
     status = copy_types(source, listing.letters.bytes);
