@@ -67,5 +67,26 @@ def test_writing_to_temp_while_reading(pair, select):
 def test_a_query_that_only_reads_goes_on(pair):
     db, other = pair
     db.executescript(SOURCE.format("") + "; CREATE VIRTUAL TABLE temp.t USING tdedup(s)")
+    db.executescript("CREATE TEMP TABLE a(district); CREATE TEMP TABLE b(x, y AS (x))")
     other.execute("CREATE TABLE unrelated(a)")
+    assert db.rows("SELECT * FROM t") == [(1, 5), (2, 6)]
+
+
+@pytest.mark.skipif(sqlite3.sqlite_version_info < (3, 37), reason="it has no STRICT tables")
+def test_reading_a_virtual_column_of_a_strict_table(pair):
+    db, other = pair
+    db.executescript(SOURCE.format("") + """;
+        CREATE VIRTUAL TABLE temp.t USING tdedup(s);
+        CREATE TEMP TABLE g(a INTEGER, b INTEGER AS (a + 1)) STRICT; INSERT INTO g VALUES (1)""")
+    select = "SELECT k, b FROM t CROSS JOIN g"
+    assert db.rows(select) == [(1, 2), (2, 2)]
+    other.execute("CREATE TABLE unrelated(a)")
+    assert ADVICE in db.error(select)
+    assert db.rows(select) == [(1, 2), (2, 2)]
+
+
+def test_a_reader_does_not_need_to_see_the_schema_of_temp(db):
+    db.executescript(SOURCE.format("") + "; CREATE VIRTUAL TABLE temp.t USING tdedup(s)")
+    db.set_authorizer(lambda action, table, *_: sqlite3.SQLITE_DENY
+                      if table in ("sqlite_master", "sqlite_temp_master") else sqlite3.SQLITE_OK)
     assert db.rows("SELECT * FROM t") == [(1, 5), (2, 6)]

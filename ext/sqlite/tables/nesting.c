@@ -58,20 +58,37 @@ uint64_t tsql_step_clock(sqlite3 *db) {
 }
 
 /* A statement checks the schemas that it uses when it starts, so only one of ours can find another
- * out of date. With that schema SQLite also frees that of temp, which a writer may point into. */
+ * out of date. With that schema SQLite also frees that of temp, which the statement may point into.
+ * Few readers do, so they go on unwatched if an authorizer hides that schema. */
 tk_status tsql_watch_schema(tk_context *cx, sqlite3_stmt **watch) {
   *watch = NULL;
-  if (sqlite3_txn_state(tsql_db(cx), "temp") == SQLITE_TXN_NONE ||
-      !tsql_running_writer(tsql_db(cx)))
+  if (sqlite3_txn_state(tsql_db(cx), "temp") == SQLITE_TXN_NONE)
     return TK_OK;
-  return tsql_prepare(cx, watch, "SELECT 1 FROM temp.sqlite_master LIMIT 0");
+  tk_status status = tsql_prepare(cx, watch, "SELECT 1 FROM temp.sqlite_master LIMIT 0");
+  bool is_denied = tsql_error_code(cx, status) == SQLITE_AUTH;
+  return is_denied && !tsql_running_writer(tsql_db(cx)) ? TK_OK : status;
+}
+
+/* Any writer may point into the freed schema. A reader does where it checks the type of a STRICT
+ * table's virtual column. */
+static tk_status refuse_freed_schema(tk_context *cx) {
+  int is_in_use = tsql_running_writer(tsql_db(cx)) != NULL;
+  if (!is_in_use)
+    TK_TRY(tsql_query_integer(
+        cx,
+        "SELECT count(*) FROM temp.sqlite_master AS t WHERE CASE WHEN rootpage > 0 AND "
+        "instr(lower(sql), 'strict') THEN EXISTS (SELECT 1 FROM pragma_table_xinfo(t.name, 'temp') "
+        "WHERE hidden = 2) END",
+        &is_in_use));
+  return is_in_use ? TK_FAIL(cx, "the database's schema has changed; run the statement again")
+                   : TK_OK;
 }
 
 tk_status tsql_end_watch(tk_context *cx, sqlite3_stmt *watch, tk_status status) {
   if (watch && status == TK_OK) {
     int code = sqlite3_step(watch);
     if (code == SQLITE_SCHEMA || sqlite3_stmt_status(watch, SQLITE_STMTSTATUS_REPREPARE, 0) > 0)
-      status = TK_FAIL(cx, "the database's schema has changed; run the statement again");
+      status = refuse_freed_schema(cx);
     else
       status = tsql_check(cx, code);
   }
