@@ -14,6 +14,8 @@ enum { MOST_NEWTON_STEPS = 300, MOST_CONJUGATE_STEPS = 1000, MOST_STEP_HALVINGS 
  * search, and none is needed. Below the second, the objective has no digit left to change. */
 #define SMALL_DECREMENT 1e-10
 #define NEGLIGIBLE_DECREMENT 1e-16
+/* Below this, curvatures could underflow, and the start would pass for the optimum. */
+#define LEAST_TOTAL_WEIGHT 1e-100
 
 typedef struct newton_solver {
   tk_objective objective;
@@ -110,6 +112,8 @@ static tk_status fail_as_separable(tk_context *cx) {
 
 static tk_status minimize_objective(tk_context *cx, newton_solver *solver, int *iterations) {
   tk_objective *objective = &solver->objective;
+  if (objective->matrix->total_weight < LEAST_TOTAL_WEIGHT)
+    return TK_FAIL(cx, "the weights of the rows are too small; scale them up, and l2 with them");
   TK_TRY(tk_objective_evaluate(cx, objective, solver->weights, &solver->value, solver->gradient));
   bool squared = objective->loss == TK_SQUARED_LOSS, may_diverge = !squared && objective->l2 == 0;
   double first_value = solver->value, last_decrement = INFINITY;

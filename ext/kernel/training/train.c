@@ -45,6 +45,9 @@ static tk_status solve_training_run(tk_context *cx, tk_trainer *trainer, tk_trai
       tk_encoder_open(cx, &run->encoder, tk_buffer_text(&run->fit), trainer->fitting->tokenizers));
   TK_TRY(
       tk_array_resize(cx, &run->class_totals, class_total_count(trainer), sizeof(tk_class_total)));
+  if (run->encoder.fit.header->width == 0)
+    return TK_FAIL(cx, "the spec gives no feature to learn from; * leaves out columns that are "
+                       "empty, constant or identifiers");
   TK_TRY(tk_pass_to_matrix(cx, trainer, run));
   tk_status status = weigh_classes(cx, trainer, run, &factors);
   if (status == TK_OK)
