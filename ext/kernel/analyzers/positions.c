@@ -90,6 +90,7 @@ static tk_status merge_sparse_positions(tk_context *cx, tk_positions *positions,
     if (from.count == 0)
       break;
     TK_TRY(number_coordinates(cx, positions, indices, from.count, numbers, &to));
+    assert(to.count > 0 && to.count <= from.count);
     from.count = to.count;
     next = sources[to.count - 1] + (size_t)1;
     TK_TRY(tk_position_moments_merge(cx, &positions->moments, &to, &other->moments, &from));
