@@ -24,7 +24,8 @@ emcc -r -O2 -DNDEBUG -DSQLITE_CORE -DTK_NO_THREADS -fno-math-errno ${CFLAGS:-} \
 
 made=$sqlite/ext/wasm/jswasm
 rm -f "$made/sqlite3.js"
-make -s -C "$sqlite/ext/wasm" jswasm/sqlite3.js emcc_opt=-O1 \
+# Debian's Emscripten cannot hand an imported memory to SQLite's API, so the module exports its own.
+EMCC_CFLAGS=-sIMPORTED_MEMORY=0 make -s -C "$sqlite/ext/wasm" jswasm/sqlite3.js emcc_opt=-O1 \
   sqlite3-wasm.c='../../sqlite3-wasm.o ../../tensor.o' >/dev/null
 cp "$made/sqlite3.js" "$made/sqlite3.wasm" NOTICES.md "$output"
 cp examples/browser/*.html examples/browser/*.css examples/browser/*.js "$output"

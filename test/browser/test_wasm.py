@@ -67,8 +67,9 @@ def test_what_32_bits_cannot_hold_is_refused(run, call):
     assert "too big" in run("SELECT " + call.format("tsparse('[4294967296,2]', 7, 1, 2.5)"))
 
 
-def test_rows_past_the_memory_limit_go_to_temporary_storage(run):
+def test_rows_past_the_memory_limit_are_refused(run):
     numbers = ("WITH RECURSIVE n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < 90000) "
                "SELECT i % 60000 FROM n")
-    rows = run("SELECT tensor_memory_limit(300000)", f"SELECT count(*) FROM tdedup('{numbers}')")
-    assert rows == [[300000], [60000]]
+    count = f"SELECT count(*) FROM tdedup('{numbers}')"
+    assert run(count) == [[60000]]
+    assert "rules out a temporary file" in run("SELECT tensor_memory_limit(300000)", count)
