@@ -80,7 +80,7 @@ static inline void tk_context_init(tk_context *cx, const tk_host *host) {
   cx->message[0] = '\0';
 }
 
-#ifdef __MINGW32__
+#if defined(__MINGW32__) && !defined(__clang__)
 #define TK_PRINTF(text, first) __attribute__((cold, format(gnu_printf, text, first)))
 #else
 #define TK_PRINTF(text, first) __attribute__((cold, format(printf, text, first)))

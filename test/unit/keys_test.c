@@ -92,7 +92,7 @@ static void the_sort_is_stable_whatever_bits_differ(void **unused) {
   (void)unused;
   tk_context_init(&cx, tk_libc_host());
   for (size_t round = 0; round < 100; round++) {
-    size_t count = round % 2 ? round : next_random(&state) % SORTED_COUNT;
+    size_t count = round % 2 ? round : (size_t)(next_random(&state) % SORTED_COUNT);
     for (size_t word = 0; word < SORTED_WORDS; word++) {
       uint64_t mask = masks[next_random(&state) % TK_COUNT_OF(masks)];
       for (size_t i = 0; i < count; i++)
