@@ -27,7 +27,7 @@ X[random.random(ROWS) < 0.1, 3] = np.nan
 POSITIVE = np.exp(SCORE / 3)
 BINARY = (SCORE > 1).astype(float)
 THREE = np.digitize(SCORE, [0.5, 2]).astype(float)
-TOWNS = ["Thun", "Bern", "[0, 10)", "a much longer name", "a much longer name too", "7"]
+TOWNS = ["Thun", "Zürich", "[0, 10)", "a much longer name", "a much longer name too", "7"]
 FRAME = pd.DataFrame({
     "size": X[:, 0],
     "town": pd.Categorical.from_codes(np.nan_to_num(X[:, 3], nan=-1).astype(int) % 7 - 1, TOWNS),

@@ -175,10 +175,21 @@ def test_names_of_categories(db):
     signed = [byte - 256 * (byte > 127) for byte in "".join(words).encode()]
     model = db.call("tensor_model", json.dumps(changed(
         {**named({"offsets": ends, "values": signed}), f"{FIRST}/split_indices": [0] * 5,
-         f"{FIRST}/split_conditions/0": 3.5}, width=1)))
+         f"{FIRST}/split_conditions/0": 3.5, "version": [3, 4, 0]}, width=1)))
     given = [" b", "é ", "b", "x", "unseen", 1, "[0, 1)", None]
     assert [db.call("tensor_predict", model, x) for x in given] == [1, 1, 2, 2, 2, 2, 4, 4]
     assert db.one("SELECT tensor_predict(?, tensor('[1]'))", model) == 1
+
+
+def test_names_that_xgboost_garbled_need_a_vector(db):
+    def model(last_byte):
+        names = named({"values": []}, {"offsets": [0, 1, 3], "values": [97, 98, last_byte]})
+        return db.call("tensor_model", json.dumps(changed({**names, "version": [3, 2, 0]})))
+
+    garbled = model(-61)  # what that version writes for "a" and "bé"
+    assert "pass one vector" in db.error("SELECT tensor_predict(?, 0, 'bé')", garbled)
+    assert db.call("tensor_predict", garbled, "[0, 1]") == 1
+    assert db.call("tensor_predict", model(ord("e")), 0, "be") == 1
 
 
 @pytest.mark.parametrize("lists", ['[["a", "b", "c"], ["d"]]', '[["a"]]'])

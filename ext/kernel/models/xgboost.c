@@ -45,6 +45,7 @@ tk_status tk_xgboost_count(tk_context *cx, tk_draft *draft, tk_item item, int64_
 typedef struct xgboost_rules {
   bool bounds_probability; /* base_score is kept from 0 and 1, which constant labels give */
   bool sorts_quantiles;
+  bool keeps_utf8; /* else the names of categories may be cut by characters, not by bytes */
 } xgboost_rules;
 
 static tk_status read_xgboost_version(tk_context *cx, tk_draft *draft, tk_item item,
@@ -56,8 +57,9 @@ static tk_status read_xgboost_version(tk_context *cx, tk_draft *draft, tk_item i
       !tk_is_position(parts[1], 1000) || !tk_is_position(parts[2], 1000))
     return TK_FAIL(cx, "expected three numbers in version");
   int release = 1000 * (int)parts[0] + (int)parts[1];
-  *rules =
-      (xgboost_rules){.bounds_probability = release >= 3002, .sorts_quantiles = release >= 3003};
+  *rules = (xgboost_rules){.bounds_probability = release >= 3002,
+                           .sorts_quantiles = release >= 3003,
+                           .keeps_utf8 = release >= 3004};
   char origin[48];
   (void)snprintf(origin, sizeof origin, "XGBoost %d.%d.%d", (int)parts[0], (int)parts[1],
                  (int)parts[2]);
@@ -191,9 +193,6 @@ static tk_status add_xgboost_words(tk_context *cx, tk_draft *draft, uint32_t fea
     tk_text name = {(const char *)bytes + (size_t)ends[i - 1], (size_t)(ends[i] - ends[i - 1])};
     TK_TRY(tk_draft_add_category(cx, draft, feature, (uint32_t)(i - 1), tk_string(name)));
   }
-  /* Offsets that count characters cut the names in the wrong places. */
-  if (count > 0 && ends[count - 1] != (double)size)
-    draft->header.flags |= TK_MODEL_CODES_ONLY;
   return TK_OK;
 }
 
@@ -231,6 +230,16 @@ tk_status tk_read_xgboost_categories(tk_context *cx, tk_draft *draft, tk_item ca
   }
 }
 
+static bool xgboost_categories_are_ascii(const tk_draft *draft) {
+  for (size_t i = 0; i < tk_list_builder_count(&draft->category_names); i++) {
+    tk_text name = tk_list_builder_item(&draft->category_names, i).text;
+    for (size_t k = 0; k < name.size; k++)
+      if ((uint8_t)name.bytes[k] > 127)
+        return false;
+  }
+  return true;
+}
+
 tk_status tk_read_xgboost(tk_context *cx, tk_draft *draft, tk_item learner, tk_item version) {
   enum { PARAMETERS, OBJECTIVE, BOOSTER, ATTRIBUTES, NAMES, MEMBER_COUNT };
   static const char *const keys[] = {"learner_model_param", "objective",     "gradient_booster",
@@ -244,5 +253,8 @@ tk_status tk_read_xgboost(tk_context *cx, tk_draft *draft, tk_item learner, tk_i
     draft->header.link = TK_LINK_IDENTITY;
   TK_TRY(read_xgboost_attributes(cx, draft, members[ATTRIBUTES]));
   TK_TRY(read_xgboost_names(cx, draft, members[NAMES]));
-  return tk_read_xgboost_trees(cx, draft, members[BOOSTER]);
+  TK_TRY(tk_read_xgboost_trees(cx, draft, members[BOOSTER]));
+  if (!rules.keeps_utf8 && !xgboost_categories_are_ascii(draft))
+    draft->header.flags |= TK_MODEL_CODES_ONLY;
+  return TK_OK;
 }

@@ -1,6 +1,6 @@
 -- Small models of two features, in each format and in the stored form.
 INSERT INTO corpus SELECT 'xgboost', column1 FROM (VALUES
-  ('{"version":[3, 1, 0], "learner":{"feature_names":["x", "word"],
+  ('{"version":[3, 4, 0], "learner":{"feature_names":["x", "word"],
   "objective":{"name":"binary:logistic"}, "learner_model_param":{"num_feature":"2",
   "base_score":"[5E-1]"}, "gradient_booster":{"name":"gbtree",
   "model":{"trees":[{"left_children":[1, 3, -1, -1, -1], "right_children":[4, 2, -1, -1, -1],
