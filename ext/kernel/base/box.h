@@ -25,7 +25,7 @@ static inline size_t tk_box_size(const tk_box *box) {
  * that is outside, and gives how many came before it. The box has under 2^32 points. */
 TK_INLINE size_t tk_box_number_points(const tk_box *box, const tk_i64 *const *axes, size_t stride,
                                       size_t count, uint32_t *restrict numbers) {
-  assert(tk_box_size(box) <= UINT32_MAX);
+  assert(box->rank >= 0 && tk_box_size(box) <= UINT32_MAX);
   if (box->rank == 0)
     memset(numbers, 0, count * sizeof *numbers);
   for (int axis = 0; axis < box->rank; axis++) {
