@@ -165,6 +165,19 @@ def test_logistic_regression_keeps_its_classes(db, models, table, classes):
     assert served(db, model, "predicted_class").tolist() == estimator.predict(x).tolist()
 
 
+@pytest.mark.parametrize("intercept", [-900, -40, 25, 40, 900])
+def test_a_classifier_with_a_large_intercept(db, models, intercept):
+    estimator = linear_model.LogisticRegression().fit([[0], [1]], [0, 1])
+    estimator.coef_[:], estimator.intercept_[:] = 1, intercept
+    found = db.call("tensor_predict", models.from_estimator(db, estimator), 1 - intercept)
+    assert found == pytest.approx(estimator.predict_proba([[1 - intercept]])[0, 1])
+
+    other = linear_model.SGDClassifier(loss="modified_huber").fit([[0], [1]], [0, 1])
+    other.coef_[:], other.intercept_[:] = 1, intercept
+    with pytest.raises(ValueError, match="by the link logistic"):
+        models.from_estimator(db, other)
+
+
 def test_what_would_not_predict_alike_is_refused(db, models, table):
     x, y, _ = models.training_data(db, "s", fit_of(db, DENSE))
     classes = np.digitize(y, [3, 5])

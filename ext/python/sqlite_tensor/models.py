@@ -167,12 +167,15 @@ def _find_link(estimator: Any, coef: NDArray[Any], intercept: NDArray[Any]) -> s
     # Each feature moves a margin a little, whatever its scale.
     reach = np.abs(coef).max(axis=0) * math.sqrt(coef.shape[1])
     rows = np.random.default_rng(0).normal(size=(8, len(reach))) / np.where(reach > 0, reach, 1)
+    if hasattr(estimator, "classes_"):
+        # Far from the boundary every link gives 0 or 1, and 1 - p has lost its digits.
+        rows -= np.linalg.lstsq(coef, intercept, rcond=1e-6)[0]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of the columns' names, and of overflow
         theirs = np.reshape(predict(rows), (len(rows), -1))
         for link, function in links.items():
             ours = function(rows @ coef.T + intercept)
-            if ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=1e-6, atol=0):
+            if ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=1e-6, atol=1e-12):
                 return link
     raise ValueError(
         f"this {type(estimator).__name__} does not predict by the link {' or '.join(links)}"
