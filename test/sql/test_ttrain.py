@@ -149,6 +149,16 @@ def test_the_optimum_is_reached_at_any_scale(db, labels, scale, offset, l2):
     np.testing.assert_allclose(predictions(db, model), expected, atol=1e-6)
 
 
+@pytest.mark.parametrize("labels, its_class", [("two", "yes"), ("three", "top")])
+@pytest.mark.parametrize("outlier", [-1e9, -1e12, -1e15])
+def test_an_outlier_that_is_certain_of_its_class_changes_nothing(db, labels, its_class, outlier):
+    y, _ = fill(db, labels)
+    source = f"SELECT 0 AS a, {outlier} AS b, '{its_class}' AS y UNION ALL SELECT a, b, y FROM s"
+    model = train(db, None, "y label, a number, b number", source)["model"]
+    expected = optimum(features(db, model), y, 1)
+    np.testing.assert_allclose(predictions(db, model), expected, atol=1e-6)
+
+
 @pytest.mark.parametrize("labels", LABELS)
 def test_no_penalty_with_sorted_rows_and_columns_that_repeat_others(db, labels):
     fill(db, labels, 20_000)

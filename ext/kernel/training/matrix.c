@@ -3,7 +3,7 @@
  * Arranging writes the rows a second time, to make the solver's problem well conditioned. A feature
  * that every row stores is centered: a timestamp, say, differs from a constant only in digits that
  * its square would lose. The intercept has no penalty, so this changes nothing but the intercept.
- */
+ * The center is the value nearest 0. A mean would follow an outlier, and swamp the other values. */
 #include "matrix.h"
 
 typedef struct matrix_header {
@@ -44,8 +44,9 @@ tk_status tk_matrix_add(tk_context *cx, tk_matrix *matrix, const tk_feature *fea
   for (size_t i = 0; i < count; i++) {
     slots.values[i] = features[i].value;
     slots.columns[i] = (uint32_t)features[i].position;
-    about[features[i].position].rows++;
-    about[features[i].position].center += features[i].value;
+    tk_matrix_feature *feature = &about[features[i].position];
+    if (feature->rows++ == 0 || fabs(slots.values[i]) < fabs(feature->center))
+      feature->center = slots.values[i];
   }
   matrix->rows++;
   return TK_OK;
@@ -112,7 +113,7 @@ static void number_columns(tk_matrix *matrix, size_t most_leading) {
     spare -= takes_spare;
     bool leads = takes_spare || about[i].rows >= threshold;
     about[i].column = (uint32_t)(leads ? next_leading++ : next_other++);
-    about[i].center = about[i].rows == matrix->rows ? about[i].center / (double)matrix->rows : 0;
+    about[i].center = about[i].rows == matrix->rows ? about[i].center : 0;
   }
   assert(next_leading == matrix->leading_columns);
 }

@@ -32,7 +32,7 @@ typedef struct tk_matrix {
 
 typedef struct tk_matrix_feature {
   int64_t rows;  /* that store it */
-  double center; /* which has been taken off its values; their sum until then */
+  double center; /* which arranging takes off its values */
   uint32_t column;
 } tk_matrix_feature;
 

@@ -105,6 +105,17 @@ static tk_status take_newton_step(tk_context *cx, newton_solver *solver, double 
   return TK_FAIL(cx, "training did not converge: no step lowers the loss; try a larger l2");
 }
 
+/* An outlier that is nearly certain of its class can hold nearly all of a weight's curvature. Steps
+ * then promise next to nothing, however far the optimum is, until that curvature has faded. It
+ * fades by a factor of e in a step, where near an optimum it stays. Before the step, the curvature
+ * along it was the decrement. */
+static tk_status check_curvature_fades(tk_context *cx, newton_solver *solver, double decrement,
+                                       bool *fades) {
+  TK_TRY(tk_objective_multiply(cx, &solver->objective, solver->step, solver->scratch));
+  *fades = newton_dot(solver, solver->step, solver->scratch) < 0.9 * decrement;
+  return TK_OK;
+}
+
 static tk_status fail_as_separable(tk_context *cx) {
   return TK_FAIL(cx, "training did not converge: the features tell some rows' classes for certain, "
                      "so the weights grow without end; set l2 above 0");
@@ -117,13 +128,15 @@ static tk_status minimize_objective(tk_context *cx, newton_solver *solver, int *
   TK_TRY(tk_objective_evaluate(cx, objective, solver->weights, &solver->value, solver->gradient));
   bool squared = objective->loss == TK_SQUARED_LOSS, may_diverge = !squared && objective->l2 == 0;
   double first_value = solver->value, last_decrement = INFINITY;
+  bool was_small = false, fades = false;
   for (*iterations = 0; *iterations < MOST_NEWTON_STEPS; ++*iterations) {
     /* A perfect regression has an objective of 0, which is nothing to measure against. */
     double scale = solver->value + (squared ? 1e-8 * first_value : 0);
     double tolerance = squared ? 1e-8 : fmax(fmin(last_decrement / scale, 1e-2), 1e-6);
+    double negligible = fades ? 0 : NEGLIGIBLE_DECREMENT * scale;
     bool solved;
     TK_TRY(refresh_preconditioner(cx, solver));
-    TK_TRY(find_newton_step(cx, solver, tolerance, NEGLIGIBLE_DECREMENT / 10 * scale, &solved));
+    TK_TRY(find_newton_step(cx, solver, tolerance, negligible / 10, &solved));
     double decrement = -newton_dot(solver, solver->gradient, solver->step);
     if (!isfinite(decrement + scale))
       return TK_FAIL(cx, "training overflowed: the labels, the weights or l2 are too large");
@@ -132,9 +145,13 @@ static tk_status minimize_objective(tk_context *cx, newton_solver *solver, int *
     bool stalled = solved && small && decrement > last_decrement / 4;
     if (may_diverge && (stalled || solver->value < SMALL_DECREMENT * first_value))
       return fail_as_separable(cx);
-    if (stalled || (solved && decrement <= NEGLIGIBLE_DECREMENT * scale))
+    if ((stalled && was_small && !fades) || (solved && decrement <= negligible))
       return TK_OK;
     TK_TRY(take_newton_step(cx, solver, decrement, small ? SMALL_DECREMENT * scale : 0));
+    fades = false;
+    if (small && !squared && !may_diverge)
+      TK_TRY(check_curvature_fades(cx, solver, decrement, &fades));
+    was_small = small;
     last_decrement = decrement;
   }
   return TK_FAIL(cx, "training did not converge in %d iterations; try a larger l2",
