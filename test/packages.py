@@ -91,6 +91,6 @@ def libraries_needed(file):
 
 
 def assert_needs_only_an_old_glibc(file):
-    assert libraries_needed(file) <= {"c", "m", "pthread"}
+    assert libraries_needed(file) <= {"c", "m", "pthread", "dl"}  # all parts of glibc
     versions = re.findall(r"GLIBC_2\.(\d+)", sh(f"objdump -p {file}", "/"))
     assert max(map(int, versions)) <= 28
