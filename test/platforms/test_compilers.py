@@ -26,5 +26,6 @@ def test_the_amalgamation_never_fuses(compiler):
 
 
 def test_mingw(tmp_path):
-    sh(f"x86_64-w64-mingw32-gcc {WARNINGS} -I. -shared -o {tmp_path}/a.dll sqlite_tensor.c", SOURCES)
+    sh(f"x86_64-w64-mingw32-gcc {WARNINGS} -I. -shared -o {tmp_path}/a.dll sqlite_tensor.c",
+       SOURCES)
     assert "sqlite3_tensor_init" in sh("x86_64-w64-mingw32-objdump -p a.dll", tmp_path)

@@ -53,7 +53,8 @@ def test_topk_matches_a_stable_sort(db, dtype):
         if stored is not None and array.ndim > 1:
             continue
         positions = range(array.shape[-1]) if stored is None else np.flatnonzero(stored).tolist()
-        orders = [best_first(line, positions) for line in array.reshape(-1, array.shape[-1]).tolist()]
+        orders = [best_first(line, positions)
+                  for line in array.reshape(-1, array.shape[-1]).tolist()]
         for k in [0, 1, 3, 20, 299, 2**63 - 1]:
             result = Decoded(db.call("tensor_topk", encode(array, stored), k))
             assert result.shape == (*array.shape[:-1], min(k, len(positions)))

@@ -25,7 +25,8 @@ def test_it_is_the_rowid_in_the_source(db, columns, rowid, keep, pick):
 def test_it_is_no_part_of_the_default_key(db):
     db.fill("t(k)", [("a",), ("a",), ("b",)])
     db.execute("CREATE VIRTUAL TABLE d USING tdedup(t, source_rowid='its id')")
-    assert db.rows('SELECT *, typeof("its id") FROM d') == [("a", 1, "integer"), ("b", 3, "integer")]
+    assert db.rows('SELECT *, typeof("its id") FROM d') == [
+        ("a", 1, "integer"), ("b", 3, "integer")]
 
 
 @pytest.mark.parametrize("arguments, cause", [
@@ -40,5 +41,6 @@ def test_it_is_no_part_of_the_default_key(db):
 ])
 def test_refusals(db, arguments, cause):
     db.executescript("""CREATE TABLE t(k); CREATE VIEW v AS SELECT k FROM t;
-        CREATE TABLE keyed(k PRIMARY KEY) WITHOUT ROWID; CREATE TABLE hidden(rowid, _rowid_, oid)""")
+        CREATE TABLE keyed(k PRIMARY KEY) WITHOUT ROWID;
+        CREATE TABLE hidden(rowid, _rowid_, oid)""")
     assert cause in db.error(f"CREATE VIRTUAL TABLE temp.d USING tdedup({arguments})")
