@@ -13,6 +13,7 @@ typedef struct worker {
   pthread_t thread;
   const fixture *made;
   const script_list *scripts;
+  const char *setting;
   outcome outcomes[MOST_SCRIPTS];
 } worker;
 
@@ -22,7 +23,8 @@ static void *run_scripts(void *argument) {
     sqlite3 *db = fixture_open(self->made);
     if (!db)
       abort();
-    run_script(self->made, db, "SELECT tensor_memory_limit(20000); PRAGMA threads = 2");
+    run_script(self->made, db, "PRAGMA threads = 2");
+    run_script(self->made, db, self->setting);
     self->outcomes[i] = run_script(self->made, db, self->scripts->lines[i]);
     sqlite3_close(db);
   }
@@ -37,8 +39,10 @@ static void threads_agree(void **state) {
   if (strcmp(*state, "faults/tables") == 0) /* which change nothing, and so can share a file */
     fixture_store(&made);
   read_scripts(*state, &scripts);
+  const char *setting = strcmp(*state, "faults/spills") == 0 ? "SELECT tensor_memory_limit(20000)"
+                                                             : "SELECT tensor_memory_limit(40000)";
   for (worker *next = workers; next < workers + THREADS; next++) {
-    *next = (worker){.made = &made, .scripts = &scripts};
+    *next = (worker){.made = &made, .scripts = &scripts, .setting = setting};
     assert_int_equal(pthread_create(&next->thread, NULL, run_scripts, next), 0);
   }
   for (worker *next = workers; next < workers + THREADS; next++)

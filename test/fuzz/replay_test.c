@@ -31,7 +31,8 @@ static void replay(void **state) {
   sqlite3_prepare_v2(db, "SELECT input FROM corpus WHERE target = ?", -1, &inputs, NULL);
   sqlite3_bind_text(inputs, 1, *state, -1, SQLITE_STATIC);
   while (sqlite3_step(inputs) == SQLITE_ROW) {
-    const unsigned char *input = sqlite3_column_blob(inputs, 0);
+    /* As a BLOB, an empty input would be a null pointer. */
+    const unsigned char *input = sqlite3_column_text(inputs, 0);
     size_t size = (size_t)sqlite3_column_bytes(inputs, 0);
     accepted += run_copy(running, input, size, 0, 0);
     for (size_t i = 0; i < size; i++) {
