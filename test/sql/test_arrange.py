@@ -151,7 +151,7 @@ def test_unique_floats_and_many_long_texts(db):
     assert db.call("tensor_unique", floats) == encode(np.array([-0.0, np.nan, np.inf, 1e300]))
     texts = np.array(["x" * 500 + str(i) for i in range(300)], dtype=object)
     assert db.call("tensor_unique", encode(np.repeat(texts, 3))) == encode(texts)
-    assert db.call("tensor_unique", 5) == encode(np.array([5]))
+    assert db.call("tensor_unique", 5) == encode(np.array([5], np.int64))
 
 
 @settings(max_examples=200)
