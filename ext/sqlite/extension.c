@@ -28,21 +28,7 @@ static int (*const registrars[])(tsql_connection *) = {
     tsql_register_similarity,
 };
 
-#ifdef SQLITE_CORE
-
-static int adopt_host(const sqlite3_api_routines *api, char **error) {
-  (void)api;
-  if (sqlite3_libversion_number() >= OLDEST_HOST)
-    return SQLITE_OK;
-  if (error)
-    *error = sqlite3_mprintf(OLD_HOST_ERROR, sqlite3_libversion());
-  return SQLITE_ERROR;
-}
-
-static void stay_loaded(void) {}
-
-#else
-
+#ifndef SQLITE_CORE
 /* This library reaches SQLite through one pointer, although a process can hold several copies of
  * SQLite. The first to load it keeps it. */
 static bool is_our_host(const sqlite3_api_routines *api) {
@@ -54,8 +40,17 @@ static bool is_our_host(const sqlite3_api_routines *api) {
   atomic_flag_clear(&lock);
   return sqlite3_api == api;
 }
+#endif
 
 static int adopt_host(const sqlite3_api_routines *api, char **error) {
+#ifdef SQLITE_CORE
+  (void)api;
+  if (sqlite3_libversion_number() >= OLDEST_HOST)
+    return SQLITE_OK;
+  if (error)
+    *error = sqlite3_mprintf(OLD_HOST_ERROR, sqlite3_libversion());
+  return SQLITE_ERROR;
+#else
   if (!api)
     return SQLITE_MISUSE;
   const char *refusal = NULL;
@@ -69,12 +64,15 @@ static int adopt_host(const sqlite3_api_routines *api, char **error) {
   if (refusal && error)
     *error = api->mprintf(refusal, api->libversion());
   return refusal ? SQLITE_ERROR : SQLITE_OK;
+#endif
 }
 
 /* After a failure SQLite unloads the library, but keeps what was registered, and calls it. It
  * cannot be taken back while a statement is open or memory is short, so the library has to stay. */
 static void stay_loaded(void) {
-#ifdef _WIN32
+#if defined(SQLITE_CORE)
+  /* It is a part of the program. */
+#elif defined(_WIN32)
   HMODULE library;
   GetModuleHandleExA(GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS,
                      (const char *)registrars, &library);
@@ -84,8 +82,6 @@ static void stay_loaded(void) {
     (void)dlopen(library.dli_fname, RTLD_NOW | RTLD_NOLOAD);
 #endif
 }
-
-#endif
 
 static int register_names(sqlite3 *db, char **error) {
   tsql_connection *connection = tsql_connection_find_loaded(db);

@@ -6,7 +6,7 @@ import datasets
 import queries
 from goals import Faster, Within
 from model import Column, Contender, Goal, Setting, Trial, Workload, require
-from queries import ours, scan
+from queries import ours, stock
 from sql_workloads import CENSUS_CATEGORIES, CENSUS_NUMBERS
 
 IN_MEMORY = "scikit-learn from memory"
@@ -33,8 +33,11 @@ def _stored_fit(words: int, *goals: Goal) -> Workload:
              CREATE TEMP TABLE kept AS
              SELECT fit FROM tfit('SELECT tok FROM lexicon LIMIT {words}', 'tok onehot');
              CREATE TEMP VIEW encoded AS
-             SELECT * FROM tapply('probes', (SELECT fit FROM kept));"""),
-        scan("SELECT count(tok) FROM probes"),
+             SELECT * FROM tapply('probes', (SELECT fit FROM kept));""",
+             check="SELECT count(*) FROM encoded WHERE tensor_sum(features) = 1"),
+        stock("SELECT count(*) FROM probes JOIN known USING (tok)", setup=f"""
+              CREATE TEMP TABLE known(tok TEXT PRIMARY KEY) WITHOUT ROWID;
+              INSERT INTO known SELECT tok FROM lexicon LIMIT {words};"""),
     ], goals)
 
 

@@ -5,9 +5,9 @@ from numpy.random import Generator
 
 from datasets import MILLION, Dataset, Rows, _rows, _words
 from goals import Faster, Memory
-from model import MIB, Workload
+from model import MIB, Column, Workload
 from peers import duckdb
-from queries import ours
+from queries import Query, ours
 
 
 def _orders(random: Generator, rows: int) -> Rows:
@@ -27,6 +27,10 @@ ORDERS = Dataset(
     2 * MILLION, _orders,
 )
 LIMIT = 64
+# It does a small share of the work, and is here to give a second answer.
+ROW_COUNTS = Query(
+    "SELECT name, (SELECT count(*) FROM orders) FROM pragma_table_info('orders')",
+).contender("counting the rows alone", Column.STOCK)
 
 WORKLOADS = [
     Workload("tprofile", "`tprofile` of 2,000,000 rows of 8 columns, beside `SUMMARIZE`", ORDERS, [
@@ -34,10 +38,12 @@ WORKLOADS = [
              check="SELECT name, rows FROM tprofile('orders')"),
         *duckdb("SELECT column_name, count FROM (SUMMARIZE orders) "
                 "WHERE hash(min, max, approx_unique, avg, std, q25, q50, q75) <> 0"),
+        ROW_COUNTS,
     ], [Faster(1, "DuckDB own file, 1 thread")]),
     Workload("tprofile-10x", f"`tprofile` of 20,000,000 such rows, limit of {LIMIT} MiB",
              ORDERS.times(10), [
-                 ours("SELECT * FROM tprofile('orders')",
+                 ours("SELECT name, rows FROM tprofile('orders')",
                       setup=f"SELECT tensor_memory_limit({LIMIT * MIB});"),
+                 ROW_COUNTS,
              ], [Memory(LIMIT)]),
 ]
