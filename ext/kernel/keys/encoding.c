@@ -66,13 +66,6 @@ tk_status tk_key_add_any_value(tk_context *cx, tk_key_batch *batch, const tk_val
   return text && !last ? add_escaped_text(cx, batch, value->text) : TK_OK;
 }
 
-tk_status tk_key_add_any_columns(tk_context *cx, tk_key_batch *batch, const tk_value *row,
-                                 const int *columns, int count) {
-  for (int i = 0; i < count; i++)
-    TK_TRY(tk_key_add_value(cx, batch, &row[columns[i]], i == count - 1));
-  return count > 0 ? TK_OK : tk_key_add_bytes(cx, batch, tk_text_of(""));
-}
-
 tk_status tk_key_batch_of_rows(tk_context *cx, tk_key_batch *batch, tk_key_columns key,
                                size_t start, size_t end) {
   tk_key_batch_clear(batch);

@@ -68,25 +68,6 @@ TK_INLINE tk_status tk_key_add_value(tk_context *cx, tk_key_batch *batch, const 
   return TK_OK;
 }
 
-tk_status tk_key_add_any_columns(tk_context *cx, tk_key_batch *batch, const tk_value *row,
-                                 const int *columns, int count);
-
-/* Adds the values at `columns` of a row, as all the parts of a key. There may be none. */
-TK_INLINE tk_status tk_key_add_columns(tk_context *cx, tk_key_batch *batch, const tk_value *row,
-                                       const int *columns, int count) {
-  if (batch->bytes.size + 9 * (size_t)count + TK_KEY_SLACK > batch->bytes.capacity)
-    return tk_key_add_any_columns(cx, batch, row, columns, count);
-  uint8_t *start = batch->bytes.data;
-  uint8_t *at = start + batch->bytes.size;
-  for (int i = 0; i < count; i++) {
-    if (row[columns[i]].type != TK_INTEGER)
-      return tk_key_add_any_columns(cx, batch, row, columns, count);
-    at = tk_put_key_integer(at, row[columns[i]].integer);
-  }
-  batch->bytes.size = (size_t)(at - start);
-  return TK_OK;
-}
-
 /* The key of a row: its values in these columns, of which there may be none. */
 typedef struct tk_key_columns {
   const tk_chunk *chunk;
