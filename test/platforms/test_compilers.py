@@ -19,10 +19,14 @@ def test_distcheck():
 
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="it reads x86-64 assembly")
 @pytest.mark.parametrize("compiler", ["gcc -ffp-contract=fast", "clang -ffp-contract=on"])
-def test_the_amalgamation_never_fuses(compiler):
-    command = f"{compiler} {WARNINGS} -O2 -march=haswell -DTK_HAVE_SLEEF -S -o - sqlite_tensor.c"
-    assembly = sh(command, SOURCES)
-    assert "vmulsd" in assembly and not re.findall(r"\bvfn?m(?:add|sub)\w+", assembly)
+def test_the_amalgamation_fuses_only_where_it_asks_to(compiler):
+    flags = "-O2 -fno-inline -march=haswell -DTK_HAVE_SLEEF"
+    assembly = sh(f"{compiler} {WARNINGS} {flags} -S -o - sqlite_tensor.c", SOURCES)
+    _, *parts = re.split(r"^(\w+)[\w.]*:", assembly, flags=re.MULTILINE)
+    fusing = {name for name, code in zip(parts[::2], parts[1::2])
+              if re.search(r"\bvfn?m(add|sub)", code)}
+    # These fuse products that are exact, or that only decide what to compute exactly.
+    assert {re.sub(r"_\d.*", "", name) for name in fusing} == {"exact_product", "rough_product"}
 
 
 def test_mingw(tmp_path):
