@@ -121,7 +121,7 @@ need_javascript_linters() {
 
 need_i686_python() {
   tool i686 from_debian_i386 sqlite3 python3-pytest-xdist python3-hypothesis python3-mpmath \
-    python3-pandas python3-sklearn
+    python3-pandas python3-sklearn libxxhash0
   i686=$TENSOR_TOOLS/i686/root
 }
 

@@ -86,7 +86,10 @@ def _axis(axis):
 
 def encode(array, stored=None, axes=None):
     """An array's BLOB. `stored` is a mask that makes it sparse; `axes` is as tensor_label's."""
+    is_typed = hasattr(array, "dtype")
     array = np.asarray(array)
+    if array.dtype.kind == "i" and not is_typed:  # a 32-bit NumPy would choose int32
+        array = array.astype("int64")
     dtype = "text" if array.dtype.kind in "UO" else array.dtype.name
     flags = (stored is not None) | bool(axes) << 1
     blob = SIGNATURE + bytes([1, DTYPES.index(dtype), flags, array.ndim])

@@ -218,7 +218,8 @@ def test_matmul_accumulates_in_float64_and_skips_absent_entries(db):
 def test_long_copies(db):
     x = np.arange(140000, dtype="int32").reshape(70000, 2)
     assert db.call("tensor_transpose", encode(x)) == encode(x.T)
-    assert db.call("tensor_concat", 0, encode(x), "[[1,2]]") == encode(np.vstack([x, [[1, 2]]]))
+    longer = np.vstack([x, np.int64([[1, 2]])])
+    assert db.call("tensor_concat", 0, encode(x), "[[1,2]]") == encode(longer)
 
 
 def test_many_labels(db):

@@ -254,7 +254,7 @@ def test_a_write_between_two_rows_hands_over_to_sql(db, journal, commits):
 def test_sql_goes_on_after_the_right_rowid(db, page_size, longest):
     """Chunks end after a leaf, within one that has too many rows, and before a long record."""
     chance = random.Random(longest)
-    rowids = sorted(chance.sample(range(-2**61, 2**61), 9000))
+    rowids = sorted(chance.randrange(-2**61, 2**61) for _ in range(9000))
     db.executescript(f"""PRAGMA page_size = {page_size}; CREATE TABLE log(x); CREATE TABLE t(n, v);
         CREATE VIRTUAL TABLE temp.d USING tdedup(t, window=1); BEGIN""")
     db.executemany("INSERT INTO t(rowid, n, v) VALUES (?, ?, zeroblob(?))",

@@ -38,6 +38,8 @@ def draw(rng):
 def reference(op, array, axes, keep_dims):
     options = {"axis": tuple(axes), "keepdims": keep_dims}
     wide = array.astype("float64") if array.dtype.kind == "f" or op == "logsumexp" else array
+    if op in ("sum", "prod") and array.dtype.kind != "f":
+        options["dtype"] = "int64"
     with np.errstate(all="ignore"):
         result = np.asarray((logsumexp if op == "logsumexp" else getattr(np, op))(wide, **options))
     return result.astype(array.dtype) if array.dtype.kind == result.dtype.kind == "f" else result
@@ -152,8 +154,9 @@ def test_logsumexp_is_stable(db, x, expected):
 ])
 def test_over_nothing(db, op, identity):
     x = encode(np.zeros((2, 0, 3), "int32"))
-    assert db.call(f"tensor_{op}", x, 1) == encode(np.full((2, 3), identity))
-    assert db.call(f"tensor_{op}", x, 0) == encode(np.full((0, 3), identity))
+    dtype = {int: "int64", float: "float64", bool: "bool"}[type(identity)]
+    assert db.call(f"tensor_{op}", x, 1) == encode(np.full((2, 3), identity, dtype))
+    assert db.call(f"tensor_{op}", x, 0) == encode(np.full((0, 3), identity, dtype))
 
 
 @pytest.mark.parametrize("stored", [None, np.ones((2, 2, 2), bool)])

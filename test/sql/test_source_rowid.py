@@ -14,7 +14,7 @@ def test_it_is_the_rowid_in_the_source(db, columns, rowid, keep, pick):
     db.execute(f"CREATE TABLE t({columns})")
     db.executemany(f"INSERT INTO t({rowid}, k, v) VALUES (?, ?, ?)", [
         (key, chance.randrange(500), chance.random())
-        for key in chance.sample(range(-10**12, 10**12), 3000)])
+        for key in {chance.randrange(-10**12, 10**12) for _ in range(3000)}])
     db.execute(f"CREATE VIRTUAL TABLE d USING tdedup(t, key=k, keep={keep}, source_rowid=origin)")
     wanted = db.rows(f"SELECT {pick}({rowid}), k, v FROM t GROUP BY k ORDER BY 1")
     assert db.rows("SELECT origin, k, v FROM d") == wanted

@@ -30,7 +30,7 @@ def test_parts(sample):
     array, stored = sample
     x = encode(array, stored)
     assert DB.call("tensor_sparse", x) == x
-    assert DB.call("tensor_indices", x) == encode(np.argwhere(stored))
+    assert DB.call("tensor_indices", x) == encode(np.argwhere(stored).astype("int64"))
     assert DB.call("tensor_values", x) == encode(array[stored])
     array[~stored] = zero(array)
     assert DB.call("tensor_dense", x) == DB.call("tensor_dense", encode(array)) == encode(array)

@@ -71,9 +71,9 @@ def test_floats_take_the_fewest_digits(dtype):
 def test_common_numbers_are_written_as_python_writes_them():
     rng = np.random.default_rng(2)
     integers = rng.integers(-2**63, 2**63, 8000) >> rng.integers(0, 64, 8000)
-    tens = 10 ** np.arange(19)
+    tens = 10 ** np.arange(19, dtype="int64")
     decimals = integers / 10.0 ** rng.integers(-8, 30, 8000)
-    halves = np.ldexp(integers, rng.integers(-60, 20, 8000))
+    halves = np.ldexp(integers, rng.integers(-60, 20, 8000, "int32"))
     for array in [integers, tens, tens - 1, tens * 1.0, decimals, halves]:
         assert as_json(encode(array))[1:-1].split(",") == list(map(repr, array.tolist()))
     singles = np.append(decimals, halves).astype("float32")
