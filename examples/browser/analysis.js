@@ -2,6 +2,8 @@
 import { readCsv } from "./csv.js";
 
 const FEWEST_ROWS = 10;
+// The first would hide the row's number, and a view renames the others.
+const RESERVED_NAMES = ["_rowid_", "true", "false"];
 // A fifth of the rows. Multiples of the golden ratio spread them evenly, yet with no period that a
 // file could share.
 const IS_HELD_OUT = "_rowid_ * 2654435769 % 4294967296 < 4294967296 / 5";
@@ -28,7 +30,7 @@ export class Analysis {
   /** Imports a file, every cell as text, and gives its profile.
    * @param {File} file */
   async open(file) {
-    const { names, rows } = readCsv(await file.arrayBuffer(), ["_rowid_"]);
+    const { names, rows } = readCsv(await file.arrayBuffer(), RESERVED_NAMES);
     this.db.exec(`
       CREATE TABLE data(${names.map((name) => `${quote(name)} TEXT`)});
       CREATE VIEW training AS SELECT * FROM data WHERE NOT (${IS_HELD_OUT});

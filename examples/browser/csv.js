@@ -12,13 +12,6 @@ function decode(bytes) {
   }
 }
 
-/** The one that the header has most of, outside quotes.
- * @param {string} text */
-function separatorOf(text) {
-  const header = text.match(/[^\s](?:[^\r\n])*/)?.[0].replace(/"[^"]*"/g, "") ?? "";
-  return [",", ";", "\t"].reduce((a, b) => (header.split(b).length > header.split(a).length ? b : a));
-}
-
 /** @param {string} text
  * @param {number} at
  * @param {string} problem */
@@ -27,9 +20,9 @@ function errorAt(text, at, problem) {
 }
 
 /** Each record that has something in it, and where it starts.
- * @param {string} text */
-function* recordsOf(text) {
-  const separator = separatorOf(text);
+ * @param {string} text
+ * @param {string} separator */
+function* recordsOf(text, separator) {
   const opening = / *"/y;
   const rest = new RegExp(`[^${separator}\r\n]*`, "y");
   for (let at = 0; at < text.length; ) {
@@ -57,13 +50,29 @@ function* recordsOf(text) {
   }
 }
 
-/** SQL needs a name for each column, and no two alike.
+/** Of those that split the header, the one that splits the first rows alike; else the one that
+ * splits it most. Commas come last, since names and numbers have them too.
+ * @param {string} text */
+function separatorOf(text) {
+  const trials = ["\t", ";", ","].map((separator) => {
+    const widths = [];
+    try {
+      for (const { cells } of recordsOf(text, separator)) if (widths.push(cells.length) > 20) break;
+    } catch {
+      widths.push(0);
+    }
+    return { separator, width: widths[0], even: widths[0] > 1 && new Set(widths).size === 1 };
+  });
+  return trials.sort((a, b) => Number(b.even) - Number(a.even) || b.width - a.width)[0].separator;
+}
+
+/** SQL needs a name for each column, and no two alike. A form would change a name's line breaks.
  * @param {string[]} header
  * @param {string[]} reserved */
 function namesOf(header, reserved) {
   const taken = new Set(reserved);
   return header.map((cell, i) => {
-    let name = cell.trim() || `column ${i + 1}`;
+    let name = cell.trim().replace(/\s+/g, " ") || `column ${i + 1}`;
     while (taken.has(name.toLowerCase())) name += ` ${i + 1}`;
     taken.add(name.toLowerCase());
     return name;
@@ -76,7 +85,8 @@ function namesOf(header, reserved) {
 export function readCsv(bytes, reserved) {
   const text = decode(bytes);
   if (text.includes("\0")) throw new Error("This file is not UTF-8 text: it has zero bytes.");
-  const records = recordsOf(text);
+  const separator = separatorOf(text);
+  const records = recordsOf(text, separator);
   const header = records.next().value?.cells;
   if (!header) throw new Error("This file is empty.");
   const width = header.length;
@@ -89,7 +99,7 @@ export function readCsv(bytes, reserved) {
   function* rows() {
     for (const { start, cells } of records) {
       if (cells.length !== width) {
-        throw errorAt(text, start, `has ${cells.length} cells, but the header has ${width}`);
+        throw errorAt(text, start, `should have the header's ${width} cells, but has ${cells.length}`);
       }
       yield cells;
     }

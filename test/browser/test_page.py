@@ -120,6 +120,23 @@ def test_a_spreadsheet_gives_the_same(page):
     assert not page.open(saved) and page.table("#columns") == clean
 
 
+@pytest.mark.parametrize(
+    "header, row, names",
+    [
+        ('"floor\r\narea";y', "{0};{1}", ["floor area", "y"]),
+        ("area, net;y", "{0},5;{1}", ["area, net", "y"]),
+        ("area (m, net, 2024);y", "{0};{1}", ["area (m, net, 2024)", "y"]),
+        ("a;b;c,y", "{0},{1}", ["a;b;c", "y"]),
+        ("\ty", "{0}\t{1}", ["column 1", "y"]),
+        ("TRUE,y", "{0},{1}", ["TRUE 1", "y"]),
+    ],
+)
+def test_an_awkward_header(page, header, row, names):
+    assert not page.open("\r\n".join([header, *(row.format(i % 9, i % 9 * 2) for i in range(50))]))
+    assert list(page.table("#columns")) == names
+    assert not page.train("y") and page.scores()["R²"] > 0.9
+
+
 def test_missing_labels_and_stray_values(page):
     lines = homes().splitlines()
     lines[1:3] = ["100,Zug,middling,no,NA", "12 m2,Zug,small,no,236"]
@@ -148,7 +165,7 @@ def test_cells_and_names_stay_text(page):
         (b"SQLite format 3\0", "zero bytes"),
         (b"just a sentence\n", "It names 1"),
         (b"a,b\n", "this file has 0"),
-        (b'a,b\n"1\n2",3\n4\n', "Line 4 has 1 cells, but the header has 2"),
+        (b'a,b\n"1\n2",3\n4\n', "Line 4 should have the header's 2 cells, but has 1"),
         (b'a,b\n1,2\n3,"4\n', "Line 3 opens a quote"),
         (b'a,b\n"1"2,3\n', "Line 2 has text after a closing quote"),
         (b"a,b\n" + b"1,x\n" * 20, "No column can be predicted"),
