@@ -1,6 +1,8 @@
 // Reads a CSV file as RFC 4180 has it, or with the semicolons or tabs that spreadsheets also save.
 
 const MOST_COLUMNS = 1000;
+const WITH_DECIMAL_COMMA = /^\s*[-+]?(\d+|\d{1,3}(\.\d{3})+)(,\d+)?\s*$/;
+const PERHAPS_THOUSANDS = /^\s*[-+]?[1-9]\d{0,2},\d{3}\s*$/;
 
 /** @param {ArrayBuffer} bytes */
 function decode(bytes) {
@@ -66,6 +68,26 @@ function separatorOf(text) {
   return trials.sort((a, b) => Number(b.even) - Number(a.even) || b.width - a.width)[0].separator;
 }
 
+/** The columns whose numbers can only be read with decimal commas. Spreadsheets that write those
+ * separate the cells with something else.
+ * @param {string} text
+ * @param {string} separator */
+function columnsWithDecimalCommas(text, separator) {
+  if (separator === ",") return [];
+  const records = recordsOf(text, separator);
+  records.next();
+  const shown = new Set();
+  const ruledOut = new Set();
+  for (const { cells } of records) {
+    cells.forEach((cell, i) => {
+      if (WITH_DECIMAL_COMMA.test(cell)) {
+        if (cell.includes(",") && !PERHAPS_THOUSANDS.test(cell)) shown.add(i);
+      } else if (/[\d,]/.test(cell)) ruledOut.add(i);
+    });
+  }
+  return [...shown].filter((i) => !ruledOut.has(i));
+}
+
 /** SQL needs a name for each column, and no two alike. A form would change a name's line breaks.
  * @param {string[]} header
  * @param {string[]} reserved */
@@ -96,11 +118,13 @@ export function readCsv(bytes, reserved) {
         `between them. It names ${width}.`,
     );
   }
+  const withCommas = columnsWithDecimalCommas(text, separator);
   function* rows() {
     for (const { start, cells } of records) {
       if (cells.length !== width) {
         throw errorAt(text, start, `should have the header's ${width} cells, but has ${cells.length}`);
       }
+      for (const i of withCommas) cells[i] = cells[i].replace(/\.(?=\d)/g, "").replace(",", ".");
       yield cells;
     }
   }

@@ -137,6 +137,14 @@ def test_an_awkward_header(page, header, row, names):
     assert not page.train("y") and page.scores()["R²"] > 0.9
 
 
+def test_decimal_commas_are_read_where_they_are_certain(page):
+    rows = ["-0,5;1.250,75;1,250;1,5", "2;980;2,500;1,2,3", "1,125;NA;3,750;2"] * 9
+    assert not page.open("\n".join(["plain;grouped;unsure;lists", *rows]))
+    profile = page.table("#columns")
+    assert [profile[name][4] for name in ("plain", "grouped")] == ["-0.5 to 2", "980 to 1250.75"]
+    assert "1,250" in profile["unsure"][4] and "1,5" in profile["lists"][4]
+
+
 def test_missing_labels_and_stray_values(page):
     lines = homes().splitlines()
     lines[1:3] = ["100,Zug,middling,no,NA", "12 m2,Zug,small,no,236"]
