@@ -48,9 +48,16 @@ export class Analysis {
     if (count < FEWEST_ROWS) {
       throw new Error(`A model needs at least ${FEWEST_ROWS} rows, and this file has ${count}.`);
     }
-    return this.select(`
+    const columns = this.select(`
       SELECT name, type, rows, missing, uniques, min, max, top, bars, spec, notes
       FROM tprofile('data')`);
+    // The few numbers or dates of a sparse column may all be held out, which leaves none to fit.
+    for (const column of columns.filter(({ min, missing }) => min !== null && missing > count / 2)) {
+      const source = `SELECT ${quote(column.name)} FROM training`;
+      if (this.select("SELECT min FROM tprofile(?)", source)[0].min !== null) continue;
+      Object.assign(column, { spec: null, notes: "only held-out rows have a value" });
+    }
+    return columns;
   }
 
   /** Trains a model, and gives its scores and a held-out row of its inputs.

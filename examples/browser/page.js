@@ -75,18 +75,17 @@ function profileRow(column) {
 const canBePredicted = ({ type, uniques }) =>
   uniques > 1 && (type === "category" ? uniques <= MOST_CLASSES : ["integer", "real"].includes(type));
 
-/** The label keeps the markers that the profile found. A column that it has no spec for, and
- * whose notes say why, is left out. */
+/** Each item is written out, since `*` would not see a marker that only a held-out row has. The
+ * label keeps its markers too. A column with no item, whose notes say why, is left out. */
 function suggestSpec() {
   const target = profile[byId("target").value];
   const options = target.spec?.slice(target.spec.search(/ \w+\(/)) ?? "";
   const markers = options.match(/missing=("([^"]|"")*"|[^\s,()]+)/g);
-  const unusable = profile.filter((column) => column !== target && column.spec === null);
+  const inputs = profile.filter((column) => column !== target);
   byId("spec").value = [
     `${quote(target.name)} label${markers ? `(${markers.join(", ")})` : ""}`,
-    ...unusable.map(({ name }) => `${quote(name)} ignore`),
-    "*",
-  ].join(", ");
+    ...inputs.map(({ name, spec }) => spec ?? `${quote(name)} ignore`),
+  ].join(",\n");
 }
 
 /** @param {any[]} columns */

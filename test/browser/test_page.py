@@ -153,6 +153,15 @@ def test_missing_labels_and_stray_values(page):
     assert "area" not in page.table("#explanation")
 
 
+def test_what_only_held_out_rows_have(page):
+    rows = [[i % 9, "", "", i % 9 * 2] for i in range(50)]
+    rows[4], rows[9], rows[12] = ["NA", 1, "a", 8], [0, 2, "b", 0], [3, "", "", "NA"]  # held out
+    assert not page.open("x,few,rare,y\n" + "\n".join(",".join(map(str, row)) for row in rows))
+    assert not page.train("y") and page.scores()["R²"] > 0.9
+    assert page["#split"].text.startswith("Trained on 40 rows, and scored on 9 others.")
+    assert "held-out" in page.table("#columns")["few"][-1]
+
+
 def test_cells_and_names_stay_text(page):
     name = f'{MARKUP}"); DROP TABLE data; --'
     header = '"' + name.replace('"', '""') + '",__proto__,_rowid_,y,Y,'
