@@ -2,6 +2,7 @@
 import { quote } from "./analysis.js";
 
 const MOST_CLASSES = 50;
+const TARGETS = `numbers that vary, or 2 to ${MOST_CLASSES} categories`;
 const BARS = "▁▂▃▄▅▆▇█";
 const numbers = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
 
@@ -21,6 +22,14 @@ function element(tag, ...children) {
 
 /** @param {(Node | string)[]} cells */
 const tableRow = (...cells) => element("tr", ...cells.map((cell) => element("td", cell)));
+
+/** @param {string} id
+ * @param {string} heading
+ * @param {{name: string}[]} columns */
+function listNames(id, heading, columns) {
+  const names = columns.map(({ name }) => name);
+  byId(id).textContent = names.length > 0 ? `${heading}: ${names.join(", ")}.` : "";
+}
 
 /** @type {Worker} */
 let worker;
@@ -96,11 +105,12 @@ function drawProfile(columns) {
   );
   byId("columns").replaceChildren(...columns.map(profileRow));
   byId("target").replaceChildren(...targets);
+  const others = columns.filter((column) => !canBePredicted(column));
+  listNames("unlisted", `That takes ${TARGETS}, so these are not offered`, others);
   byId("profile").hidden = false;
   byId("training").hidden = targets.length === 0;
   if (targets.length > 0) return suggestSpec();
-  byId("error").textContent =
-    `No column can be predicted: that takes numbers that vary, or 2 to ${MOST_CLASSES} categories.`;
+  byId("error").textContent = `No column can be predicted: that takes ${TARGETS}.`;
 }
 
 /** @param {string} target
@@ -139,6 +149,8 @@ function fieldOf([name, value], place) {
  *           row: [string, string][]}} model */
 function drawModel({ target, trained, heldOut, scores, row }) {
   byId("split").textContent = `Trained on ${trained} rows, and scored on ${heldOut} others.`;
+  const used = new Set([target, ...row.map(([name]) => name)]);
+  listNames("unused", "The model does not use", profile.filter(({ name }) => !used.has(name)));
   byId("scores").replaceChildren(
     ...Object.entries(scores).map(([name, score]) =>
       element("div", element("dt", name), element("dd", shown(score))),

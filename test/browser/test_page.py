@@ -151,6 +151,8 @@ def test_missing_labels_and_stray_values(page):
     assert not page.open("\n".join(lines)) and not page.train("price")
     assert "12 m2" in page.table("#columns")["area"][-1]
     assert "area" not in page.table("#explanation")
+    assert page["#unused"].text == "The model does not use: area."
+    assert page["#unlisted"].text.endswith("2 to 50 categories, so these are not offered: area.")
 
 
 def test_what_only_held_out_rows_have(page):
