@@ -38,6 +38,7 @@ function* recordsOf(text, separator) {
         while (end >= 0 && text[end + 1] === '"') end = text.indexOf('"', end + 2);
         if (end < 0) throw errorAt(text, at, "opens a quote that is never closed");
         quoted = text.slice(opening.lastIndex, end).replaceAll('""', '"');
+        quoted = quoted.replace(/\r\n?/g, "\n"); // as a form gives it back
         at = end + 1;
       }
       rest.lastIndex = at;

@@ -4,13 +4,15 @@ import { quote } from "./analysis.js";
 const MOST_CLASSES = 50;
 const TARGETS = `numbers that vary, or 2 to ${MOST_CLASSES} categories`;
 const BARS = "▁▂▃▄▅▆▇█";
-const numbers = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
+const small = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
+const large = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 
 /** @param {string} id
  * @returns {any} */
 const byId = (id) => document.getElementById(id);
 /** @param {unknown} value */
-const shown = (value) => (typeof value === "number" ? numbers.format(value) : String(value ?? "–"));
+const shown = (value) =>
+  typeof value === "number" ? (Math.abs(value) < 1e4 ? small : large).format(value) : `${value ?? "–"}`;
 
 /** @param {string} tag
  * @param {(Node | string)[]} children */
@@ -139,7 +141,8 @@ function fieldOf([name, value], place) {
   const column = profile.find((column) => column.name === name);
   const choices = column?.type === "category" ? commonest(column) : [];
   const list = element("datalist", ...choices.map((choice) => new Option(choice)));
-  const input = Object.assign(element("input"), { name, value });
+  // An input would drop a line break, and so join two words.
+  const input = Object.assign(element(/[\r\n]/.test(value) ? "textarea" : "input"), { name, value });
   list.id = `choices-${place}`;
   input.setAttribute("list", list.id);
   return element("label", element("span", name), input, list);
@@ -158,7 +161,7 @@ function drawModel({ target, trained, heldOut, scores, row }) {
   );
   byId("row").replaceChildren(...row.map(fieldOf));
   byId("row").oninput = () => {
-    const values = Array.from(byId("row").querySelectorAll("input"), (x) => [x.name, x.value]);
+    const values = Array.from(byId("row").querySelectorAll("[name]"), (x) => [x.name, x.value]);
     ask("predict", values, (answer) => drawPrediction(target, answer));
   };
   byId("prediction").textContent = "";

@@ -164,6 +164,12 @@ def test_what_only_held_out_rows_have(page):
     assert "held-out" in page.table("#columns")["few"][-1]
 
 
+def test_a_row_is_predicted_as_the_file_has_it(page):
+    rows = ["Docks,1234001", '"Old\r\nTown",1234567', "Hill,1234300"] * 999
+    assert not page.open("\r\n".join(["place,price", *rows])) and not page.train("price")
+    assert page["#prediction"].text == "price: 1,234,567"
+
+
 def test_cells_and_names_stay_text(page):
     name = f'{MARKUP}"); DROP TABLE data; --'
     header = '"' + name.replace('"', '""') + '",__proto__,_rowid_,y,Y,'
