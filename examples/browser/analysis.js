@@ -2,6 +2,7 @@
 import { readCsv } from "./csv.js";
 
 const FEWEST_ROWS = 10;
+const MOST_MEGABYTES = 500; // Chromium has no string much longer
 // The first would hide the row's number, and a view renames the others.
 const RESERVED_NAMES = ["_rowid_", "true", "false"];
 // A fifth of the rows. Multiples of the golden ratio spread them evenly, yet with no period that a
@@ -30,6 +31,9 @@ export class Analysis {
   /** Imports a file, every cell as text, and gives its profile.
    * @param {File} file */
   async open(file) {
+    if (file.size > MOST_MEGABYTES * 1e6) {
+      throw new Error(`This file is too large: the page reads at most ${MOST_MEGABYTES} MB.`);
+    }
     const { names, rows } = readCsv(await file.arrayBuffer(), RESERVED_NAMES);
     this.db.exec(`
       CREATE TABLE data(${names.map((name) => `${quote(name)} TEXT`)});

@@ -183,6 +183,9 @@ byId("file").onchange = () => {
   ask("open", file, drawProfile, `Reading ${file.name}…`);
 };
 
+// Choosing the same file again, once it is mended, would otherwise be no change.
+byId("file").onclick = () => (byId("file").value = "");
+
 byId("target").onchange = suggestSpec;
 
 byId("training").onsubmit = (/** @type {Event} */ event) => {
@@ -190,3 +193,5 @@ byId("training").onsubmit = (/** @type {Event} */ event) => {
   byId("model").hidden = byId("train").disabled = true;
   ask("train", byId("spec").value, drawModel, "Training…");
 };
+
+byId("status").textContent = "";

@@ -1,5 +1,6 @@
 """examples/browser, used as a person would use it."""
 
+import os
 import random
 
 import pytest
@@ -200,3 +201,27 @@ def test_a_bad_file(page, content, words):
     assert words in page.open(content)
     assert not page["#train"].is_displayed()
     assert not page.open(homes())
+
+
+def test_a_mended_file_can_be_chosen_again(page, tmp_path):
+    assert page.open(b"a,b\n")
+    (path,) = tmp_path.iterdir()
+    path.write_text(homes())
+    page.browser.execute_script("arguments[0].dispatchEvent(new Event('click'))", page["#file"])
+    assert page["#file"].get_attribute("value") == ""
+    page["#file"].send_keys(str(path))
+    assert not page.wait(page["#profile"].is_displayed)
+
+
+def test_a_file_too_large(page, tmp_path):
+    path = tmp_path / "large.csv"
+    path.touch()
+    os.truncate(path, 600_000_000)
+    page["#file"].send_keys(str(path))
+    assert "too large" in page.wait(lambda: False)
+
+
+def test_the_page_says_that_it_needs_a_server(page):
+    assert page["#status"].text == ""
+    page.browser.get((BUILD / "wasm/index.html").as_uri())
+    assert "only from a server" in page["#status"].text
