@@ -65,9 +65,13 @@ export class Analysis {
   }
 
   /** Trains a model, and gives its scores and a held-out row of its inputs.
-   * @param {string} spec */
-  train(spec) {
-    const [{ model, rows }] = this.select("SELECT model, rows FROM ttrain('training', ?)", spec);
+   * @param {{spec: string, options: string}} request */
+  train({ spec, options }) {
+    const [{ model, rows }] = this.select(
+      "SELECT model, rows FROM ttrain('training', ?, ?)",
+      spec,
+      options,
+    );
     this.select("REPLACE INTO current(rowid, model) VALUES (1, ?)", model);
     const [about] = this.select(`
       SELECT tensor_model_json(model) AS model, tensor_fit_json(tensor_fit(model)) AS fit

@@ -191,7 +191,11 @@ byId("target").onchange = suggestSpec;
 byId("training").onsubmit = (/** @type {Event} */ event) => {
   event.preventDefault();
   byId("model").hidden = byId("train").disabled = true;
-  ask("train", byId("spec").value, drawModel, "Training…");
+  const spec = byId("spec").value;
+  // ttrain would take the classes 1, 2 and 3+ for numbers with a stray.
+  const target = profile.find(({ name }) => spec.startsWith(`${quote(name)} label`));
+  const options = target?.type === "category" ? "task=classification" : "";
+  ask("train", { spec, options }, drawModel, "Training…");
 };
 
 byId("status").textContent = "";

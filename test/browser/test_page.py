@@ -106,6 +106,11 @@ def test_a_classification(page, target, low, high):
         assert name == "area" and float(value) > 0
 
 
+def test_classes_that_are_mostly_numbers(page):
+    assert not page.open("\n".join(["x,rooms", *["a,1", "b,2", "c,3", "d,4+"] * 20]))
+    assert not page.train("rooms") and page.scores()["accuracy"] == 1
+
+
 def test_a_bad_value_is_named_and_can_be_put_right(page):
     assert not page.open(homes()) and not page.train("price")
     page.enter(area="x")
