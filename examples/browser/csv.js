@@ -1,7 +1,8 @@
 // Reads a CSV file as RFC 4180 has it, or with the semicolons or tabs that spreadsheets also save.
 
 const MOST_COLUMNS = 1000;
-const WITH_DECIMAL_COMMA = /^\s*[-+]?(\d+|\d{1,3}(\.\d{3})+)(,\d+)?\s*$/;
+const TITLE_HINT = "Delete any line above the header";
+const WITH_DECIMAL_COMMA = /^\s*[-+]?(\d+|\d{1,3}([.\s]\d{3})+)(,\d+)?\s*$/;
 const PERHAPS_THOUSANDS = /^\s*[-+]?[1-9]\d{0,2},\d{3}\s*$/;
 
 /** @param {ArrayBuffer} bytes */
@@ -116,16 +117,19 @@ export function readCsv(bytes, reserved) {
   if (width < 2 || width > MOST_COLUMNS) {
     throw new Error(
       `The first line must name 2 to ${MOST_COLUMNS} columns, with commas, semicolons or tabs ` +
-        `between them. It names ${width}.`,
+        `between them. It names ${width}. ${TITLE_HINT}.`,
     );
   }
   const withCommas = columnsWithDecimalCommas(text, separator);
   function* rows() {
+    let hint = `. ${TITLE_HINT}`;
     for (const { start, cells } of records) {
       if (cells.length !== width) {
-        throw errorAt(text, start, `should have the header's ${width} cells, but has ${cells.length}`);
+        const problem = `should have the header's ${width} cells, but has ${cells.length}`;
+        throw errorAt(text, start, problem + hint);
       }
-      for (const i of withCommas) cells[i] = cells[i].replace(/\.(?=\d)/g, "").replace(",", ".");
+      hint = "";
+      for (const i of withCommas) cells[i] = cells[i].replace(/[.\s](?=\d)/g, "").replace(",", ".");
       yield cells;
     }
   }

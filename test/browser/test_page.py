@@ -144,10 +144,10 @@ def test_an_awkward_header(page, header, row, names):
 
 
 def test_decimal_commas_are_read_where_they_are_certain(page):
-    rows = ["-0,5;1.250,75;1,250;1,5", "2;980;2,500;1,2,3", "1,125;NA;3,750;2"] * 9
+    rows = ["-0,5;1.250,75;1,250;1,5", "2;1\xa0100;2,500;1,2,3", "1,125;NA;3,750;2"] * 9
     assert not page.open("\n".join(["plain;grouped;unsure;lists", *rows]))
     profile = page.table("#columns")
-    assert [profile[name][4] for name in ("plain", "grouped")] == ["-0.5 to 2", "980 to 1250.75"]
+    assert [profile[name][4] for name in ("plain", "grouped")] == ["-0.5 to 2", "1100 to 1250.75"]
     assert "1,250" in profile["unsure"][4] and "1,5" in profile["lists"][4]
 
 
@@ -195,8 +195,9 @@ def test_cells_and_names_stay_text(page):
         (b"\x89PNG\r\n\x1a\n", "not UTF-8"),
         (b"SQLite format 3\0", "zero bytes"),
         (b"just a sentence\n", "It names 1"),
+        (b"sep=;\na;b;c\n1;2;3\n", "has 3. Delete any line above the header."),
         (b"a,b\n", "this file has 0"),
-        (b'a,b\n"1\n2",3\n4\n', "Line 4 should have the header's 2 cells, but has 1"),
+        (b'a,b\n"1\n2",3\n4\n', "Line 4 should have the header's 2 cells, but has 1."),
         (b'a,b\n1,2\n3,"4\n', "Line 3 opens a quote"),
         (b'a,b\n"1"2,3\n', "Line 2 has text after a closing quote"),
         (b"a,b\n" + b"1,x\n" * 20, "No column can be predicted"),
