@@ -4,15 +4,20 @@ import { quote } from "./analysis.js";
 const MOST_CLASSES = 50;
 const TARGETS = `numbers that vary, or 2 to ${MOST_CLASSES} categories`;
 const BARS = "▁▂▃▄▅▆▇█";
-const small = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
-const large = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 
 /** @param {string} id
  * @returns {any} */
 const byId = (id) => document.getElementById(id);
-/** @param {unknown} value */
-const shown = (value) =>
-  typeof value === "number" ? (Math.abs(value) < 1e4 ? small : large).format(value) : `${value ?? "–"}`;
+
+/** Four digits, or all that are before the point.
+ * @param {unknown} value */
+function shown(value) {
+  if (typeof value !== "number") return String(value ?? "–");
+  if (value === 0) return "0"; // without a sign
+  if (Math.abs(value) < 1e-6) return value.toExponential(3);
+  const digits = Math.abs(value) < 1e4 ? { maximumSignificantDigits: 4 } : { maximumFractionDigits: 0 };
+  return value.toLocaleString("en", digits);
+}
 
 /** @param {string} tag
  * @param {(Node | string)[]} children */

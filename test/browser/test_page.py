@@ -111,6 +111,11 @@ def test_classes_that_are_mostly_numbers(page):
     assert not page.train("rooms") and page.scores()["accuracy"] == 1
 
 
+def test_tiny_numbers_are_shown_briefly(page):
+    assert not page.open("\n".join(["x,y", *["a,1e-12", "b,2e-12", "c,3e-12"] * 20]))
+    assert not page.train("y") and page["#prediction"].text.endswith("e-12")
+
+
 def test_a_bad_value_is_named_and_can_be_put_right(page):
     assert not page.open(homes()) and not page.train("price")
     page.enter(area="x")
