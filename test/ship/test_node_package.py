@@ -45,8 +45,23 @@ def test_the_example(project):
     assert sh("node centroids.js", project) == "cats 0.5 0.5 3\ndogs 5 5 5\n[ 'cats', 'dogs' ]\n"
 
 
-def test_the_guide(project):
-    assert sh("node", project, code_of("guides/node.md", "js")) == "2 4 6 8\n"
+@pytest.mark.parametrize(
+    "driver", ['require("node:sqlite")', '{ DatabaseSync: require("better-sqlite3") }'])
+def test_the_guide(project, driver):
+    program = code_of("guides/node.md", "js").replace('require("node:sqlite")', driver)
+    assert sh("node", project, program) == "2 4 6 8\n"
+
+
+def test_both_drivers_at_once(project, tmp_path):
+    program = f"""
+        const {{ load }} = require("sqlite-tensor");
+        load(new (require("better-sqlite3"))(":memory:"));
+        const {{ DatabaseSync }} = require("node:sqlite");
+        const db = new DatabaseSync(":memory:", {{ allowExtension: true }});
+        require("node:assert").throws(() => load(db), /a copy of the file/);
+        db.loadExtension("{shutil.copy(binary_in(project), tmp_path)}");
+        console.log(db.prepare("SELECT tensor_sum('[1,2]') AS x").get().x);"""
+    assert sh("node", project, program) == "3\n"
 
 
 def test_it_can_be_imported(project):
