@@ -14,6 +14,9 @@ const ARRAYS = [Float32Array, Float64Array, Int32Array, BigInt64Array, Uint8Arra
 
 const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
 
+/** @param {number} size */
+const isSize = (size) => Number.isSafeInteger(size) && size >= 0;
+
 /** @param {readonly number[]} shape */
 const countOf = (shape) => (shape.includes(0) ? 0 : shape.reduce((a, b) => a * b, 1));
 
@@ -38,8 +41,8 @@ function toTensor(data, shape = [data?.length]) {
   if (type < 0) {
     throw new TypeError(`toTensor takes a ${ARRAYS.map((array) => array.name).join(", ")}`);
   }
-  if (shape.length > MAX_RANK || !shape.every((size) => Number.isSafeInteger(size) && size >= 0)) {
-    throw new RangeError(`a shape is up to ${MAX_RANK} whole numbers, none negative`);
+  if (!Array.isArray(shape) || shape.length > MAX_RANK || !shape.every(isSize)) {
+    throw new RangeError(`a shape is an array of up to ${MAX_RANK} whole numbers, none negative`);
   }
   if (countOf(shape) !== data.length) {
     throw new RangeError(`the shape [${shape}] needs ${countOf(shape)} values, not ${data.length}`);
@@ -117,7 +120,7 @@ function fromTensor(blob) {
     throw new RangeError("damaged tensor: its header is not valid");
   }
   const shape = Array.from(reader.array(BigInt64Array, rank), Number);
-  if (!shape.every((size) => Number.isSafeInteger(size) && size >= 0)) {
+  if (!shape.every(isSize)) {
     throw new RangeError("a size of this tensor is negative or past 2^53");
   }
   const axes = flags & NAMED ? shape.map((size) => readAxis(reader, size)) : undefined;

@@ -51,6 +51,9 @@ test("what is no tensor is refused", () => {
   assert.throws(() => toTensor([1, 2]), /takes a Float32Array/);
   assert.throws(() => toTensor(Float32Array.of(1, 2), [3]), /needs 3 values, not 2/);
   assert.throws(() => toTensor(Float32Array.of(1), [-1, -1]), /none negative/);
+  for (const shape of [1, Int32Array.of(1), null]) {
+    assert.throws(() => toTensor(Float32Array.of(1), shape), /a shape is an array/);
+  }
   assert.throws(() => toTensor(Uint8Array.of(2)), /bool/);
   assert.throws(() => fromTensor("[1,2]"), /takes a tensor BLOB/);
   const blob = one(`tensor_label('["a", "b"]', '[{"word": ["x", 1]}]')`);
