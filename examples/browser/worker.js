@@ -2,6 +2,9 @@
 /* global sqlite3InitModule */
 importScripts("sqlite3.js");
 
+// Without its .wasm file, sqlite3InitModule never settles. This reaches the page's onerror.
+onunhandledrejection = ({ reason }) => reportError(reason);
+
 const ready = Promise.all([sqlite3InitModule(), import("./analysis.js")]).then(
   ([sqlite3, { Analysis }]) => new Analysis(new sqlite3.oo1.DB(":memory:")),
 );

@@ -21,7 +21,11 @@ class Handler(http.server.SimpleHTTPRequestHandler):
         self.server.requests.append(f"{self.command} {self.path}")
 
     def do_GET(self):
-        """/blank.html is a page without the example's content security policy."""
+        """/blank.html is a page without the example's content security policy, and /no-wasm/ is
+        the example without its WebAssembly file."""
+        if self.path == "/no-wasm/sqlite3.wasm":
+            return self.send_error(404)
+        self.path = self.path.removeprefix("/no-wasm")
         if self.path != "/blank.html":
             return super().do_GET()
         self.send_response(200)

@@ -236,3 +236,8 @@ def test_the_page_says_that_it_needs_a_server(page):
     assert page["#status"].text == ""
     page.browser.get((BUILD / "wasm/index.html").as_uri())
     assert "only from a server" in page["#status"].text
+
+
+def test_the_page_says_when_sqlite_is_missing(page, server):
+    page.browser.get(f"{server.url}/no-wasm/")
+    assert "SQLite did not start" in page.open(homes())
