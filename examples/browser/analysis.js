@@ -2,6 +2,9 @@
 import { readCsv } from "./csv.js";
 
 const FEWEST_ROWS = 10;
+const MOST_MEGABYTES = 500; // Chromium has no string much longer
+// The first would hide the row's number, and a view renames the others.
+const RESERVED_NAMES = ["_rowid_", "true", "false"];
 // A fifth of the rows. Multiples of the golden ratio spread them evenly, yet with no period that a
 // file could share.
 const IS_HELD_OUT = "_rowid_ * 2654435769 % 4294967296 < 4294967296 / 5";
@@ -28,7 +31,10 @@ export class Analysis {
   /** Imports a file, every cell as text, and gives its profile.
    * @param {File} file */
   async open(file) {
-    const { names, rows } = readCsv(await file.arrayBuffer(), ["_rowid_"]);
+    if (file.size > MOST_MEGABYTES * 1e6) {
+      throw new Error(`This file is too large: the page reads at most ${MOST_MEGABYTES} MB.`);
+    }
+    const { names, rows } = readCsv(await file.arrayBuffer(), RESERVED_NAMES);
     this.db.exec(`
       CREATE TABLE data(${names.map((name) => `${quote(name)} TEXT`)});
       CREATE VIEW training AS SELECT * FROM data WHERE NOT (${IS_HELD_OUT});
@@ -46,15 +52,26 @@ export class Analysis {
     if (count < FEWEST_ROWS) {
       throw new Error(`A model needs at least ${FEWEST_ROWS} rows, and this file has ${count}.`);
     }
-    return this.select(`
+    const columns = this.select(`
       SELECT name, type, rows, missing, uniques, min, max, top, bars, spec, notes
       FROM tprofile('data')`);
+    // The few numbers or dates of a sparse column may all be held out, which leaves none to fit.
+    for (const column of columns.filter(({ min, missing }) => min !== null && missing > count / 2)) {
+      const source = `SELECT ${quote(column.name)} FROM training`;
+      if (this.select("SELECT min FROM tprofile(?)", source)[0].min !== null) continue;
+      Object.assign(column, { spec: null, notes: "only held-out rows have a value" });
+    }
+    return columns;
   }
 
   /** Trains a model, and gives its scores and a held-out row of its inputs.
-   * @param {string} spec */
-  train(spec) {
-    const [{ model, rows }] = this.select("SELECT model, rows FROM ttrain('training', ?)", spec);
+   * @param {{spec: string, options: string}} request */
+  train({ spec, options }) {
+    const [{ model, rows }] = this.select(
+      "SELECT model, rows FROM ttrain('training', ?, ?)",
+      spec,
+      options,
+    );
     this.select("REPLACE INTO current(rowid, model) VALUES (1, ?)", model);
     const [about] = this.select(`
       SELECT tensor_model_json(model) AS model, tensor_fit_json(tensor_fit(model)) AS fit

@@ -1,6 +1,9 @@
 // Reads a CSV file as RFC 4180 has it, or with the semicolons or tabs that spreadsheets also save.
 
 const MOST_COLUMNS = 1000;
+const TITLE_HINT = "Delete any line above the header";
+const WITH_DECIMAL_COMMA = /^\s*[-+]?(\d+|\d{1,3}([.\s]\d{3})+)(,\d+)?\s*$/;
+const PERHAPS_THOUSANDS = /^\s*[-+]?[1-9]\d{0,2},\d{3}\s*$/;
 
 /** @param {ArrayBuffer} bytes */
 function decode(bytes) {
@@ -12,13 +15,6 @@ function decode(bytes) {
   }
 }
 
-/** The one that the header has most of, outside quotes.
- * @param {string} text */
-function separatorOf(text) {
-  const header = text.match(/[^\s](?:[^\r\n])*/)?.[0].replace(/"[^"]*"/g, "") ?? "";
-  return [",", ";", "\t"].reduce((a, b) => (header.split(b).length > header.split(a).length ? b : a));
-}
-
 /** @param {string} text
  * @param {number} at
  * @param {string} problem */
@@ -27,9 +23,9 @@ function errorAt(text, at, problem) {
 }
 
 /** Each record that has something in it, and where it starts.
- * @param {string} text */
-function* recordsOf(text) {
-  const separator = separatorOf(text);
+ * @param {string} text
+ * @param {string} separator */
+function* recordsOf(text, separator) {
   const opening = / *"/y;
   const rest = new RegExp(`[^${separator}\r\n]*`, "y");
   for (let at = 0; at < text.length; ) {
@@ -43,6 +39,7 @@ function* recordsOf(text) {
         while (end >= 0 && text[end + 1] === '"') end = text.indexOf('"', end + 2);
         if (end < 0) throw errorAt(text, at, "opens a quote that is never closed");
         quoted = text.slice(opening.lastIndex, end).replaceAll('""', '"');
+        quoted = quoted.replace(/\r\n?/g, "\n"); // as a form gives it back
         at = end + 1;
       }
       rest.lastIndex = at;
@@ -57,13 +54,49 @@ function* recordsOf(text) {
   }
 }
 
-/** SQL needs a name for each column, and no two alike.
+/** Of those that split the header, the one that splits the first rows alike; else the one that
+ * splits it most. Commas come last, since names and numbers have them too.
+ * @param {string} text */
+function separatorOf(text) {
+  const trials = ["\t", ";", ","].map((separator) => {
+    const widths = [];
+    try {
+      for (const { cells } of recordsOf(text, separator)) if (widths.push(cells.length) > 20) break;
+    } catch {
+      widths.push(0);
+    }
+    return { separator, width: widths[0], even: widths[0] > 1 && new Set(widths).size === 1 };
+  });
+  return trials.sort((a, b) => Number(b.even) - Number(a.even) || b.width - a.width)[0].separator;
+}
+
+/** The columns whose numbers can only be read with decimal commas. Spreadsheets that write those
+ * separate the cells with something else.
+ * @param {string} text
+ * @param {string} separator */
+function columnsWithDecimalCommas(text, separator) {
+  if (separator === ",") return [];
+  const records = recordsOf(text, separator);
+  records.next();
+  const shown = new Set();
+  const ruledOut = new Set();
+  for (const { cells } of records) {
+    cells.forEach((cell, i) => {
+      if (WITH_DECIMAL_COMMA.test(cell)) {
+        if (cell.includes(",") && !PERHAPS_THOUSANDS.test(cell)) shown.add(i);
+      } else if (/[\d,]/.test(cell)) ruledOut.add(i);
+    });
+  }
+  return [...shown].filter((i) => !ruledOut.has(i));
+}
+
+/** SQL needs a name for each column, and no two alike. A form would change a name's line breaks.
  * @param {string[]} header
  * @param {string[]} reserved */
 function namesOf(header, reserved) {
   const taken = new Set(reserved);
   return header.map((cell, i) => {
-    let name = cell.trim() || `column ${i + 1}`;
+    let name = cell.trim().replace(/\s+/g, " ") || `column ${i + 1}`;
     while (taken.has(name.toLowerCase())) name += ` ${i + 1}`;
     taken.add(name.toLowerCase());
     return name;
@@ -76,21 +109,27 @@ function namesOf(header, reserved) {
 export function readCsv(bytes, reserved) {
   const text = decode(bytes);
   if (text.includes("\0")) throw new Error("This file is not UTF-8 text: it has zero bytes.");
-  const records = recordsOf(text);
+  const separator = separatorOf(text);
+  const records = recordsOf(text, separator);
   const header = records.next().value?.cells;
   if (!header) throw new Error("This file is empty.");
   const width = header.length;
   if (width < 2 || width > MOST_COLUMNS) {
     throw new Error(
       `The first line must name 2 to ${MOST_COLUMNS} columns, with commas, semicolons or tabs ` +
-        `between them. It names ${width}.`,
+        `between them. It names ${width}. ${TITLE_HINT}.`,
     );
   }
+  const withCommas = columnsWithDecimalCommas(text, separator);
   function* rows() {
+    let hint = `. ${TITLE_HINT}`;
     for (const { start, cells } of records) {
       if (cells.length !== width) {
-        throw errorAt(text, start, `has ${cells.length} cells, but the header has ${width}`);
+        const problem = `should have the header's ${width} cells, but has ${cells.length}`;
+        throw errorAt(text, start, problem + hint);
       }
+      hint = "";
+      for (const i of withCommas) cells[i] = cells[i].replace(/[.\s](?=\d)/g, "").replace(",", ".");
       yield cells;
     }
   }

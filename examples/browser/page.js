@@ -2,14 +2,22 @@
 import { quote } from "./analysis.js";
 
 const MOST_CLASSES = 50;
+const TARGETS = `numbers that vary, or 2 to ${MOST_CLASSES} categories`;
 const BARS = "▁▂▃▄▅▆▇█";
-const numbers = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
 
 /** @param {string} id
  * @returns {any} */
 const byId = (id) => document.getElementById(id);
-/** @param {unknown} value */
-const shown = (value) => (typeof value === "number" ? numbers.format(value) : String(value ?? "–"));
+
+/** Four digits, or all that are before the point.
+ * @param {unknown} value */
+function shown(value) {
+  if (typeof value !== "number") return String(value ?? "–");
+  if (value === 0) return "0"; // without a sign
+  if (Math.abs(value) < 1e-6) return value.toExponential(3);
+  const digits = Math.abs(value) < 1e4 ? { maximumSignificantDigits: 4 } : { maximumFractionDigits: 0 };
+  return value.toLocaleString("en", digits);
+}
 
 /** @param {string} tag
  * @param {(Node | string)[]} children */
@@ -21,6 +29,14 @@ function element(tag, ...children) {
 
 /** @param {(Node | string)[]} cells */
 const tableRow = (...cells) => element("tr", ...cells.map((cell) => element("td", cell)));
+
+/** @param {string} id
+ * @param {string} heading
+ * @param {{name: string}[]} columns */
+function listNames(id, heading, columns) {
+  const names = columns.map(({ name }) => name);
+  byId(id).textContent = names.length > 0 ? `${heading}: ${names.join(", ")}.` : "";
+}
 
 /** @type {Worker} */
 let worker;
@@ -75,18 +91,17 @@ function profileRow(column) {
 const canBePredicted = ({ type, uniques }) =>
   uniques > 1 && (type === "category" ? uniques <= MOST_CLASSES : ["integer", "real"].includes(type));
 
-/** The label keeps the markers that the profile found. A column that it has no spec for, and
- * whose notes say why, is left out. */
+/** Each item is written out, since `*` would not see a marker that only a held-out row has. The
+ * label keeps its markers too. A column with no item, whose notes say why, is left out. */
 function suggestSpec() {
   const target = profile[byId("target").value];
   const options = target.spec?.slice(target.spec.search(/ \w+\(/)) ?? "";
   const markers = options.match(/missing=("([^"]|"")*"|[^\s,()]+)/g);
-  const unusable = profile.filter((column) => column !== target && column.spec === null);
+  const inputs = profile.filter((column) => column !== target);
   byId("spec").value = [
     `${quote(target.name)} label${markers ? `(${markers.join(", ")})` : ""}`,
-    ...unusable.map(({ name }) => `${quote(name)} ignore`),
-    "*",
-  ].join(", ");
+    ...inputs.map(({ name, spec }) => spec ?? `${quote(name)} ignore`),
+  ].join(",\n");
 }
 
 /** @param {any[]} columns */
@@ -97,11 +112,12 @@ function drawProfile(columns) {
   );
   byId("columns").replaceChildren(...columns.map(profileRow));
   byId("target").replaceChildren(...targets);
+  const others = columns.filter((column) => !canBePredicted(column));
+  listNames("unlisted", `That takes ${TARGETS}, so these are not offered`, others);
   byId("profile").hidden = false;
   byId("training").hidden = targets.length === 0;
   if (targets.length > 0) return suggestSpec();
-  byId("error").textContent =
-    `No column can be predicted: that takes numbers that vary, or 2 to ${MOST_CLASSES} categories.`;
+  byId("error").textContent = `No column can be predicted: that takes ${TARGETS}.`;
 }
 
 /** @param {string} target
@@ -130,7 +146,8 @@ function fieldOf([name, value], place) {
   const column = profile.find((column) => column.name === name);
   const choices = column?.type === "category" ? commonest(column) : [];
   const list = element("datalist", ...choices.map((choice) => new Option(choice)));
-  const input = Object.assign(element("input"), { name, value });
+  // An input would drop a line break, and so join two words.
+  const input = Object.assign(element(/[\r\n]/.test(value) ? "textarea" : "input"), { name, value });
   list.id = `choices-${place}`;
   input.setAttribute("list", list.id);
   return element("label", element("span", name), input, list);
@@ -140,6 +157,8 @@ function fieldOf([name, value], place) {
  *           row: [string, string][]}} model */
 function drawModel({ target, trained, heldOut, scores, row }) {
   byId("split").textContent = `Trained on ${trained} rows, and scored on ${heldOut} others.`;
+  const used = new Set([target, ...row.map(([name]) => name)]);
+  listNames("unused", "The model does not use", profile.filter(({ name }) => !used.has(name)));
   byId("scores").replaceChildren(
     ...Object.entries(scores).map(([name, score]) =>
       element("div", element("dt", name), element("dd", shown(score))),
@@ -147,7 +166,7 @@ function drawModel({ target, trained, heldOut, scores, row }) {
   );
   byId("row").replaceChildren(...row.map(fieldOf));
   byId("row").oninput = () => {
-    const values = Array.from(byId("row").querySelectorAll("input"), (x) => [x.name, x.value]);
+    const values = Array.from(byId("row").querySelectorAll("[name]"), (x) => [x.name, x.value]);
     ask("predict", values, (answer) => drawPrediction(target, answer));
   };
   byId("prediction").textContent = "";
@@ -169,10 +188,19 @@ byId("file").onchange = () => {
   ask("open", file, drawProfile, `Reading ${file.name}…`);
 };
 
+// Choosing the same file again, once it is mended, would otherwise be no change.
+byId("file").onclick = () => (byId("file").value = "");
+
 byId("target").onchange = suggestSpec;
 
 byId("training").onsubmit = (/** @type {Event} */ event) => {
   event.preventDefault();
   byId("model").hidden = byId("train").disabled = true;
-  ask("train", byId("spec").value, drawModel, "Training…");
+  const spec = byId("spec").value;
+  // ttrain would take the classes 1, 2 and 3+ for numbers with a stray.
+  const target = profile.find(({ name }) => spec.startsWith(`${quote(name)} label`));
+  const options = target?.type === "category" ? "task=classification" : "";
+  ask("train", { spec, options }, drawModel, "Training…");
 };
+
+byId("status").textContent = "";
