@@ -1,10 +1,12 @@
 """Contenders that are one SQL statement on the system's SQLite."""
 
+import os
 import shutil
 import sqlite3
 from dataclasses import dataclass
 from typing import Any
 
+from datasets import Unavailable
 from model import EXTENSION, OURS, SCAN, STOCK, Column, Contender, Setting, Trial
 
 MMAP = "PRAGMA mmap_size = 2147418112"  # the most that a default build allows
@@ -33,6 +35,12 @@ def _connect_with_live_wal(setting: Setting) -> sqlite3.Connection:
     return db
 
 
+def _packaged_extension() -> str:
+    if not (path := os.environ.get("TENSOR_PACKAGED")):
+        raise Unavailable("TENSOR_PACKAGED does not name a packaged binary")
+    return path
+
+
 @dataclass(frozen=True)
 class Query:
     sql: str
@@ -42,6 +50,7 @@ class Query:
     check: str = ""  # gives the answer, where a checksum in `sql` would distort the time
     mmap: bool = True
     live_wal: bool = False
+    packaged: bool = False
     plan: str = ""  # how tensor_source_plan of the table must start
 
     def start(self, setting: Setting, column: Column) -> Trial:
@@ -50,7 +59,7 @@ class Query:
             db.execute("PRAGMA mmap_size = 0").fetchall()
         if column is Column.OURS:
             db.enable_load_extension(True)
-            db.load_extension(str(EXTENSION))
+            db.load_extension(_packaged_extension() if self.packaged else str(EXTENSION))
         db.executescript(self.setup)
         if self.plan:
             plan, = db.execute("SELECT tensor_source_plan(?)", [setting.table]).fetchone()

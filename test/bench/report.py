@@ -18,6 +18,7 @@ HEADINGS = {
     "sql": "Aggregates, windows and lookups",
     "fit": "Fits",
     "model": "Models",
+    "package": "The packaged binary",
     "profile": "Profiles",
     "spill": "Past the memory limit",
     "array": "The kernel alone",

@@ -26,7 +26,7 @@ def _tensors(random: Generator, rows: int) -> Rows:
 TENSORS = Dataset("tensors", "x BLOB", 2 * datasets.MILLION // WIDTH, _tensors)
 
 
-def _arrays(setting: Setting) -> list[Any]:
+def stored_arrays(setting: Setting) -> list[Any]:
     return [np.frombuffer(blob, offset=len(HEADER))
             for blob, in connect(setting).execute("SELECT x FROM tensors")]
 
@@ -36,7 +36,7 @@ def _duckdb_sum(setting: Setting) -> Trial:
     duckdb, path = require("duckdb"), setting.database.with_suffix(".flat.duckdb")
     path.unlink(missing_ok=True)
     db = duckdb.connect(str(path), config={"threads": 1})
-    db.register("numbers", require("pyarrow").table({"x": np.concatenate(_arrays(setting))}))
+    db.register("numbers", require("pyarrow").table({"x": np.concatenate(stored_arrays(setting))}))
     db.execute("CREATE TABLE reals AS SELECT x FROM numbers; CHECKPOINT")
     sql = "SELECT sum(x) FROM reals"
     db.execute(sql).fetchall()  # loads it
@@ -51,7 +51,7 @@ def _numpy_sum(setting: Setting) -> Trial:
 
 
 def _dumps(setting: Setting) -> Trial:
-    lists = [array.tolist() for array in _arrays(setting)]
+    lists = [array.tolist() for array in stored_arrays(setting)]
     return Trial(lambda: sum(len(json.dumps(each, separators=(",", ":"))) for each in lists))
 
 
