@@ -5,8 +5,15 @@
 /* Every id up to this one is exact in a float32. */
 enum { APPLY_MAX_FLOAT32_ID = 1 << 24 };
 
+/* By field, since a scalar function starts one for each row, and a memset was a tenth of its time.
+ */
 static void start_encoder(tk_encoder *encoder, tk_tokenizers tokenizers) {
-  memset(encoder, 0, offsetof(tk_encoder, few_features));
+  encoder->inputs = NULL;
+  encoder->input_count = encoder->count = 0;
+  encoder->uses_folds = encoder->refuses_floats = encoder->gave_nothing = false;
+  encoder->numbers = (tk_numbers){0};
+  encoder->scratch = encoder->order = (tk_array){0};
+  encoder->columns = encoder->fields = encoder->many_features = (tk_array){0};
   encoder->tokenizers = tokenizers;
   encoder->training_row = TK_NOT_TRAINING;
   encoder->features = encoder->few_features;
@@ -27,6 +34,7 @@ tk_status tk_encoder_open(tk_context *cx, tk_encoder *encoder, tk_text fit,
                           tk_tokenizers tokenizers) {
   bool sparse = false;
   start_encoder(encoder, tokenizers);
+  encoder->label = (tk_fit_column){0};
   TK_TRY(tk_fit_open(cx, fit, &encoder->fit));
   size_t columns = encoder->fit.header->columns;
   /* Before the columns comes room for the values of a record. */

@@ -2,20 +2,6 @@
 #include "../base/sort.h"
 #include "words.h"
 
-static const tk_category_parameters *category_parameters_of(const tk_fit_column *column) {
-  return (const tk_category_parameters *)column->parameters.bytes;
-}
-
-tk_category_reader tk_column_category_reader(const tk_fit_column *column,
-                                             const tk_tokenizers *tokenizers, tk_array *scratch) {
-  return (tk_category_reader){.tokenizers = tokenizers,
-                              .markers = column->markers,
-                              .trims_ascii_only = column->version == 1,
-                              .folds = category_parameters_of(column)->fold,
-                              .single_kind = column->kind->sparse ? NULL : column->kind->name,
-                              .scratch = scratch};
-}
-
 bool tk_categories_are_valid(const tk_fit_column *column) {
   const tk_column_record *record = column->record;
   uint64_t ids = (uint64_t)record->entries + record->buckets;
@@ -72,7 +58,8 @@ tk_status tk_merge_word_features(tk_context *cx, tk_encoder *encoder, size_t fir
 tk_status tk_encode_categories(tk_context *cx, tk_encoder *encoder, const tk_fit_column *column,
                                const tk_value *value, bool counts) {
   size_t first = encoder->count;
-  tk_category_reader reader = tk_encoder_category_reader(encoder, column);
+  tk_category_reader reader;
+  tk_start_encoder_categories(&reader, encoder, column);
   TK_TRY(
       tk_each_category(cx, &reader, value, tk_encode_word, &(tk_word_encoder){encoder, column, 0}));
   encoder->gave_nothing = !reader.present;
@@ -105,8 +92,7 @@ tk_status tk_words_describe(tk_context *cx, const tk_fit_column *column, tk_buff
 }
 
 tk_status tk_categories_describe(tk_context *cx, const tk_fit_column *column, tk_buffer *out) {
-  return category_parameters_of(column)->fold ? tk_describe_member(cx, out, "fold", tk_integer(1))
-                                              : TK_OK;
+  return tk_column_folds(column) ? tk_describe_member(cx, out, "fold", tk_integer(1)) : TK_OK;
 }
 
 tk_status tk_words_describe_categories(tk_context *cx, const tk_fit_column *column,

@@ -40,8 +40,8 @@ static tk_status count_category(tk_context *cx, void *vocab, tk_text category) {
 tk_status tk_words_learn_categories(tk_context *cx, tk_learner *learner, tk_learning_rows *rows) {
   tk_word_learner *words = learner->state;
   tk_fit_column column = tk_learner_column(learner);
-  tk_category_reader reader =
-      tk_column_category_reader(&column, &learner->options->tokenizers, &words->scratch);
+  tk_category_reader reader;
+  tk_start_category_reader(&reader, &column, &learner->options->tokenizers, &words->scratch);
   for (rows->at = 0; rows->at < rows->count; rows->at++) {
     tk_value value = tk_column_value(rows->values, tk_learning_row(rows));
     TK_TRY(tk_each_category(cx, &reader, &value, count_category, words->vocab));

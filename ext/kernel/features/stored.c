@@ -10,8 +10,8 @@ _Static_assert(sizeof(tk_fit_header) == 32 && sizeof(tk_column_record) == 64 &&
 /* Each kind's parameters are such that zeros give what version 1 did. */
 static const char version_1_parameters[32];
 
-tk_column_layout tk_lay_out_column(const tk_column_record *record, const tk_kind *kind,
-                                   int version) {
+inline tk_column_layout tk_lay_out_column(const tk_column_record *record, const tk_kind *kind,
+                                          int version) {
   tk_column_layout at;
   at.markers = (uint64_t)record->body + record->name_size;
   at.slots = (at.markers + record->markers_size + 15) & ~(uint64_t)15;

@@ -46,15 +46,25 @@ tk_status tk_words_read_part(tk_context *cx, tk_learner *learner, tk_text *rest,
 
 /* Using. */
 
-tk_category_reader tk_column_category_reader(const tk_fit_column *column,
-                                             const tk_tokenizers *tokenizers, tk_array *scratch);
+static inline bool tk_column_folds(const tk_fit_column *column) {
+  return ((const tk_category_parameters *)column->parameters.bytes)->fold;
+}
 
-static inline tk_category_reader tk_encoder_category_reader(tk_encoder *encoder,
-                                                            const tk_fit_column *column) {
-  tk_category_reader reader =
-      tk_column_category_reader(column, &encoder->tokenizers, &encoder->scratch);
-  reader.refuses_floats = encoder->refuses_floats;
-  return reader;
+/* In place, since this runs for each value, and a struct that was just written is slow to copy. */
+static inline void tk_start_category_reader(tk_category_reader *reader, const tk_fit_column *column,
+                                            const tk_tokenizers *tokenizers, tk_array *scratch) {
+  *reader = (tk_category_reader){.tokenizers = tokenizers,
+                                 .markers = column->markers,
+                                 .trims_ascii_only = column->version == 1,
+                                 .folds = tk_column_folds(column),
+                                 .single_kind = column->kind->sparse ? NULL : column->kind->name,
+                                 .scratch = scratch};
+}
+
+static inline void tk_start_encoder_categories(tk_category_reader *reader, tk_encoder *encoder,
+                                               const tk_fit_column *column) {
+  tk_start_category_reader(reader, column, &encoder->tokenizers, &encoder->scratch);
+  reader->refuses_floats = encoder->refuses_floats;
 }
 
 bool tk_categories_are_valid(const tk_fit_column *column);

@@ -122,8 +122,8 @@ static tk_status tally_label(tk_context *cx, void *user, tk_text category) {
 static tk_status learn_target(tk_context *cx, tk_learner *learner, tk_learning_rows *rows) {
   target_learner *state = learner->state;
   tk_fit_column column = tk_learner_column(learner);
-  tk_category_reader reader =
-      tk_column_category_reader(&column, &learner->options->tokenizers, &state->scratch);
+  tk_category_reader reader;
+  tk_start_category_reader(&reader, &column, &learner->options->tokenizers, &state->scratch);
   for (rows->at = 0; rows->at < rows->count; rows->at++) {
     tk_value value = tk_column_value(rows->values, tk_learning_row(rows));
     tk_value label = tk_column_value(rows->labels, tk_learning_row(rows));
@@ -262,7 +262,8 @@ static tk_status look_up_target(tk_context *cx, void *user, tk_text category) {
 
 static tk_status encode_target(tk_context *cx, tk_encoder *encoder, const tk_fit_column *column,
                                const tk_value *value) {
-  tk_category_reader reader = tk_encoder_category_reader(encoder, column);
+  tk_category_reader reader;
+  tk_start_encoder_categories(&reader, encoder, column);
   target_lookup lookup = {column, -1};
   int64_t row = encoder->training_row;
   TK_TRY(tk_each_category(cx, &reader, value, look_up_target, &lookup));

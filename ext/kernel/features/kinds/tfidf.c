@@ -98,8 +98,8 @@ static tk_status learn_document(tk_context *cx, tk_learner *learner, const tk_va
                                 bool *present) {
   tfidf_learner *state = learner->state;
   tk_fit_column column = tk_learner_column(learner);
-  tk_category_reader reader =
-      tk_column_category_reader(&column, &learner->options->tokenizers, &state->words.scratch);
+  tk_category_reader reader;
+  tk_start_category_reader(&reader, &column, &learner->options->tokenizers, &state->words.scratch);
   state->row++;
   TK_TRY(tk_each_term(cx, &column, &reader, value, tally_term, state));
   *present = reader.present;
@@ -181,7 +181,8 @@ static tk_status encode_tfidf(tk_context *cx, tk_encoder *encoder, const tk_fit_
                               const tk_value *value) {
   size_t first = encoder->count;
   tk_word_encoder words = {encoder, column, 0};
-  tk_category_reader reader = tk_encoder_category_reader(encoder, column);
+  tk_category_reader reader;
+  tk_start_encoder_categories(&reader, encoder, column);
   TK_TRY(tk_each_term(cx, column, &reader, value, tk_encode_word, &words));
   encoder->gave_nothing = !reader.present;
   TK_TRY(tk_merge_word_features(cx, encoder, first, true));

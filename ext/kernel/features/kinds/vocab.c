@@ -10,7 +10,8 @@ static tk_status encode_vocab_id(tk_context *cx, void *user, tk_text category) {
 
 static tk_status encode_vocab(tk_context *cx, tk_encoder *encoder, const tk_fit_column *column,
                               const tk_value *value) {
-  tk_category_reader reader = tk_encoder_category_reader(encoder, column);
+  tk_category_reader reader;
+  tk_start_encoder_categories(&reader, encoder, column);
   TK_TRY(tk_each_category(cx, &reader, value, encode_vocab_id,
                           &(tk_word_encoder){encoder, column, 0}));
   return reader.present ? TK_OK : tk_encoder_add(cx, encoder, 0, NAN);
