@@ -6,6 +6,7 @@ import shutil
 import sys
 import tarfile
 import zipfile
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import pytest
@@ -66,6 +67,15 @@ def test_windows(tmp_path):
     assert needed and all(re.match("KERNEL32|api-ms-win-crt-", name) for name in needed), needed
 
 
+@contextmanager
+def wine_running(prefix):
+    """Or wine would start its services with each shell, and their messages would pass for its."""
+    prefix.mkdir()
+    sh("(wineserver --persistent && wine wineboot) >/dev/null 2>&1", "/", WINEPREFIX=str(prefix))
+    yield
+    sh("wineserver --kill", "/", WINEPREFIX=str(prefix))
+
+
 @pytest.fixture(scope="module", params=EMULATORS)
 def emulated(request, tmp_path_factory):
     """A directory with a `sqlite3` that runs the platform's own shell, and its extension."""
@@ -77,8 +87,8 @@ def emulated(request, tmp_path_factory):
     shell = directory / "sqlite3"
     shell.write_text(f'#!/bin/sh\nexec {emulator.format(directory)} {directory}/shell.exe "$@"\n')
     shell.chmod(0o755)
-    sh(f"{shell} -version", "/")  # wine reports on its first start
-    return directory, unpack(request.param, directory)
+    with wine_running(directory / "wine") if "wine" in emulator else nullcontext():
+        yield directory, unpack(request.param, directory)
 
 
 def test_the_job(emulated):
