@@ -84,12 +84,16 @@ def _axis(axis):
     return struct.pack("<II", len(name.encode()), size) + name.encode() + stored
 
 
+def _as_array(value):
+    """Python's integers become int64, as SQL's are. A 32-bit NumPy would choose int32."""
+    array = np.asarray(value)
+    is_typed = hasattr(value, "dtype")
+    return array.astype("int64") if array.dtype.kind == "i" and not is_typed else array
+
+
 def encode(array, stored=None, axes=None):
     """An array's BLOB. `stored` is a mask that makes it sparse; `axes` is as tensor_label's."""
-    is_typed = hasattr(array, "dtype")
-    array = np.asarray(array)
-    if array.dtype.kind == "i" and not is_typed:  # a 32-bit NumPy would choose int32
-        array = array.astype("int64")
+    array = _as_array(array)
     dtype = "text" if array.dtype.kind in "UO" else array.dtype.name
     flags = (stored is not None) | bool(axes) << 1
     blob = SIGNATURE + bytes([1, DTYPES.index(dtype), flags, array.ndim])
@@ -154,4 +158,4 @@ def to_array(result):
     """A SQL result as a dense array; NULL is NaN."""
     if isinstance(result, bytes):
         return Decoded(result).dense()
-    return np.asarray(np.nan if result is None else result)
+    return _as_array(np.nan if result is None else result)

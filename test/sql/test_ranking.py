@@ -38,9 +38,8 @@ def samples(dtype):
 def test_arg_extremes_match_numpy(db, name, dtype):
     for array, stored in samples(dtype):
         for axis in [None, *range(-1, array.ndim - 1)]:
-            given = db.call(f"tensor_{name}", encode(array, stored), axis)
-            result = to_array(given)
-            assert isinstance(given, int) or result.dtype == "int64"
+            result = to_array(db.call(f"tensor_{name}", encode(array, stored), axis))
+            assert result.dtype == "int64"
             assert result.tolist() == getattr(np, name)(array, axis).tolist(), (array, stored, axis)
 
 
