@@ -112,6 +112,12 @@ def require(module: str) -> Any:
         raise Unavailable(f"{module} is not installed") from error
 
 
+def require_path(variable: str, what: str) -> str:
+    if not (path := os.environ.get(variable)):
+        raise Unavailable(f"{variable} does not name {what}")
+    return path
+
+
 def flatten(answer: Any) -> list[Union[int, float, str, None]]:
     """The plain values in rows, arrays and JSON arrays, so that any two answers compare."""
     if hasattr(answer, "tolist"):

@@ -7,6 +7,7 @@ import numpy as np
 import datasets
 from model import OURS, Column, Contender, Setting, Trial, Workload
 from queries import Query, ours, stock
+from table_workloads import top_words_sql
 from values_workloads import TENSORS, stored_arrays
 
 
@@ -30,6 +31,6 @@ WORKLOADS = [
     _elementwise("exp", np.exp), _elementwise("log", np.log), _elementwise("sin", np.sin),
     Workload("packaged-tvocab", "`tvocab(…, 100)` of 2,000,000 short words", datasets.WORDS, [
         *_both_builds("SELECT value FROM tvocab('words', 100)"),
-        stock("SELECT tok FROM words GROUP BY tok ORDER BY count(*) DESC, tok DESC LIMIT 100"),
+        stock(top_words_sql("words")),
     ]),
 ]

@@ -1,13 +1,11 @@
 """Contenders that are one SQL statement on the system's SQLite."""
 
-import os
 import shutil
 import sqlite3
 from dataclasses import dataclass
 from typing import Any
 
-from datasets import Unavailable
-from model import EXTENSION, OURS, SCAN, STOCK, Column, Contender, Setting, Trial
+from model import EXTENSION, OURS, SCAN, STOCK, Column, Contender, Setting, Trial, require_path
 
 MMAP = "PRAGMA mmap_size = 2147418112"  # the most that a default build allows
 
@@ -35,12 +33,6 @@ def _connect_with_live_wal(setting: Setting) -> sqlite3.Connection:
     return db
 
 
-def _packaged_extension() -> str:
-    if not (path := os.environ.get("TENSOR_PACKAGED")):
-        raise Unavailable("TENSOR_PACKAGED does not name a packaged binary")
-    return path
-
-
 @dataclass(frozen=True)
 class Query:
     sql: str
@@ -59,7 +51,8 @@ class Query:
             db.execute("PRAGMA mmap_size = 0").fetchall()
         if column is Column.OURS:
             db.enable_load_extension(True)
-            db.load_extension(_packaged_extension() if self.packaged else str(EXTENSION))
+            db.load_extension(require_path("TENSOR_PACKAGED", "a packaged binary")
+                              if self.packaged else str(EXTENSION))
         db.executescript(self.setup)
         if self.plan:
             plan, = db.execute("SELECT tensor_source_plan(?)", [setting.table]).fetchone()

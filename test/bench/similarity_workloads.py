@@ -1,6 +1,5 @@
 """Searching, clustering and projecting embeddings that an ordinary table holds as bare float32."""
 
-import os
 import sqlite3
 from contextlib import closing
 from typing import Any, Callable
@@ -10,9 +9,9 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 import queries
-from datasets import VECTOR_WIDTH, Dataset, Rows, Unavailable
+from datasets import VECTOR_WIDTH, Dataset, Rows
 from goals import Faster
-from model import OURS, Column, Contender, Setting, Trial, Workload, require
+from model import OURS, Column, Contender, Setting, Trial, Workload, require, require_path
 from queries import Query, ours
 
 Matrix = NDArray[np.float32]
@@ -59,8 +58,7 @@ def _python(name: str, compute: Callable[[Matrix], Any], exported: bool = False)
 
 
 def _with_sqlite_vec(db: sqlite3.Connection) -> sqlite3.Connection:
-    if not (path := os.environ.get("TENSOR_SQLITE_VEC")):
-        raise Unavailable("TENSOR_SQLITE_VEC does not name its library")
+    path = require_path("TENSOR_SQLITE_VEC", "its library")
     db.enable_load_extension(True)
     db.load_extension(path)
     return db

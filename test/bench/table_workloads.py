@@ -26,6 +26,10 @@ def _each_way(sql: str, setup: str = "") -> list[Contender]:
     return [query.contender(name, Column.OURS) for name, query in ways.items()]
 
 
+def top_words_sql(table: str) -> str:
+    return f"SELECT tok FROM {table} GROUP BY tok ORDER BY count(*) DESC, tok DESC LIMIT 100"
+
+
 def top_words(name: str, title: str, dataset: Dataset, our_ways: list[Contender],
               *goals: Goal) -> Workload:
     def top(frame: Any) -> Any:
@@ -33,7 +37,7 @@ def top_words(name: str, title: str, dataset: Dataset, our_ways: list[Contender]
         return [word for _, word in sorted(zip(counts, counts.index), reverse=True)[:100]]
 
     table = dataset.table
-    sql = f"SELECT tok FROM {table} GROUP BY tok ORDER BY count(*) DESC, tok DESC LIMIT 100"
+    sql = top_words_sql(table)
     return Workload(name, title, dataset, [
         *our_ways, stock(sql), scan(f"SELECT count(tok) FROM {table}"), *pandas("tok", top),
         *duckdb(sql, "tok"),
