@@ -13,7 +13,7 @@ typedef struct tk_feature {
 enum { TK_NOT_TRAINING = -1 };
 
 /* It points into the fit and into itself, so neither may move. One that is all zeros can be closed.
- */
+ * Nothing clears it as a whole, so a new field needs a line in start_encoder. */
 typedef struct tk_encoder {
   tk_fit fit;
   tk_tokenizers tokenizers;

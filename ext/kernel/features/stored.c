@@ -10,6 +10,7 @@ _Static_assert(sizeof(tk_fit_header) == 32 && sizeof(tk_column_record) == 64 &&
 /* Each kind's parameters are such that zeros give what version 1 did. */
 static const char version_1_parameters[32];
 
+/* Inline, since a scalar function opens its columns for each row. */
 inline tk_column_layout tk_lay_out_column(const tk_column_record *record, const tk_kind *kind,
                                           int version) {
   tk_column_layout at;
