@@ -7,23 +7,16 @@ warnings = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -W
 AM_CFLAGS = -std=c11 $(warnings) $(WERROR) -ffp-contract=off -fno-math-errno -ftree-vectorize \
 	-fvisibility=hidden -fno-semantic-interposition -fno-plt
 
-# Each subject lists its own files in mk/.
+# The lists of files, by directory. A core build leaves out those of learning.
 kernel_sources =
 extension_sources =
-check_PROGRAMS =
 include mk/core.am
-include mk/rows.am
-include mk/tables.am
-include mk/values.am
-include mk/analyzers.am
-include mk/elementwise.am
-include mk/arrange.am
-include mk/features.am
-include mk/profiles.am
-include mk/models.am
-include mk/training.am
-include mk/similarity.am
-include mk/safety.am
+if LEARNING
+include mk/learning.am
+else
+AM_CPPFLAGS += -DTK_NO_LEARNING
+endif
+include mk/tests.am
 
 # The kernel is compiled once, position-independent, and goes into all three products.
 AM_LIBTOOLFLAGS = --tag=disable-static

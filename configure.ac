@@ -23,6 +23,10 @@ PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_NOTICE([make check needs cmock
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
+AC_ARG_ENABLE([learning],
+  [AS_HELP_STRING([--disable-learning], [leave out fits, profiles, models and training])])
+AM_CONDITIONAL([LEARNING], [test "$enable_learning" != no])
+
 AC_ARG_WITH([sleef], [AS_HELP_STRING([--without-sleef], [take exp, log, sin, ... from libm])])
 AS_IF([test "$with_sleef" != no],
   [PKG_CHECK_MODULES([SLEEF], [sleef], [SLEEF_CFLAGS="$SLEEF_CFLAGS -DTK_HAVE_SLEEF"],

@@ -20,6 +20,7 @@ PROLOGUE = """\
  * Compile it with -DSQLITE_CORE to link it with SQLite, or without for a loadable extension.
  * With -DTK_HAVE_SLEEF it takes exp, log, sin, ... from SLEEF, and needs -lsleef.
  * With -DTK_NO_THREADS it starts no threads, and with -DNDEBUG it checks no assertions.
+ * With -DTK_NO_LEARNING it has no fits, profiles, models or training.
  * It holds a copy of xxHash, whose copyright notice and licence are further down. */
 
 /* Results must not depend on the processor, nor NaN be assumed away. */
@@ -75,16 +76,10 @@ class Amalgamator:
             yield from (f"#undef {name}" for name in dict.fromkeys(DEFINE.findall(text)))
 
 
-def listed_sources() -> list[Path]:
-    """The C files in Automake's own lists, so that a package needs no Autotools to be built."""
-    lists = re.findall(r"^include (mk/\S+)", (ROOT / "Makefile.am").read_text("utf-8"), re.M)
-    text = "".join((ROOT / name).read_text("utf-8") for name in lists).replace("\\\n", " ")
-    return [
-        ROOT / name
-        for layer in ("kernel", "extension")
-        for names in re.findall(rf"^{layer}_sources \+=(.*)", text, re.M)
-        for name in names.split() if name.endswith(".c")
-    ]
+def listed_sources(part: str) -> list[Path]:
+    """The C files in one of Automake's lists, so that a package needs no Autotools to be built."""
+    text = (ROOT / "mk" / f"{part}.am").read_text("utf-8")
+    return [ROOT / name for name in re.findall(r"\bext/\S+\.c\b", text)]
 
 
 def compiler() -> list[str]:
@@ -109,8 +104,12 @@ def system_header(name: str, package: str) -> Path:
 def amalgamate(directory: Path) -> None:
     amalgamator = Amalgamator(system_header("xxhash.h", "libxxhash-dev"))
     lines = [PROLOGUE]
-    for source in listed_sources():
+    for source in listed_sources("core"):
         lines += amalgamator.lines(source)
+    lines.append("#ifndef TK_NO_LEARNING")
+    for source in listed_sources("learning"):
+        lines += amalgamator.lines(source)
+    lines.append("#endif")
     directory.mkdir(parents=True, exist_ok=True)
     for name in "include/sqlite_tensor.h", "NOTICES.md":
         shutil.copyfile(ROOT / name, directory / Path(name).name)

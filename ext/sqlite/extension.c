@@ -1,6 +1,6 @@
 /* The entry point: checks the host, and registers every name. */
 #define _GNU_SOURCE /* for dladdr */
-#include "extension.h"
+#include "names.h"
 
 #include "sqlite_tensor.h"
 
@@ -17,16 +17,6 @@ SQLITE_EXTENSION_INIT1
 
 enum { OLDEST_HOST = 3035000 };
 #define OLD_HOST_ERROR "tensor: needs SQLite 3.35 or later, not %s"
-
-static int (*const registrars[])(tsql_connection *) = {
-    tsql_register_values,     tsql_register_sparse,      tsql_register_analyzers,
-    tsql_register_arrange,    tsql_register_elementwise, tsql_register_reductions,
-    tsql_register_fits,       tsql_register_text,        tsql_register_stack,
-    tsql_register_exchange,   tsql_register_uniques,     tsql_register_settings,
-    tsql_register_each,       tsql_register_reading,     tsql_register_tables,
-    tsql_register_profiles,   tsql_register_models,      tsql_register_training,
-    tsql_register_similarity,
-};
 
 #ifndef SQLITE_CORE
 /* This library reaches SQLite through one pointer, although a process can hold several copies of
@@ -73,23 +63,23 @@ static void stay_loaded(void) {
 #if defined(SQLITE_CORE)
   /* It is a part of the program. */
 #elif defined(_WIN32)
+  static const char anchor;
   HMODULE library;
   GetModuleHandleExA(GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS,
-                     (const char *)registrars, &library);
+                     &anchor, &library);
 #else
+  static const char anchor;
   Dl_info library;
-  if (dladdr(registrars, &library))
+  if (dladdr(&anchor, &library))
     (void)dlopen(library.dli_fname, RTLD_NOW | RTLD_NOLOAD);
 #endif
 }
 
-static int register_names(sqlite3 *db, char **error) {
+static int load_into(sqlite3 *db, char **error) {
   tsql_connection *connection = tsql_connection_find_loaded(db);
   if (!connection && !(connection = tsql_connection_new(db)))
     return SQLITE_NOMEM;
-  int code = SQLITE_OK;
-  for (size_t i = 0; code == SQLITE_OK && i < sizeof registrars / sizeof registrars[0]; i++)
-    code = registrars[i](connection);
+  int code = tsql_register_names(connection);
   /* SQLite replaces no function while a statement is open, and ours are there already. */
   if (code == SQLITE_BUSY && connection->is_loaded)
     code = SQLITE_OK;
@@ -105,5 +95,5 @@ static int register_names(sqlite3 *db, char **error) {
 
 int sqlite3_tensor_init(sqlite3 *db, char **error, const sqlite3_api_routines *api) {
   int code = adopt_host(api, error);
-  return code == SQLITE_OK ? register_names(db, error) : code;
+  return code == SQLITE_OK ? load_into(db, error) : code;
 }

@@ -17,6 +17,16 @@ typedef struct tk_tokenizer {
   const void *settings;
 } tk_tokenizer;
 
+/* What new fits split text with. Marks are part of a word, or Hindi would be cut at each vowel. */
+#define TK_DEFAULT_TOKENIZER "unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
+
+/* The host's tokenizers. `name` is as FTS5's tokenize=; a fit of version 1 has an empty one. */
+typedef struct tk_tokenizers {
+  tk_status (*tokenize)(tk_context *cx, const void *settings, tk_text name, tk_text document,
+                        tk_token_visitor visit, void *user);
+  const void *settings;
+} tk_tokenizers;
+
 /* In these two, `document` is not NULL. */
 TK_API tk_status tk_tokens(tk_context *cx, const tk_tokenizer *tokenizer, tk_value document,
                            tk_buffer *out);

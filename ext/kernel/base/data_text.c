@@ -72,3 +72,16 @@ bool tk_data_is_missing(tk_value value) {
   return (value.type != TK_STRING || tk_parse_data_number(value.text, &value)) &&
          value.type == TK_NULL;
 }
+
+tk_text tk_plain_text(const tk_value *value, bool single, tk_phrase *digits) {
+  tk_value number = *value;
+  int64_t whole;
+  if (value->type >= TK_STRING)
+    return value->text;
+  if (value->type == TK_NULL || tk_is_nan_value(number))
+    return (tk_text){"", 0};
+  if (value->type == TK_REAL && tk_is_whole(value->real, &whole))
+    number = tk_integer(whole);
+  return (tk_text){digits->text,
+                   (size_t)(tk_write_number(digits->text, number, single) - digits->text)};
+}

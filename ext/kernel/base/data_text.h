@@ -19,4 +19,13 @@ bool tk_data_is_integer(tk_value value, int64_t *integer);
 /* Is it NULL, or text that is empty or "nan"? */
 bool tk_data_is_missing(tk_value value);
 
+/* Text or a BLOB as it stands, or a number's decimal text, which is put in *digits. Empty for NULL
+ * and NaN. */
+tk_text tk_plain_text(const tk_value *value, bool single, tk_phrase *digits);
+
+/* That text, less the Unicode white space around it. */
+static inline tk_text tk_category_text(const tk_value *value, tk_phrase *digits) {
+  return tk_text_trim_unicode(tk_plain_text(value, false, digits));
+}
+
 #endif

@@ -15,6 +15,16 @@ static inline const void *tk_text_take(tk_text *rest, size_t size) {
   return rest->bytes - size;
 }
 
+/* For words, which are short and mostly differ early, this beats a call of memcmp. */
+static inline bool tk_same_text(tk_text a, tk_text b) {
+  if (a.size != b.size)
+    return false;
+  size_t same = 0;
+  while (same < a.size && a.bytes[same] == b.bytes[same])
+    same++;
+  return same == a.size;
+}
+
 /* Is `code` a code point that UTF-8 can hold? */
 static inline bool tk_is_character(uint32_t code) {
   return code < 0xd800 || (code > 0xdfff && code <= 0x10ffff);

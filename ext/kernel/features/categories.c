@@ -29,19 +29,6 @@ bool tk_number_is_marker(tk_text markers, tk_value number, bool single) {
   return false;
 }
 
-tk_text tk_plain_text(const tk_value *value, bool single, tk_phrase *digits) {
-  tk_value number = *value;
-  int64_t whole;
-  if (value->type >= TK_STRING)
-    return value->text;
-  if (value->type == TK_NULL || tk_is_nan_value(number))
-    return (tk_text){"", 0};
-  if (value->type == TK_REAL && tk_is_whole(value->real, &whole))
-    number = tk_integer(whole);
-  return (tk_text){digits->text,
-                   (size_t)(tk_write_number(digits->text, number, single) - digits->text)};
-}
-
 bool tk_label_is_missing(tk_text markers, const tk_value *label) {
   tk_phrase digits;
   if (label->type == TK_BLOB)

@@ -1,7 +1,7 @@
 /* The second look at each distinct text, now that its column has a type. A number or a date goes
  * on to be sorted. A category is counted and ranked, and kept if a note may want to quote it. */
 #include "../features/categories.h"
-#include "../features/dates.h"
+#include "../syntax/dates.h"
 #include "column.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* A finished profile as the fields of tprofile. Each is written only when it is asked for. */
 #include <stdio.h>
 
-#include "../features/dates.h"
+#include "../syntax/dates.h"
 #include "column.h"
 
 /* ISO 8601 as SQLite writes it, with as much of the time as is not zero. */

@@ -5,7 +5,7 @@
 #include "drift.h"
 
 #include "../base/names.h"
-#include "../features/dates.h"
+#include "../syntax/dates.h"
 #include "reference.h"
 
 /* An empty bin would make the index infinite. */

@@ -2,7 +2,7 @@
  * edited, so its members may come in any order and nothing in it is trusted. */
 #include "reference.h"
 
-#include "../features/dates.h"
+#include "../syntax/dates.h"
 #include "../syntax/json.h"
 
 enum { MOST_SNAPSHOT_COLUMNS = 32767 }; /* SQLite's own limit */

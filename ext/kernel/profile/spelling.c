@@ -3,7 +3,7 @@
 #include "spelling.h"
 
 #include "../base/text.h"
-#include "../features/dates.h"
+#include "../syntax/dates.h"
 
 enum { LONGEST_WRITTEN_NUMBER = 40, LONGEST_WRITTEN_DATE = 48, LONGEST_UNIT = 3 };
 

@@ -1,6 +1,6 @@
 /* tsum, tmin, tmax, tmean, tvar, tsize, tquantiles, thistogram and tcovariance. */
 #include "../../kernel/base/data_text.h"
-#include "../extension.h"
+#include "../host/host.h"
 
 /* The kernel's object, which is NULL in a group without rows. */
 typedef union analyzer_state {
@@ -207,7 +207,7 @@ static const tsql_aggregate covariance_aggregate = {.state_size = sizeof(analyze
                    .data = &(const tk_statistic){statistic},                                       \
   }
 
-static const tsql_function analyzer_functions[] = {
+const tsql_function tsql_analyzer_functions[] = {
     STATISTIC_FUNCTION("tsum", 2, window_statistic, TK_STATISTIC_SUM),
     STATISTIC_FUNCTION("tmin", 2, plain_statistic, TK_STATISTIC_MIN),
     STATISTIC_FUNCTION("tmax", 2, plain_statistic, TK_STATISTIC_MAX),
@@ -217,8 +217,5 @@ static const tsql_function analyzer_functions[] = {
     {"tquantiles", 2, 2, .result = TSQL_JSON, .aggregate = &quantiles_aggregate},
     {"thistogram", 2, 2, .result = TSQL_JSON, .aggregate = &histogram_aggregate},
     {"tcovariance", 1, 1, .result = TSQL_TENSOR, .aggregate = &covariance_aggregate},
+    {0},
 };
-
-int tsql_register_analyzers(tsql_connection *connection) {
-  return TSQL_REGISTER(connection, analyzer_functions);
-}

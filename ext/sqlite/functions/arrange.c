@@ -1,6 +1,6 @@
 /* The SQL functions that name a tensor's axes, and that pick, reorder and join its elements. */
 #include "../../kernel/base/data_text.h"
-#include "../extension.h"
+#include "../host/host.h"
 
 /* Argument `position` as one axis of `x`. */
 static tk_status axis_argument(tsql_call *call, int position, const tk_tensor *x, int *axis) {
@@ -136,7 +136,7 @@ static tk_status sql_tensor_unique(tsql_call *call) {
   return tk_tensor_unique(call->cx, tsql_tensor(call, 0), &call->out);
 }
 
-static const tsql_function arrange_functions[] = {
+const tsql_function tsql_arrange_functions[] = {
     {"tensor_label", 2, 2, 1, TSQL_TENSOR, .scalar = sql_tensor_label},
     {"tensor_axes", 1, 1, 1, TSQL_JSON, .scalar = sql_tensor_axes},
     {"tensor_rename", 3, 3, 1, TSQL_TENSOR, .scalar = sql_tensor_rename},
@@ -151,8 +151,5 @@ static const tsql_function arrange_functions[] = {
     {"tensor_concat", 2, TSQL_MANY, 0, TSQL_TENSOR, .scalar = sql_tensor_concat},
     {"tensor_matmul", 2, 2, 2, TSQL_TENSOR, .scalar = sql_tensor_matmul},
     {"tensor_unique", 1, 1, 1, TSQL_TENSOR, .scalar = sql_tensor_unique},
+    {0},
 };
-
-int tsql_register_arrange(tsql_connection *connection) {
-  return TSQL_REGISTER(connection, arrange_functions);
-}

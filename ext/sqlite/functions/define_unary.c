@@ -1,6 +1,6 @@
 /* sqlite3_tensor_define_unary: an application's own elementwise function. Whatever happens, its
  * `destroy` is called exactly once. */
-#include "../extension.h"
+#include "../host/host.h"
 #include "sqlite_tensor.h"
 
 typedef struct defined_unary {

@@ -1,5 +1,5 @@
 /* tensor_NAME for each of the kernel's elementwise operations. */
-#include "../extension.h"
+#include "elementwise.h"
 
 /* Operands are read in this order, since a text tensor makes the less certain ones literal. */
 typedef enum { WRITTEN_AS_BLOB, WRITTEN_AS_JSON, WRITTEN_PLAINLY } operand_writing;

@@ -1,6 +1,6 @@
 /* The SQL functions that exchange tensors with other programs. */
 #include "../../kernel/values/values.h"
-#include "../extension.h"
+#include "../host/host.h"
 
 static tk_status exchange_from_raw(tsql_call *call) {
   tk_value bytes, type, shape;
@@ -57,15 +57,12 @@ static tk_status exchange_batch_size(tsql_call *call) {
   return TK_OK;
 }
 
-static const tsql_function exchange_functions[] = {
+const tsql_function tsql_exchange_functions[] = {
     {"tensor_from_raw", 2, 3, 0, TSQL_TENSOR, .scalar = exchange_from_raw},
     {"tensor_raw", 2, 2, 0, TSQL_BLOB, .scalar = exchange_raw},
     {"tensor_npy", 1, 1, 1, TSQL_BLOB, .scalar = exchange_npy},
     {"tensor_csr", 2, 2, 1, TSQL_TENSOR, .scalar = exchange_csr},
     {"tensor_libsvm", 1, 3, 1, TSQL_TEXT, .scalar = exchange_libsvm},
     {"tensor_batch_size", 0, TSQL_MANY, 0, TSQL_NOTHING, .scalar = exchange_batch_size},
+    {0},
 };
-
-int tsql_register_exchange(tsql_connection *connection) {
-  return TSQL_REGISTER(connection, exchange_functions);
-}

@@ -1,5 +1,5 @@
 /* The SQL functions that reduce or rank one tensor along its axes. */
-#include "../extension.h"
+#include "../host/host.h"
 
 static tk_status sql_tensor_reduce(tsql_call *call) {
   const tk_tensor_reduction *op = call->function->data;
@@ -56,7 +56,7 @@ static tk_status sql_tensor_topk(tsql_call *call) {
     }                                                                                              \
   }
 
-static const tsql_function reduction_functions[] = {
+const tsql_function tsql_reduction_functions[] = {
     TSQL_REDUCTION("tensor_sum", TK_TENSOR_SUM),
     TSQL_REDUCTION("tensor_prod", TK_TENSOR_PROD),
     TSQL_REDUCTION("tensor_mean", TK_TENSOR_MEAN),
@@ -69,8 +69,5 @@ static const tsql_function reduction_functions[] = {
     {"tensor_argmin", 1, 2, 1, TSQL_TENSOR, .scalar = sql_tensor_argmin},
     {"tensor_softmax", 1, 2, 1, TSQL_TENSOR, .scalar = sql_tensor_softmax},
     {"tensor_topk", 2, 2, 1, TSQL_TENSOR, .scalar = sql_tensor_topk},
+    {0},
 };
-
-int tsql_register_reductions(tsql_connection *connection) {
-  return TSQL_REGISTER(connection, reduction_functions);
-}

@@ -70,15 +70,13 @@ static tk_status source_plan(tsql_call *call) {
   return tk_buffer_append_string(call->cx, &call->out, obstacle ? obstacle : "");
 }
 
-int tsql_register_settings(tsql_connection *connection) {
-  /* Direct only, so that a database file can neither change what bounds it nor run a query. */
-  static const tsql_function functions[] = {
-      {"tensor_memory_limit", 0, 1, .scalar = memory_limit, .own_flags = true,
-       .flags = SQLITE_DIRECTONLY},
-      {"tensor_page_reader", 0, 1, .scalar = page_reader_setting, .own_flags = true,
-       .flags = SQLITE_DIRECTONLY},
-      {"tensor_source_plan", 1, 1, .result = TSQL_TEXT, .scalar = source_plan, .own_flags = true,
-       .flags = SQLITE_DIRECTONLY},
-  };
-  return TSQL_REGISTER(connection, functions);
-}
+/* Direct only, so that a database file can neither change what bounds it nor run a query. */
+const tsql_function tsql_setting_functions[] = {
+    {"tensor_memory_limit", 0, 1, .scalar = memory_limit, .own_flags = true,
+     .flags = SQLITE_DIRECTONLY},
+    {"tensor_page_reader", 0, 1, .scalar = page_reader_setting, .own_flags = true,
+     .flags = SQLITE_DIRECTONLY},
+    {"tensor_source_plan", 1, 1, .result = TSQL_TEXT, .scalar = source_plan, .own_flags = true,
+     .flags = SQLITE_DIRECTONLY},
+    {0},
+};

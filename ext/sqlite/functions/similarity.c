@@ -1,6 +1,6 @@
 /* The SQL names that compare vectors. */
 #include "../../kernel/similarity/points.h"
-#include "../tables/table.h"
+#include "../host/host.h"
 
 static tk_status similarity_score(tsql_call *call) {
   tk_value a, b, raw_name;
@@ -22,16 +22,10 @@ static tk_status similarity_normalize(tsql_call *call) {
 
 static const tk_metric similarity_metrics[] = {TK_DOT, TK_COSINE, TK_DISTANCE};
 
-static const tsql_function similarity_functions[] = {
+const tsql_function tsql_similarity_functions[] = {
     {"tensor_dot", 2, 3, 0, TSQL_NOTHING, similarity_score, .data = &similarity_metrics[0]},
     {"tensor_cosine", 2, 3, 0, TSQL_NOTHING, similarity_score, .data = &similarity_metrics[1]},
     {"tensor_distance", 2, 3, 0, TSQL_NOTHING, similarity_score, .data = &similarity_metrics[2]},
     {"tensor_normalize", 1, 1, 1, TSQL_TENSOR, .scalar = similarity_normalize},
+    {0},
 };
-
-int tsql_register_similarity(tsql_connection *connection) {
-  int code = TSQL_REGISTER(connection, similarity_functions);
-  if (code == SQLITE_OK)
-    code = tsql_register_table(connection, &tsql_tnearest);
-  return code == SQLITE_OK ? tsql_register_table(connection, &tsql_tneighbors) : code;
-}

@@ -1,5 +1,5 @@
 /* The SQL functions that make a sparse tensor, take one apart, and change a tensor's layout. */
-#include "../extension.h"
+#include "../host/host.h"
 
 static tk_status sparse_from_dense(tsql_call *call) {
   return tk_to_sparse(call->cx, tsql_tensor(call, 0), &call->out);
@@ -68,15 +68,12 @@ static const tsql_aggregate tsparse_aggregate = {
     .release = tsparse_release,
 };
 
-static const tsql_function sparse_functions[] = {
+const tsql_function tsql_sparse_functions[] = {
     {"tensor_sparse", 1, 1, 1, TSQL_TENSOR, .scalar = sparse_from_dense},
     {"tensor_sparse", 3, 3, 2, TSQL_TENSOR, .scalar = sparse_from_parts},
     {"tensor_dense", 1, 2, 1, TSQL_TENSOR, .scalar = sparse_to_dense},
     {"tensor_indices", 1, 1, 1, TSQL_TENSOR, .scalar = sparse_indices},
     {"tensor_values", 1, 1, 1, TSQL_TENSOR, .scalar = sparse_values},
     {"tsparse", 3, TSQL_MANY, 0, TSQL_TENSOR, .aggregate = &tsparse_aggregate},
+    {0},
 };
-
-int tsql_register_sparse(tsql_connection *connection) {
-  return TSQL_REGISTER(connection, sparse_functions);
-}

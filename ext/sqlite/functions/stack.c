@@ -1,5 +1,5 @@
 /* tstack(x [, dtype]). Its state is a pointer to the stack. */
-#include "../extension.h"
+#include "../host/host.h"
 
 static tk_status tstack_start(tsql_call *call, void *state) {
   tk_dtype dtype = TK_ANY_DTYPE;
@@ -34,10 +34,7 @@ static const tsql_aggregate tstack_aggregate = {
     .release = tstack_release,
 };
 
-static const tsql_function stack_functions[] = {
+const tsql_function tsql_stack_functions[] = {
     {"tstack", 1, 2, 0, TSQL_TENSOR, .aggregate = &tstack_aggregate},
+    {0},
 };
-
-int tsql_register_stack(tsql_connection *connection) {
-  return TSQL_REGISTER(connection, stack_functions);
-}

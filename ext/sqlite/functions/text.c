@@ -1,6 +1,6 @@
 /* tensor_tokens, tensor_split and tensor_ngrams. */
 #include "../../kernel/base/data_text.h"
-#include "tokenizer.h"
+#include "../host/tokenizer.h"
 
 static tk_status call_tokens(tsql_call *call) {
   tk_value document;
@@ -45,12 +45,9 @@ static tk_status call_ngrams(tsql_call *call) {
   return tk_ngrams(call->cx, tsql_tensor(call, 0), least, most, &call->out);
 }
 
-static const tsql_function text_functions[] = {
+const tsql_function tsql_text_functions[] = {
     {"tensor_tokens", 1, 2, .result = TSQL_TENSOR, .scalar = call_tokens},
     {"tensor_split", 1, 2, .result = TSQL_TENSOR, .scalar = call_split},
     {"tensor_ngrams", 3, 3, .result = TSQL_TENSOR, .scalar = call_ngrams},
+    {0},
 };
-
-int tsql_register_text(tsql_connection *connection) {
-  return TSQL_REGISTER(connection, text_functions);
-}

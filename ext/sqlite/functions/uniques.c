@@ -1,6 +1,6 @@
 /* tuniques and tcounts: the distinct values of a group, most frequent first. */
 #include "../../kernel/rows/rows.h"
-#include "../extension.h"
+#include "../host/host.h"
 
 typedef struct uniques_state {
   tk_vocab *vocab;
@@ -61,19 +61,18 @@ static void uniques_release(tk_context *cx, void *state) {
   tk_vocab_free(cx, ((uniques_state *)state)->vocab);
 }
 
-int tsql_register_uniques(tsql_connection *connection) {
-  static const tsql_aggregate uniques = {.state_size = sizeof(uniques_state),
-                                         .first_option = 1,
-                                         .options = {"top_k", "frequency_threshold"},
-                                         .start = uniques_start,
-                                         .step = uniques_step,
-                                         .value = uniques_value,
-                                         .release = uniques_release,
-                                         .quick_step = uniques_quick_step};
-  static const bool bare = false, counted = true;
-  static const tsql_function functions[] = {
-      {"tuniques", 1, 3, .result = TSQL_JSON, .aggregate = &uniques, .data = &bare},
-      {"tcounts", 1, 2, .result = TSQL_JSON, .aggregate = &uniques, .data = &counted},
-  };
-  return TSQL_REGISTER(connection, functions);
-}
+static const tsql_aggregate uniques_aggregate = {.state_size = sizeof(uniques_state),
+                                                 .first_option = 1,
+                                                 .options = {"top_k", "frequency_threshold"},
+                                                 .start = uniques_start,
+                                                 .step = uniques_step,
+                                                 .value = uniques_value,
+                                                 .release = uniques_release,
+                                                 .quick_step = uniques_quick_step};
+static const bool values_alone = false, with_counts = true;
+
+const tsql_function tsql_uniques_functions[] = {
+    {"tuniques", 1, 3, .result = TSQL_JSON, .aggregate = &uniques_aggregate, .data = &values_alone},
+    {"tcounts", 1, 2, .result = TSQL_JSON, .aggregate = &uniques_aggregate, .data = &with_counts},
+    {0},
+};

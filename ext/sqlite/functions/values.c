@@ -1,5 +1,5 @@
 /* The SQL functions that make a tensor and describe one. */
-#include "../extension.h"
+#include "../host/host.h"
 
 static tk_status values_tensor(tsql_call *call) {
   tk_value value;
@@ -38,7 +38,7 @@ static tk_status values_bars(tsql_call *call) {
   return tk_tensor_to_bars(call->cx, tsql_tensor(call, 0), &call->out);
 }
 
-static const tsql_function values_functions[] = {
+const tsql_function tsql_values_functions[] = {
     {"tensor", 1, 2, 0, TSQL_TENSOR, .scalar = values_tensor},
     {"tensor_json", 1, 1, 1, TSQL_JSON, .scalar = values_json},
     {"tensor_shape", 1, 1, 1, TSQL_JSON, .scalar = values_shape},
@@ -46,8 +46,5 @@ static const tsql_function values_functions[] = {
     {"tensor_layout", 1, 1, 1, TSQL_NOTHING, .scalar = values_layout},
     {"tensor_version", 0, 0, 0, TSQL_NOTHING, .scalar = values_version},
     {"tensor_bars", 1, 1, 1, TSQL_TEXT, .scalar = values_bars},
+    {0},
 };
-
-int tsql_register_values(tsql_connection *connection) {
-  return TSQL_REGISTER(connection, values_functions);
-}

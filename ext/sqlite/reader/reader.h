@@ -5,7 +5,7 @@
 
 #include "../../kernel/base/chunk.h"
 #include "../../kernel/base/workers.h"
-#include "../tables/source.h"
+#include "../source/source.h"
 
 /* One pass over a source. Set the members up to `workers`, and zero the rest. */
 typedef struct tsql_reader {
@@ -68,5 +68,7 @@ tk_status tsql_sql_reader_open(const tsql_reader *reader, tsql_progress progress
                                tsql_sql_reader **opened);
 tk_status tsql_sql_reader_read(tsql_sql_reader *sql, size_t most_rows, bool *ended);
 void tsql_sql_reader_close(tsql_sql_reader *sql);
+/* Registers the functions to which a statement pushes its rows, and returns a SQLite code. */
+int tsql_register_reading(tsql_connection *connection);
 
 #endif

@@ -1,7 +1,7 @@
 /* tensor_each(x): a table-valued function with one row for each stored element, row-major. */
 #include <string.h>
 
-#include "../extension.h"
+#include "each.h"
 
 #define EACH_NAME "tensor_each"
 

@@ -1,6 +1,6 @@
 /* tnearest and tneighbors: the rows of a source that are nearest to a query, or to each other. */
 #include "../../kernel/similarity/neighbors.h"
-#include "table.h"
+#include "../vtab/table.h"
 
 /* Both end with the options k, metric and raw. */
 enum { NEAREST_QUERY = 1, NEAREST_K, NEIGHBORS_K = 1, DEFAULT_NEIGHBOR_COUNT = 10 };

@@ -1,6 +1,6 @@
 /* tbatch: a row of tensors for each run of source rows. It holds one batch at a time. */
 #include "../../kernel/values/values.h"
-#include "table.h"
+#include "../vtab/table.h"
 
 /* The four lists are in the order of tk_batch_kind. */
 enum { BATCH_SIZE = 1, BATCH_DROP_REMAINDER, BATCH_KEEP_NAN, BATCH_FIRST_LIST, BATCH_LISTS = 4 };

@@ -2,7 +2,7 @@
  * order. */
 #include "../../kernel/rows/rows.h"
 #include "../../kernel/similarity/near.h"
-#include "table.h"
+#include "../vtab/table.h"
 
 enum {
   DEDUP_KEY = 1,
@@ -130,7 +130,7 @@ static tk_status dedup_open(tsql_stream *stream) {
   for (int option = DEDUP_COSINE; option <= DEDUP_RAW; option++)
     if (stream->options[option].type != TK_NULL)
       return TK_FAIL(stream->cx, "the option %s needs the option near",
-                     tsql_tdedup.options[option]);
+                     stream->table->kind->options[option]);
   return tk_dedup_new(stream->cx, &options, &state->dedup);
 }
 

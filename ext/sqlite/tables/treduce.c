@@ -1,6 +1,6 @@
 /* treduce: a sparse reduction over rows. */
 #include "../../kernel/rows/rows.h"
-#include "table.h"
+#include "../vtab/table.h"
 
 enum { REDUCE_AXES = 1, REDUCE_KEEP_DIMS, REDUCE_OP, REDUCE_SHAPE, REDUCE_DIMS, REDUCE_VALUE };
 enum { REDUCE_COORDS_JSON, REDUCE_SHAPE_JSON };

@@ -1,6 +1,6 @@
 /* tvocab: the distinct values of a source, ranked, with their counts. */
 #include "../../kernel/rows/rows.h"
-#include "table.h"
+#include "../vtab/table.h"
 
 enum { VOCAB_TOP_K = 1, VOCAB_THRESHOLD, VOCAB_VALUE, VOCAB_WEIGHT };
 enum { VOCAB_ID_AT, VOCAB_VALUE_AT, VOCAB_COUNT_AT, VOCAB_WIDTH };

@@ -1,6 +1,6 @@
 /* date: a position for each part of a date, such as its month. The parts are then numbers like any
  * others, to be filled and scaled. */
-#include "../dates.h"
+#include "../../syntax/dates.h"
 #include "../numeric.h"
 
 enum { DATE_PART_COUNT = 8 };

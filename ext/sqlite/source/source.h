@@ -1,0 +1,169 @@
+/* The source under every table: a name or one query, checked, and the columns that are picked of
+ * it. */
+#ifndef TSQL_SOURCE_H
+#define TSQL_SOURCE_H
+
+#include <string.h>
+
+#include "../../kernel/base/basics.h"
+#include "../host/host.h"
+
+/* sql_text.c: the little of SQL's syntax that has to be read before SQLite may see it. */
+
+/* Skips white space and comments. */
+const char *tsql_skip_space(const char *sql);
+/* Skips semicolons too. */
+const char *tsql_skip_empty_statements(const char *sql);
+/* If this keyword comes next, moves *sql to the token after it. */
+bool tsql_take_word(const char **sql, const char *keyword);
+/* The end of the bare word, or quoted word or string, that starts at `sql`; `sql` if none does. */
+const char *tsql_skip_token(const char *sql);
+/* A copy of a token without its quotes, for sqlite3_free. NULL if there is no memory. */
+char *tsql_dequote(const char *start, const char *end);
+bool tsql_starts_like_query(const char *sql);
+
+/* statements.c: the statements that we run. */
+
+/* Prepares sqlite3_mprintf(format, ...). */
+tk_status tsql_prepare(tk_context *cx, sqlite3_stmt **statement, const char *format, ...);
+/* Ends `builder`. Its text is for sqlite3_free. */
+tk_status tsql_finish_text(tk_context *cx, sqlite3_str *builder, char **text);
+/* Copies the value. */
+tk_status tsql_bind(tk_context *cx, sqlite3_stmt *statement, int position, tk_value value);
+
+typedef tk_status (*tsql_row_visitor)(sqlite3_stmt *row, void *user);
+/* Lets `visit` see each row of the statement, and finalizes it. */
+tk_status tsql_each_row(tk_context *cx, sqlite3_stmt *statement, tsql_row_visitor visit,
+                        void *user);
+
+typedef struct tsql_instruction {
+  const char *opcode;
+  tk_value p4;
+} tsql_instruction;
+
+typedef tk_status (*tsql_instruction_visitor)(const tsql_instruction *instruction, void *user);
+/* Lets `visit` see the program of `sql`, which is not run. It sees nothing if the host refuses. */
+tk_status tsql_each_instruction(tk_context *cx, const char *sql, tsql_instruction_visitor visit,
+                                void *user);
+
+/* source.c */
+
+/* In place of a column, a source may have its rowid picked. */
+enum { TSQL_ROWID = -1 };
+
+typedef struct tsql_source {
+  const sqlite3_vtab *owner;
+  const char *text;          /* borrowed */
+  const char *stored_schema; /* the database whose file holds the owner, if one does */
+  bool absent;               /* it is not what its table needs, and so seems to have any column */
+  tk_text parameters;        /* borrowed from a tensor_query */
+  int parameter_count;
+
+  bool is_open;
+  char *table; /* "schema"."name" and how to scan it; NULL for a query */
+  char *query; /* or else this, in a form that can go in parentheses */
+  char *order; /* the terms of an ORDER BY, if the table's scan needs one */
+  bool is_view;
+  sqlite3_stmt *columns; /* the query, or SELECT * of the table */
+  char **names;
+  int column_count;
+  const char *rowid_name; /* of a named table that has a rowid: one that no column hides */
+  bool hides_rowid;
+
+  int *picked; /* the columns that make a row */
+  int width;
+  char **types; /* of the first of those */
+  int type_count;
+} tsql_source;
+
+/* Set the members before `is_open`, and zero the rest. Close it even if this fails. */
+tk_status tsql_source_open(tk_context *cx, tsql_source *source);
+void tsql_source_close(tsql_source *source);
+
+/* columns.c */
+
+/* A table's columns are selected from it under this name. */
+#define TSQL_SOURCE_ALIAS "tensor source"
+
+/* Reads the names from source->columns. */
+tk_status tsql_source_name_columns(tk_context *cx, tsql_source *source);
+int tsql_source_column_count(const tsql_source *source);
+const char *tsql_source_column_name(const tsql_source *source, int column);
+/* Finds a column as SQL would. `option` is what an error blames; without one, *column may be -1. */
+tk_status tsql_source_find(tk_context *cx, const tsql_source *source, const char *option,
+                           tk_text name, int *column);
+/* Finds a column by the rule of tk_match_name. Unless it is `required`, *column may be -1. */
+tk_status tsql_source_match(tk_context *cx, const tsql_source *source, tk_text name, bool required,
+                            int *column);
+/* Each adds a column to the row. Set `width` to 0 to pick afresh between two scans. */
+tk_status tsql_source_pick_rowid(tk_context *cx, tsql_source *source);
+tk_status tsql_source_pick(tsql_source *source, int column);
+tk_status tsql_source_pick_named(tk_context *cx, tsql_source *source, const char *option,
+                                 tk_text name);
+
+/* types.c */
+
+/* In the order of SQLite's own. */
+typedef enum {
+  TSQL_AFFINITY_NONE,
+  TSQL_AFFINITY_TEXT,
+  TSQL_AFFINITY_NUMERIC,
+  TSQL_AFFINITY_INTEGER,
+  TSQL_AFFINITY_REAL
+} tsql_affinity;
+
+/* `type` may be NULL. */
+tsql_affinity tsql_affinity_of(const char *type);
+/* Finds a type with the affinity of each picked column. This is done before a kind declares. */
+tk_status tsql_source_find_types(tk_context *cx, tsql_source *source);
+/* NULL if the column has none. */
+const char *tsql_source_picked_type(const tsql_source *source, int position);
+
+/* query.c */
+
+/* Sets the text and parameters from a name, a query or a tensor_query, which must outlast the
+ * source. Text must have a zero byte after it. An error blames `what`. */
+tk_status tsql_source_describe(tk_context *cx, const char *what, tk_value value,
+                               tsql_source *source);
+/* Binds the parameters to a statement that holds the source's query. */
+tk_status tsql_source_bind(tk_context *cx, const tsql_source *source, sqlite3_stmt *statement);
+
+/* catalog.c */
+
+typedef struct tsql_name {
+  const char *schema; /* may be NULL */
+  const char *table;
+  const char *quoted; /* both, as SQL */
+} tsql_name;
+
+/* Is there such a table or view, even one that cannot be read? */
+tk_status tsql_name_exists(tk_context *cx, const tsql_name *name, bool *exists);
+/* Fails unless a table that is stored in the same file may read it. */
+tk_status tsql_check_stored_source(tk_context *cx, const tsql_name *name);
+/* Words the source's scan so that nothing changes its order. Its columns must have their names. */
+tk_status tsql_describe_scan(tk_context *cx, tsql_source *source, const tsql_name *name);
+
+/* nesting.c */
+
+/* One source being opened or read, and the one that led to it. */
+typedef struct tsql_reading {
+  const tsql_source *source;
+  struct tsql_sql_reader *reader; /* that takes the rows which its statement pushes, or NULL */
+  const struct tsql_reading *outer;
+} tsql_reading;
+
+/* Fails if the source leads back to its table. After success, leave it before returning. */
+tk_status tsql_enter_source(tk_context *cx, const tsql_source *source, tsql_reading *reading);
+void tsql_leave_source(tk_context *cx, const tsql_reading *reading);
+/* A statement on the connection that is in the middle of a write, or NULL. */
+sqlite3_stmt *tsql_running_writer(sqlite3 *db);
+/* Tells xCreate from xConnect, which must be one function for a module to have a called form. */
+bool tsql_is_creating_table(sqlite3 *db);
+/* It moves when a statement gives a row. */
+uint64_t tsql_step_clock(sqlite3 *db);
+/* Put this pair around opening and reading sources from inside a statement. The second gives
+ * `status`, or an error if the statement around us can no longer go on safely. */
+tk_status tsql_watch_schema(tk_context *cx, sqlite3_stmt **watch);
+tk_status tsql_end_watch(tk_context *cx, sqlite3_stmt *watch, tk_status status);
+
+#endif

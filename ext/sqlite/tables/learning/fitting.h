@@ -1,0 +1,41 @@
+/* What the tables that fit, apply, train and predict share: finding columns by name. */
+#ifndef TSQL_FITTING_H
+#define TSQL_FITTING_H
+
+#include "../../../kernel/features/kind.h"
+#include "../../host/tokenizer.h"
+#include "../../vtab/table.h"
+
+/* Writes `spec` with its star written out, which takes a pass over the stream's source. The star
+ * leaves out the column `skipped`, which may be -1. The source is left with nothing picked. */
+tk_status tsql_expand_spec(tsql_stream *stream, tk_text spec, int skipped, tk_buffer *out);
+/* Picks a column for each item, in their order. With `lenient`, an ignored one may be absent. */
+tk_status tsql_pick_spec_columns(tsql_stream *stream, const tk_spec *spec, bool lenient);
+
+/* The BLOB of an option such as fit: the argument of the called form, or what the created form's
+ * NAME holds. It is NULL while the columns are being declared. `expected` is for an error. */
+tk_status tsql_read_blob_option(const tsql_stream *stream, int option, const char *expected,
+                                tsql_kept_value *blob);
+
+/* Picks a column unless it is picked already, and gives its place in the row. */
+tk_status tsql_pick_once(tsql_source *source, int column, int *place);
+
+/* Where a fit's columns are in the rows of a source. Start it as {0}. */
+typedef struct tsql_fit_places {
+  int *inputs;
+  int label;        /* -1 if the fit or the source has none */
+  tk_value *values; /* room for the inputs of one row */
+} tsql_fit_places;
+
+/* Picks the inputs and the label, after whatever is picked already. */
+tk_status tsql_pick_fit_columns(tsql_stream *stream, const tk_encoder *encoder,
+                                tsql_fit_places *places);
+/* Encodes a row of the picked columns. */
+tk_status tsql_encode_picked(tk_context *cx, tk_encoder *encoder, const tsql_fit_places *places,
+                             const tk_value *row);
+/* The label of such a row; NULL if it has none or that is missing. */
+tk_value tsql_picked_label(const tk_encoder *encoder, const tsql_fit_places *places,
+                           const tk_value *row);
+void tsql_fit_places_free(tsql_fit_places *places);
+
+#endif

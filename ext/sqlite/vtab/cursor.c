@@ -1,0 +1,122 @@
+/* The cursor of every table: SQLite's methods over a position in a row cache. */
+#include "cursor.h"
+
+typedef struct tsql_cursor {
+  sqlite3_vtab_cursor base;
+  tsql_position position;
+  uint64_t opened_at; /* by tsql_step_clock */
+  bool failed;
+} tsql_cursor;
+
+static tsql_table *cursor_table(const tsql_cursor *cursor) {
+  return (tsql_table *)cursor->base.pVtab;
+}
+
+static int cursor_code(tsql_cursor *cursor, tk_status status) {
+  tsql_row_cache *cache = cursor->position.cache;
+  if (status == TK_OK)
+    return SQLITE_OK;
+  cursor->position.number = 0;
+  cursor->failed = true;
+  if (!cache)
+    return SQLITE_NOMEM;
+  cache->writer = NULL; /* no other cursor may take it up */
+  return tsql_table_error(cursor_table(cursor), &cache->context, status);
+}
+
+int tsql_cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **opened) {
+  tsql_table *table = (tsql_table *)vtab;
+  tsql_cursor *cursor = sqlite3_malloc(sizeof *cursor);
+  if (!cursor)
+    return SQLITE_NOMEM;
+  *cursor = (tsql_cursor){.opened_at = tsql_step_clock(table->connection->db)};
+  table->unused_cursor = cursor;
+  *opened = &cursor->base;
+  return SQLITE_OK;
+}
+
+/* Older hosts open a new cursor each time that they run a subquery, and then at once close the old
+ * one. The new one takes over its rows and their index. */
+int tsql_cursor_close(sqlite3_vtab_cursor *base) {
+  tsql_cursor *cursor = (tsql_cursor *)base;
+  tsql_table *table = cursor_table(cursor);
+  tsql_cursor *heir = table->unused_cursor;
+  tsql_row_cache *cache = cursor->position.cache;
+  table->unused_cursor = NULL;
+  if (heir && cache && !cursor->failed &&
+      heir->opened_at == tsql_step_clock(table->connection->db)) {
+    heir->position = cursor->position;
+    if (cache->streaming == &cursor->position)
+      cache->streaming = &heir->position;
+  } else {
+    tsql_position_close(&cursor->position);
+  }
+  sqlite3_free(cursor);
+  return SQLITE_OK;
+}
+
+static tk_status start_pass(tsql_cursor *cursor, const tsql_plan *plan, sqlite3_value **argv) {
+  tsql_table *table = cursor_table(cursor);
+  tsql_position *position = &cursor->position;
+  tk_value arguments[TSQL_TABLE_OPTIONS] = {{0}};
+  for (int option = 0; option < TSQL_TABLE_OPTIONS; option++)
+    if (plan->arguments >> option & 1)
+      TK_TRY(tsql_read_value(*argv++, &arguments[option]));
+  if (!position->cache ||
+      (table->called && !tsql_row_cache_has_arguments(position->cache, arguments))) {
+    tsql_position_close(position);
+    TK_TRY(tsql_row_cache_hold(table, arguments, &position->cache));
+  }
+  if (table->called && !(plan->arguments & 1U << TSQL_SOURCE_OPTION))
+    return TK_FAIL(&position->cache->context, "the first argument must be a source");
+  if (table->called && arguments[TSQL_SOURCE_OPTION].type == TK_NULL)
+    return TK_OK;
+  if (table->called && table->kind->needs_second_argument && !(plan->arguments & 1U << 1))
+    return TK_FAIL(&position->cache->context, "the argument %s is required",
+                   table->kind->options[1]);
+  return tsql_position_seek(position, plan, argv);
+}
+
+int tsql_cursor_filter(sqlite3_vtab_cursor *base, int number, const char *keys, int argc,
+                       sqlite3_value **argv) {
+  tsql_cursor *cursor = (tsql_cursor *)base;
+  tsql_plan plan;
+  (void)argc;
+  cursor_table(cursor)->unused_cursor = NULL;
+  tsql_read_plan(number, keys, &plan);
+  return cursor_code(cursor, start_pass(cursor, &plan, argv));
+}
+
+int tsql_cursor_next(sqlite3_vtab_cursor *base) {
+  tsql_cursor *cursor = (tsql_cursor *)base;
+  return cursor_code(cursor, tsql_position_next(&cursor->position));
+}
+
+int tsql_cursor_eof(sqlite3_vtab_cursor *base) {
+  return ((tsql_cursor *)base)->position.number == 0;
+}
+
+int tsql_cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *sql, int column_number) {
+  tsql_cursor *cursor = (tsql_cursor *)base;
+  tsql_position *position = &cursor->position;
+  const tsql_column *column = &cursor_table(cursor)->columns[column_number];
+  tk_value value;
+  const tk_value *result = &value;
+  if (column->origin == TSQL_FROM_ROW && position->row &&
+      column->index < position->cache->stream.width) {
+    result = &position->row[column->index]; /* nearly every call */
+  } else {
+    tk_status status = tsql_position_value(position, column_number, &value);
+    if (status != TK_OK)
+      return cursor_code(cursor, status);
+  }
+  tsql_result_value(sql, result);
+  if (column->is_json && result->type == TK_STRING)
+    sqlite3_result_subtype(sql, TSQL_JSON_SUBTYPE);
+  return SQLITE_OK;
+}
+
+int tsql_cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
+  *rowid = ((tsql_cursor *)base)->position.number;
+  return SQLITE_OK;
+}
