@@ -42,7 +42,7 @@ def patched(fit, at, new):
 
 def test_the_header_and_statistics(fit):
     header = struct.unpack_from("<4sB3s4IQ", fit)
-    assert header == (b"TF\xf5\xff", 2, bytes(3), len(fit), 8, 14, 1, 2)
+    assert header == (b"TF\xf5\xff", 3, bytes(3), len(fit), 8, 14, 1, 2)
     record, _ = column(fit, 0)
     assert (fit[record.body :][:3], record.count) == (b"a?\0", 1)
     assert struct.unpack_from("<QddQdd", fit, column(fit, 1)[1]) == (2, 2, 1, 2, 4, 2)
@@ -71,7 +71,7 @@ def test_any_other_length_is_an_error(db, fit):
 
 
 def test_a_later_version_is_named(db, fit):
-    assert "version 1 or 2, not 3" in db.error("SELECT tensor_fit_json(?)", patched(fit, 4, b"\3"))
+    assert "version 1 to 3, not 4" in db.error("SELECT tensor_fit_json(?)", patched(fit, 4, b"\4"))
 
 
 @pytest.mark.parametrize("number", [1, 3])
@@ -83,8 +83,8 @@ def test_an_index_with_no_empty_slot_is_an_error(db, fit, number):
 
 @pytest.mark.parametrize("mask", [0x01, 0x80, 0xFF])
 def test_any_damaged_byte_gives_an_error_or_a_valid_result(db, fit, mask):
-    # All of the header but its rows, and each record's offset, width and body.
-    checked = {*range(24), *(32 + 64 * i + at for i in range(8) for at in range(2, 16))}
+    # All of the header but its rows and version, and each record's offset, width and body.
+    checked = {*range(24), *(32 + 64 * i + at for i in range(8) for at in range(2, 16))} - {4}
     for at in range(len(fit)):
         damaged = patched(fit, at, bytes([fit[at] ^ mask]))
         try:
@@ -130,7 +130,7 @@ def test_the_bytes_of_a_part(db):
     db.fill("t(x, w)", [(3, "ab"), (3, "ab"), (0.5, None)])
     spec = b"x scale01(fill=median), w vocab"
     assert db.one("SELECT tfit_part(?, x, w) FROM t", spec.decode()) == (
-        b"TP\xf5\xff\1\0\0\0" + bytes([len(spec)]) + spec + b"\3"
+        b"TP\xf5\xff\2\0\0\0" + bytes([len(spec)]) + spec + b"\3"
         + struct.pack("<4B2dBdBq", 3, 1, 1, 3, 0.5, 3, 3, 0.5, 4, 3) + b"\2\2ab\2\0")
     assert db.one("SELECT tfit_part('x zscore', 3)").endswith(
         struct.pack("<2d2q48x3BQ3BQ", 3, 3, 1, 1, 0, 34, 1, 3, 0, 34, 1, 9))

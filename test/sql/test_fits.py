@@ -182,7 +182,7 @@ def test_columns_lie_side_by_side(db):
     assert Decoded(db.call("tensor_apply_column", fit, "b", None)).values.size == 0
     common = {"count": 2, "missing": 1}
     assert json.loads(db.call("tensor_fit_json", fit)) == {
-        "version": 2, "rows": 3, "width": 6, "layout": "sparse", "columns": [
+        "version": 3, "rows": 3, "width": 6, "layout": "sparse", "columns": [
             {"name": "a", "kind": "zscore", "offset": 0, "width": 2, **common, "counts": [2, 2],
              "mean": [2, 2], "deviation": [1, 0]},
             {"name": "b", "kind": "onehot", "offset": 2, "width": 2, "count": 3, "missing": 0,

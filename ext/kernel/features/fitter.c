@@ -47,6 +47,8 @@ tk_status tk_fitter_of_spec(tk_context *cx, tk_text spec, const tk_fitter_option
   if (!made)
     return TK_NO_MEMORY;
   made->options = *options;
+  if (!options->rules)
+    made->options.rules = tk_rules_of_fit(TK_FIT_VERSION);
   TK_TRY(tk_spec_parse(cx, spec, &made->spec));
   if (made->spec.has_star)
     return TK_FAIL(cx, "* needs a source to take the columns from; write SELECT fit FROM "
@@ -163,7 +165,7 @@ static tk_status finish_learner(tk_context *cx, tk_learner *learner, tk_fit_head
   record->slots = kind->has_words ? record->entries + record->entries / 2 + 1 : 0;
   record->parameters_size = (uint32_t)learner->parameters.size;
   record->item_size = (uint32_t)item->text.size;
-  uint64_t end = tk_lay_out_column(record, kind, TK_FIT_VERSION).end;
+  uint64_t end = tk_lay_out_column(record, kind, learner->options->rules).end;
   TK_TRY(check_fit_width(cx, (uint64_t)header->width + record->width));
   TK_TRY(tk_check_value_size(cx, tk_size_of_count(end)));
   header->width += record->width;
@@ -178,7 +180,7 @@ static void copy_fit_section(char *fit, uint64_t at, const tk_buffer *section) {
 
 static tk_status write_fit_column(tk_context *cx, tk_learner *learner, char *fit) {
   const tk_spec_item *item = learner->item;
-  tk_column_layout at = tk_lay_out_column(&learner->record, item->kind, TK_FIT_VERSION);
+  tk_column_layout at = tk_lay_out_column(&learner->record, item->kind, learner->options->rules);
   copy_fit_section(fit, learner->record.body, &item->name);
   copy_fit_section(fit, at.markers, &item->markers);
   copy_fit_section(fit, at.entries, &learner->entries);
@@ -191,7 +193,7 @@ static tk_status write_fit_column(tk_context *cx, tk_learner *learner, char *fit
 
 tk_status tk_fitter_finish(tk_context *cx, tk_fitter *fitter, tk_buffer *out) {
   size_t count = fitter->spec.count;
-  tk_fit_header header = {.version = TK_FIT_VERSION,
+  tk_fit_header header = {.version = fitter->options.rules->version,
                           .size = (uint32_t)(sizeof header + count * sizeof(tk_column_record)),
                           .columns = (uint32_t)count,
                           .rows = (uint64_t)fitter->rows};

@@ -5,6 +5,7 @@
 #include "../base/chunk.h"
 #include "../base/workers.h"
 #include "spec.h"
+#include "versions.h"
 
 typedef struct tk_fitter_options {
   tk_tokenizers tokenizers;
@@ -12,6 +13,8 @@ typedef struct tk_fitter_options {
   tk_workers *workers;        /* may be NULL */
   bool makes_part;            /* it ends in tk_fitter_write_part, not tk_fitter_finish */
   tk_text old_fit;            /* to keep its ids; it has this spec, and outlasts the fitter */
+  /* The fitter sets these to the present rules, unless it has only parts of an older version. */
+  const tk_fit_rules *rules;
 } tk_fitter_options;
 
 /* The spec has no star. Free *fitter even if this fails. */

@@ -92,7 +92,7 @@ TK_INLINE tk_status tk_learn_each(tk_context *cx, tk_learner *learner, tk_learni
 static inline tk_fit_column tk_learner_column(const tk_learner *learner) {
   return (tk_fit_column){.record = &learner->record,
                          .kind = learner->item->kind,
-                         .version = TK_FIT_VERSION,
+                         .rules = learner->options->rules,
                          .markers = tk_buffer_text(&learner->item->markers),
                          .parameters = tk_buffer_text(&learner->parameters)};
 }

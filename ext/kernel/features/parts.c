@@ -3,8 +3,10 @@
  * Nothing in a part is rounded or cut to a top_k, so merging parts loses nothing. */
 #include "learners.h"
 
-enum { PART_VERSION = 1, PART_START_SIZE = 8 };
-#define PART_START TK_PART_SIGNATURE "\1\0\0\0"
+typedef struct part_header {
+  char signature[TK_SIGNATURE_SIZE];
+  uint8_t version, reserved[3];
+} part_header;
 
 /* Seven bits a byte, lowest first, since most counts and sizes are small. */
 tk_status tk_part_append_count(tk_context *cx, tk_buffer *out, int64_t count) {
@@ -42,8 +44,10 @@ tk_status tk_part_take_text(tk_context *cx, tk_text *rest, tk_text *text) {
 
 static tk_status write_part_start(tk_context *cx, const tk_fitter *fitter, tk_buffer *out) {
   tk_buffer spec = {0};
+  part_header header = {.version = fitter->options.rules->part_version};
+  memcpy(header.signature, TK_PART_SIGNATURE, TK_SIGNATURE_SIZE);
   out->size = 0;
-  TK_TRY(tk_buffer_append(cx, out, PART_START, PART_START_SIZE));
+  TK_TRY(tk_buffer_append(cx, out, &header, sizeof header));
   tk_status status = tk_spec_append_text(cx, &fitter->spec, &spec);
   if (status == TK_OK)
     status = tk_part_append_text(cx, out, tk_buffer_text(&spec));
@@ -65,15 +69,16 @@ tk_status tk_fitter_write_part(tk_context *cx, tk_fitter *fitter, tk_buffer *out
   return TK_OK;
 }
 
-static tk_status take_part_start(tk_context *cx, tk_text *rest, tk_text *spec) {
+static tk_status take_part_start(tk_context *cx, tk_text *rest, const tk_fit_rules **rules,
+                                 tk_text *spec) {
   if (tk_blob_kind_of(*rest) != TK_BLOB_PART)
     return TK_FAIL(cx, "expected a part from tfit_part, not %s",
                    tk_describe_value(tk_blob(*rest)).text);
-  const uint8_t *start = tk_text_take(rest, PART_START_SIZE);
-  if (start && start[TK_SIGNATURE_SIZE] != PART_VERSION)
-    return TK_FAIL(cx, "expected a part of format version %d, not %d", PART_VERSION,
-                   start[TK_SIGNATURE_SIZE]);
-  if (!start || memcmp(start, PART_START, PART_START_SIZE) != 0)
+  const part_header *header = tk_text_take(rest, sizeof *header);
+  if (header && !(*rules = tk_rules_of_part(header->version)))
+    return TK_FAIL(cx, "expected a part of format version 1 to %d, not %d", TK_PART_VERSION,
+                   header->version);
+  if (!header || header->reserved[0] || header->reserved[1] || header->reserved[2])
     return TK_FAIL_DAMAGED_PART(cx, "header");
   return tk_part_take_text(cx, rest, spec);
 }
@@ -111,10 +116,14 @@ tk_status tk_fitter_add_part(tk_context *cx, tk_fitter **fitter, const tk_fitter
                              tk_text part) {
   tk_text spec;
   int64_t rows;
-  TK_TRY(take_part_start(cx, &part, &spec));
+  tk_fitter_options of_part = *options;
+  TK_TRY(take_part_start(cx, &part, &of_part.rules, &spec));
   TK_TRY(*fitter ? check_same_spec(cx, &(*fitter)->spec, spec)
-                 : tk_fitter_of_spec(cx, spec, options, fitter));
+                 : tk_fitter_of_spec(cx, spec, &of_part, fitter));
   tk_fitter *merged = *fitter;
+  /* Old parts keep their rules until they meet a newer one. */
+  if (of_part.rules->version > merged->options.rules->version)
+    merged->options.rules = of_part.rules;
   TK_TRY(tk_part_take_count(cx, &part, TK_MAX_PART_COUNT - merged->rows, &rows));
   for (size_t i = 0; i < merged->spec.count; i++) {
     tk_status status = read_learner_part(cx, &merged->learners[i], &part, rows);

@@ -1,4 +1,4 @@
-/* Opens stored fits, of either version. */
+/* Opens stored fits, of any version. */
 #include "kind.h"
 
 enum { VERSION_1_RECORD_SIZE = offsetof(tk_column_record, parameters_size) };
@@ -12,7 +12,7 @@ static const char version_1_parameters[32];
 
 /* Inline, since a scalar function opens its columns for each row. */
 inline tk_column_layout tk_lay_out_column(const tk_column_record *record, const tk_kind *kind,
-                                          int version) {
+                                          const tk_fit_rules *rules) {
   tk_column_layout at;
   at.markers = (uint64_t)record->body + record->name_size;
   at.slots = (at.markers + record->markers_size + 15) & ~(uint64_t)15;
@@ -20,8 +20,8 @@ inline tk_column_layout tk_lay_out_column(const tk_column_record *record, const 
   at.ends = at.entries + (uint64_t)record->entries * kind->entry_size;
   at.text = at.ends + (kind->has_words ? (uint64_t)record->entries * 4 : 0);
   at.parameters = at.text + record->text_size;
-  at.item = at.parameters + (version == 1 ? 0 : record->parameters_size);
-  at.end = at.item + (version == 1 ? 0 : record->item_size);
+  at.item = at.parameters + (rules->lacks_parameters ? 0 : record->parameters_size);
+  at.end = at.item + (rules->lacks_parameters ? 0 : record->item_size);
   return at;
 }
 
@@ -43,13 +43,15 @@ tk_status tk_fit_open(tk_context *cx, tk_text bytes, tk_fit *fit) {
   }
   if (bytes.size < sizeof *header)
     return TK_FAIL(cx, "the fit is damaged: it is cut short");
-  if (header->version < 1 || header->version > TK_FIT_VERSION)
-    return TK_FAIL(cx, "expected a fit of format version 1 or %d, not %d", TK_FIT_VERSION,
+  const tk_fit_rules *rules = tk_rules_of_fit(header->version);
+  if (!rules)
+    return TK_FAIL(cx, "expected a fit of format version 1 to %d, not %d", TK_FIT_VERSION,
                    header->version);
   if (header->size != bytes.size)
     return TK_FAIL(cx, "the fit is damaged: expected %" PRIu32 " bytes, not %zu", header->size,
                    bytes.size);
-  *fit = (tk_fit){header, header->version == 1 ? VERSION_1_RECORD_SIZE : sizeof(tk_column_record)};
+  *fit = (tk_fit){header, rules,
+                  rules->lacks_parameters ? VERSION_1_RECORD_SIZE : sizeof(tk_column_record)};
   if (header->reserved[0] || header->reserved[1] || header->reserved[2] || header->sparse > 1 ||
       header->width > TK_MAX_FIT_WIDTH || header->columns == 0 ||
       header->columns > TK_MAX_FIT_COLUMNS || fit_records_end(*fit) > bytes.size)
@@ -72,8 +74,8 @@ static bool column_meets_neighbours(tk_fit fit, size_t position, uint64_t end) {
 
 static bool record_suits_kind(tk_fit fit, const tk_column_record *record, const tk_kind *kind) {
   if (!kind || record->reserved || (kind->sparse && !fit.header->sparse) ||
-      (fit.header->version == 1 ? !kind->is_in_version_1
-                                : record->parameters_size < kind->parameters_size))
+      (fit.rules->lacks_parameters ? !kind->is_in_version_1
+                                   : record->parameters_size < kind->parameters_size))
     return false;
   return kind->has_words ? record->slots > record->entries
                          : (record->slots | record->text_size | record->seed) == 0;
@@ -83,28 +85,28 @@ tk_status tk_fit_open_column(tk_context *cx, tk_fit fit, size_t position, tk_fit
   const char *bytes = (const char *)fit.header;
   const tk_column_record *record = fit_record_at(fit, position);
   const tk_kind *kind = tk_kind_of_code(record->kind);
-  int version = fit.header->version;
   if (!record_suits_kind(fit, record, kind))
     return TK_FAIL_DAMAGED_FIT(cx, "column");
-  tk_column_layout at = tk_lay_out_column(record, kind, version);
+  tk_column_layout at = tk_lay_out_column(record, kind, fit.rules);
   if (!column_meets_neighbours(fit, position, at.end))
     return TK_FAIL_DAMAGED_FIT(cx, "column");
   if (record->markers_size && bytes[at.markers + record->markers_size - 1] != '\0')
     return TK_FAIL_DAMAGED_FIT(cx, "markers");
-  assert(version > 1 || kind->parameters_size <= sizeof version_1_parameters);
-  *column = (tk_fit_column){
-      .record = record,
-      .kind = kind,
-      .version = version,
-      .name = {bytes + record->body, record->name_size},
-      .markers = {bytes + at.markers, record->markers_size},
-      .slots = (const tk_word_slot *)(bytes + at.slots),
-      .entries = bytes + at.entries,
-      .ends = (const tk_u32 *)(bytes + at.ends),
-      .text = bytes + at.text,
-      .parameters = version == 1 ? (tk_text){version_1_parameters, kind->parameters_size}
-                                 : (tk_text){bytes + at.parameters, record->parameters_size},
-      .item = {bytes + at.item, (size_t)(at.end - at.item)}};
+  assert(!fit.rules->lacks_parameters || kind->parameters_size <= sizeof version_1_parameters);
+  *column =
+      (tk_fit_column){.record = record,
+                      .kind = kind,
+                      .rules = fit.rules,
+                      .name = {bytes + record->body, record->name_size},
+                      .markers = {bytes + at.markers, record->markers_size},
+                      .slots = (const tk_word_slot *)(bytes + at.slots),
+                      .entries = bytes + at.entries,
+                      .ends = (const tk_u32 *)(bytes + at.ends),
+                      .text = bytes + at.text,
+                      .parameters = fit.rules->lacks_parameters
+                                        ? (tk_text){version_1_parameters, kind->parameters_size}
+                                        : (tk_text){bytes + at.parameters, record->parameters_size},
+                      .item = {bytes + at.item, (size_t)(at.end - at.item)}};
   return kind->is_valid(column) ? TK_OK : TK_FAIL_DAMAGED_FIT(cx, "column");
 }
 
@@ -122,7 +124,7 @@ tk_status tk_fit_find_column(tk_context *cx, tk_fit fit, tk_text name, tk_fit_co
 tk_status tk_fit_append_spec(tk_context *cx, tk_text bytes, tk_buffer *out) {
   tk_fit fit;
   TK_TRY(tk_fit_open(cx, bytes, &fit));
-  if (fit.header->version == 1)
+  if (fit.rules->lacks_parameters)
     return TK_FAIL(cx, "a fit of version 1 does not hold its spec; fit the spec's text instead");
   for (size_t i = 0; i < fit.header->columns; i++) {
     tk_fit_column column;

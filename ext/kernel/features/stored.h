@@ -6,10 +6,9 @@
 #define TK_STORED_H
 
 #include "categories.h"
+#include "versions.h"
 
 #define TK_STORED __attribute__((packed, may_alias))
-
-enum { TK_FIT_VERSION = 2 };
 
 typedef struct tk_kind tk_kind;
 
@@ -50,11 +49,12 @@ typedef struct tk_column_layout {
 } tk_column_layout;
 
 tk_column_layout tk_lay_out_column(const tk_column_record *record, const tk_kind *kind,
-                                   int version);
+                                   const tk_fit_rules *rules);
 
 /* A view of a stored fit. */
 typedef struct tk_fit {
   const tk_fit_header *header; /* it starts the bytes */
+  const tk_fit_rules *rules;
   size_t record_size;
 } tk_fit;
 
@@ -62,7 +62,7 @@ typedef struct tk_fit {
 typedef struct tk_fit_column {
   const tk_column_record *record;
   const tk_kind *kind;
-  int version;
+  const tk_fit_rules *rules;
   tk_text name;
   tk_text markers; /* each ends with a zero byte */
   const tk_word_slot *slots;

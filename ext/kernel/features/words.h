@@ -55,7 +55,7 @@ static inline void tk_start_category_reader(tk_category_reader *reader, const tk
                                             const tk_tokenizers *tokenizers, tk_array *scratch) {
   *reader = (tk_category_reader){.tokenizers = tokenizers,
                                  .markers = column->markers,
-                                 .trims_ascii_only = column->version == 1,
+                                 .trims_ascii_only = column->rules->trims_ascii_only,
                                  .folds = tk_column_folds(column),
                                  .single_kind = column->kind->sparse ? NULL : column->kind->name,
                                  .scratch = scratch};
