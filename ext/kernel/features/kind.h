@@ -126,8 +126,6 @@ tk_status tk_learner_set_width(tk_context *cx, tk_learner *learner, uint64_t wid
 tk_status tk_part_append_count(tk_context *cx, tk_buffer *out, int64_t count);
 /* Fails unless it is from 0 to `most`. */
 tk_status tk_part_take_count(tk_context *cx, tk_text *rest, int64_t most, int64_t *count);
-/* Bytes after their count. */
-tk_status tk_part_append_text(tk_context *cx, tk_buffer *out, tk_text text);
 tk_status tk_part_take_text(tk_context *cx, tk_text *rest, tk_text *text);
 
 /* describe.c: the pieces of a column's JSON. */

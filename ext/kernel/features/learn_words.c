@@ -1,5 +1,6 @@
 /* Learns a column's words with the vocabulary of rows/, so they are ranked as tvocab ranks them,
  * and spill as it does. */
+#include "../base/codec.h"
 #include "words.h"
 
 tk_status tk_categories_start(tk_context *cx, tk_learner *learner) {
@@ -132,7 +133,7 @@ tk_status tk_words_write_part(tk_context *cx, tk_learner *learner, tk_buffer *ou
     tk_word_entry entry = {0};
     tk_text word;
     TK_TRY(next_ranked_word(cx, vocab, &word, &entry));
-    TK_TRY(tk_part_append_text(cx, out, word));
+    TK_TRY(tk_append_sized_text(cx, out, word));
     if (!word.size)
       return TK_OK;
     TK_TRY(tk_part_append_count(cx, out, (int64_t)entry.count));

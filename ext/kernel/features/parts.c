@@ -1,6 +1,7 @@
 /* Parts: all that some rows contribute to a fit, as docs/fit-format.md describes them.
  *
  * Nothing in a part is rounded or cut to a top_k, so merging parts loses nothing. */
+#include "../base/codec.h"
 #include "learners.h"
 
 typedef struct part_header {
@@ -8,38 +9,25 @@ typedef struct part_header {
   uint8_t version, reserved[3];
 } part_header;
 
-/* Seven bits a byte, lowest first, since most counts and sizes are small. */
-tk_status tk_part_append_count(tk_context *cx, tk_buffer *out, int64_t count) {
-  uint8_t bytes[9];
-  size_t size = 0;
-  assert(count >= 0);
-  for (; count >= 0x80; count >>= 7)
-    bytes[size++] = (uint8_t)(count | 0x80);
-  bytes[size++] = (uint8_t)count;
-  return tk_buffer_append(cx, out, bytes, size);
-}
-
-tk_status tk_part_take_count(tk_context *cx, tk_text *rest, int64_t most, int64_t *count) {
-  *count = 0;
-  for (int shift = 0; shift < 63 && rest->size; shift += 7) {
-    uint8_t byte = *(const uint8_t *)tk_text_take(rest, 1);
-    *count |= (int64_t)(byte & 0x7f) << shift;
-    if (byte < 0x80)
-      return *count <= most ? TK_OK : TK_FAIL_DAMAGED_PART(cx, "count");
-  }
+static tk_status fail_for_short_part(tk_context *cx) {
   return TK_FAIL(cx, "the part is damaged: it is cut short");
 }
 
-tk_status tk_part_append_text(tk_context *cx, tk_buffer *out, tk_text text) {
-  TK_TRY(tk_part_append_count(cx, out, (int64_t)text.size));
-  return tk_buffer_append(cx, out, text.bytes, text.size);
+tk_status tk_part_append_count(tk_context *cx, tk_buffer *out, int64_t count) {
+  assert(count >= 0);
+  return tk_append_varint(cx, out, (uint64_t)count);
+}
+
+tk_status tk_part_take_count(tk_context *cx, tk_text *rest, int64_t most, int64_t *count) {
+  uint64_t number;
+  if (!tk_take_varint(rest, &number))
+    return fail_for_short_part(cx);
+  *count = (int64_t)number;
+  return *count >= 0 && *count <= most ? TK_OK : TK_FAIL_DAMAGED_PART(cx, "count");
 }
 
 tk_status tk_part_take_text(tk_context *cx, tk_text *rest, tk_text *text) {
-  int64_t size;
-  TK_TRY(tk_part_take_count(cx, rest, INT32_MAX, &size));
-  *text = (tk_text){tk_text_take(rest, (size_t)size), (size_t)size};
-  return text->bytes ? TK_OK : TK_FAIL(cx, "the part is damaged: it is cut short");
+  return tk_take_sized_text(rest, text) ? TK_OK : fail_for_short_part(cx);
 }
 
 static tk_status write_part_start(tk_context *cx, const tk_fitter *fitter, tk_buffer *out) {
@@ -50,7 +38,7 @@ static tk_status write_part_start(tk_context *cx, const tk_fitter *fitter, tk_bu
   TK_TRY(tk_buffer_append(cx, out, &header, sizeof header));
   tk_status status = tk_spec_append_text(cx, &fitter->spec, &spec);
   if (status == TK_OK)
-    status = tk_part_append_text(cx, out, tk_buffer_text(&spec));
+    status = tk_append_sized_text(cx, out, tk_buffer_text(&spec));
   tk_buffer_free(cx, &spec);
   TK_TRY(status);
   return tk_part_append_count(cx, out, fitter->rows);

@@ -1,11 +1,12 @@
 /* A record is its signature, a version byte, three zeros and a u32 count. Each field is then a
- * name's u32 size and bytes, a tk_type byte, and a number's 8 bytes or a text's size and bytes.
+ * name's u32 size and bytes, and a value in the codec's packed layout.
  *
  * Fields are sorted by name, so that matching a wide record to a wide fit is not quadratic. */
 #include "record.h"
 
 #include <stdlib.h>
 
+#include "../base/codec.h"
 #include "../base/names.h"
 #include "../syntax/json.h"
 
@@ -21,39 +22,18 @@ static int compare_record_names(const void *a, const void *b) {
   return tk_text_compare(*(const tk_text *)a, *(const tk_text *)b);
 }
 
-static tk_status append_record_text(tk_context *cx, tk_buffer *out, tk_text text) {
+static tk_status append_field_name(tk_context *cx, tk_buffer *out, tk_text text) {
   uint32_t size = (uint32_t)text.size;
   TK_TRY(tk_buffer_append(cx, out, &size, sizeof size));
   return tk_buffer_append(cx, out, text.bytes, text.size);
 }
 
-static tk_status append_record_value(tk_context *cx, tk_buffer *out, tk_value value) {
-  uint8_t type = (uint8_t)value.type;
-  TK_TRY(tk_buffer_append(cx, out, &type, 1));
-  if (value.type >= TK_STRING)
-    return append_record_text(cx, out, value.text);
-  return tk_buffer_append(cx, out, &value.integer, value.type == TK_NULL ? 0 : 8);
-}
-
-static bool take_record_text(tk_text *rest, tk_text *text) {
+static bool take_record_field(tk_text *rest, tk_text *name, tk_value *value) {
   const tk_u32 *size = tk_text_take(rest, sizeof *size);
   if (!size)
     return false;
-  *text = (tk_text){tk_text_take(rest, *size), *size};
-  return text->bytes != NULL;
-}
-
-static bool take_record_field(tk_text *rest, tk_text *name, tk_value *value) {
-  const uint8_t *type = take_record_text(rest, name) ? tk_text_take(rest, 1) : NULL;
-  if (!type || *type > TK_BLOB)
-    return false;
-  *value = tk_null();
-  value->type = (tk_type)*type;
-  if (value->type == TK_NULL || value->type >= TK_STRING)
-    return value->type == TK_NULL || take_record_text(rest, &value->text);
-  const tk_i64 *bits = tk_text_take(rest, sizeof *bits);
-  value->integer = bits ? *bits : 0;
-  return bits && !tk_is_nan_value(*value);
+  *name = (tk_text){tk_text_take(rest, *size), *size};
+  return name->bytes && tk_take_value(rest, TK_PACKED_VALUES, value) && !tk_is_nan_value(*value);
 }
 
 static tk_status check_field_count(tk_context *cx, size_t count) {
@@ -72,8 +52,8 @@ static tk_status write_record_fields(tk_context *cx, record_field *fields, size_
   for (size_t i = 0; i < count; i++) {
     if (i > 0 && tk_text_compare(fields[i - 1].name, fields[i].name) == 0)
       return TK_FAIL(cx, "the name %s is given twice", tk_quote_text(fields[i].name).text);
-    TK_TRY(append_record_text(cx, out, fields[i].name));
-    TK_TRY(append_record_value(cx, out, fields[i].value));
+    TK_TRY(append_field_name(cx, out, fields[i].name));
+    TK_TRY(tk_append_value(cx, out, fields[i].value, TK_PACKED_VALUES));
   }
   return TK_OK;
 }
@@ -141,11 +121,11 @@ static tk_status read_json_field(tk_context *cx, json_record *record) {
   tk_text name;
   tk_value value;
   TK_TRY(tk_json_key(cx, &record->json, &name));
-  TK_TRY(append_record_text(cx, &record->unsorted, name));
+  TK_TRY(append_field_name(cx, &record->unsorted, name));
   name.bytes = record->unsorted.bytes + record->unsorted.size - name.size;
   tk_status status = read_json_field_value(cx, record, &value);
   TK_TRY(TK_AT(cx, status, "field %s", tk_quote_text(name).text));
-  return append_record_value(cx, &record->unsorted, value);
+  return tk_append_value(cx, &record->unsorted, value, TK_PACKED_VALUES);
 }
 
 static tk_status convert_json_record(tk_context *cx, json_record *record, tk_buffer *out) {

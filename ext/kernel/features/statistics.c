@@ -34,8 +34,6 @@ tk_status tk_statistics_expect_width(tk_context *cx, tk_statistics *statistics, 
     if (statistics->moments.size)
       exact_moments_at(statistics, i)->skips_bounds = true;
   }
-  statistics->values =
-      (tk_keys){.payload_size = sizeof(int64_t), .may_spill = true, .merge = tk_merge_counts};
   statistics->width = width;
   return TK_OK;
 }
@@ -62,26 +60,16 @@ static void merge_summaries(tk_summary *summary, const tk_summary *other) {
   count_in_summary(summary, other->count, other->ordinals);
 }
 
-static tk_status count_waiting_values(tk_context *cx, tk_statistics *statistics) {
-  void *counts[TK_BATCH_KEYS];
-  if (statistics->batch.count)
-    TK_TRY(tk_keys_lookup(cx, &statistics->values, &statistics->batch, counts));
-  for (size_t i = 0; i < statistics->batch.count; i++)
-    *(int64_t *)counts[i] += statistics->batch_counts[i];
-  tk_key_batch_clear(&statistics->batch);
-  return TK_OK;
-}
-
 TK_INLINE tk_status count_distinct_value(tk_context *cx, tk_statistics *statistics, size_t position,
                                          tk_value number, int64_t times) {
+  static const tk_tally_kind counts = {.payload_size = sizeof times, .merge = tk_merge_counts};
   tk_value place = tk_integer((int64_t)position);
   int64_t whole;
   if (number.type == TK_REAL && tk_is_whole(number.real, &whole))
     number = tk_integer(whole);
-  statistics->batch_counts[statistics->batch.count] = times;
-  TK_TRY(tk_key_add_value(cx, &statistics->batch, &place, false));
-  TK_TRY(tk_key_add_value(cx, &statistics->batch, &number, true));
-  return tk_key_end(&statistics->batch) ? count_waiting_values(cx, statistics) : TK_OK;
+  TK_TRY(tk_key_add_value(cx, &statistics->values.batch, &place, false));
+  TK_TRY(tk_key_add_value(cx, &statistics->values.batch, &number, true));
+  return tk_tally_add(cx, &statistics->values, &counts, &times);
 }
 
 static tk_status analyze_long_row(tk_context *cx, tk_statistics *statistics, const double *row) {
@@ -162,32 +150,28 @@ tk_status tk_statistics_settle(tk_context *cx, tk_statistics *statistics) {
   return status;
 }
 
-static tk_status visit_ranked_numbers(tk_context *cx, tk_keys *values, tk_keys_reader *reader,
-                                      tk_ranked_visitor visit, void *user) {
-  tk_ranked_number ranked = {0};
-  TK_TRY(tk_keys_read(cx, values, true, reader));
-  for (;;) {
-    TK_TRY(tk_keys_next(cx, reader));
-    tk_text key = reader->key;
-    if (!key.bytes)
-      return TK_OK;
-    size_t position = (size_t)tk_key_take_value(&key, false, NULL).integer;
-    ranked.rank = position == ranked.position ? ranked.rank + ranked.count : 0;
-    ranked.position = position;
-    ranked.number = tk_key_take_value(&key, true, NULL);
-    ranked.count = *(const int64_t *)reader->payload;
-    TK_TRY(visit(cx, user, &ranked));
-  }
+typedef struct ranked_visit {
+  tk_ranked_visitor visit;
+  void *user;
+  tk_ranked_number ranked;
+} ranked_visit;
+
+static tk_status visit_ranked_number(tk_context *cx, void *user, tk_text key, const void *count) {
+  ranked_visit *visit = user;
+  tk_ranked_number *ranked = &visit->ranked;
+  size_t position = (size_t)tk_key_take_value(&key, false, NULL).integer;
+  ranked->rank = position == ranked->position ? ranked->rank + ranked->count : 0;
+  ranked->position = position;
+  ranked->number = tk_key_take_value(&key, true, NULL);
+  ranked->count = *(const int64_t *)count;
+  return visit->visit(cx, visit->user, ranked);
 }
 
 tk_status tk_statistics_each_value(tk_context *cx, tk_statistics *statistics,
                                    tk_ranked_visitor visit, void *user) {
-  tk_keys_reader reader;
   assert(statistics->keeps_values);
-  TK_TRY(count_waiting_values(cx, statistics));
-  tk_status status = visit_ranked_numbers(cx, &statistics->values, &reader, visit, user);
-  tk_keys_close(cx, &reader);
-  return status;
+  return tk_tally_each(cx, &statistics->values, true, visit_ranked_number,
+                       &(ranked_visit){.visit = visit, .user = user});
 }
 
 typedef struct quartile_search {
@@ -324,6 +308,5 @@ void tk_statistics_free(tk_context *cx, tk_statistics *statistics) {
   tk_array_free(cx, &statistics->moments);
   tk_analyzer_free(cx, statistics->mean);
   tk_analyzer_free(cx, statistics->variance);
-  tk_keys_free(cx, &statistics->values);
-  tk_key_batch_free(cx, &statistics->batch);
+  tk_tally_free(cx, &statistics->values);
 }

@@ -4,7 +4,7 @@
 #define TK_STATISTICS_H
 
 #include "../analyzers/moments.h"
-#include "../keys/keys.h"
+#include "../keys/tally.h"
 
 typedef struct tk_summary {
   int64_t count;
@@ -22,9 +22,7 @@ typedef struct tk_statistics {
   tk_array summaries;
   tk_array moments;             /* a tk_moments for each position, if there are few */
   tk_analyzer *mean, *variance; /* else these, until it is settled */
-  tk_keys values;               /* by position and value */
-  tk_key_batch batch;
-  int64_t batch_counts[TK_BATCH_KEYS];
+  tk_tally values;              /* It counts rows by position and value. */
 } tk_statistics;
 
 static inline tk_summary *tk_summary_at(const tk_statistics *statistics, size_t position) {

@@ -1,17 +1,18 @@
-/* Each item of a value list is a letter for its type, and then its bytes. */
+/* Each item of a value list is a letter for its type, and then its body. */
+#include "../base/codec.h"
 #include "stored.h"
 
-enum { LISTED_INTEGER = 'i', LISTED_REAL = 'r', LISTED_STRING = 's' };
+static const char listed_letters[] = {[TK_INTEGER] = 'i', [TK_REAL] = 'r', [TK_STRING] = 's'};
 
-/* NULL if the bytes are no item. */
+/* Gives NULL if the bytes are no item. */
 static tk_value listed_value(tk_text item) {
-  if (item.bytes[0] == LISTED_STRING)
-    return tk_string((tk_text){item.bytes + 1, item.size - 1});
-  if (item.size == 9 && item.bytes[0] == LISTED_INTEGER)
-    return tk_integer(*(const tk_i64 *)(item.bytes + 1));
-  if (item.size == 9 && item.bytes[0] == LISTED_REAL && !isnan(*(const tk_f64 *)(item.bytes + 1)))
-    return tk_real(*(const tk_f64 *)(item.bytes + 1));
-  return tk_null();
+  tk_value value = tk_null();
+  const char *letter = memchr(listed_letters, item.bytes[0], sizeof listed_letters);
+  tk_text_take(&item, 1);
+  if (letter && (letter == &listed_letters[TK_STRING] || item.size == sizeof(int64_t)))
+    value.type = (tk_type)(letter - listed_letters);
+  tk_set_value_body(&value, item);
+  return tk_is_nan_value(value) ? tk_null() : value;
 }
 
 size_t tk_value_list_count(tk_text list) {
@@ -34,10 +35,8 @@ tk_status tk_value_list_item(tk_context *cx, tk_text list, size_t position, tk_v
 tk_status tk_list_builder_add(tk_context *cx, tk_list_builder *builder, tk_value value) {
   if (value.type == TK_NULL || value.type == TK_BLOB)
     return TK_FAIL(cx, "a name or a class must be a number or text, not %s", tk_quote(value).text);
-  bool string = value.type == TK_STRING;
-  uint8_t type = string ? LISTED_STRING : value.type == TK_REAL ? LISTED_REAL : LISTED_INTEGER;
-  tk_text bytes = string ? value.text : (tk_text){(const char *)&value.integer, 8};
-  TK_TRY(tk_array_append(cx, &builder->items, &type, 1));
+  tk_text bytes = tk_value_body(&value);
+  TK_TRY(tk_array_append(cx, &builder->items, &listed_letters[value.type], 1));
   TK_TRY(tk_array_append(cx, &builder->items, bytes.bytes, bytes.size));
   uint32_t end = (uint32_t)builder->items.size;
   TK_TRY(tk_array_append(cx, &builder->ends, &end, sizeof end));

@@ -3,7 +3,7 @@
 #ifndef TK_PROFILE_COUNTS_H
 #define TK_PROFILE_COUNTS_H
 
-#include "../keys/keys.h"
+#include "../keys/tally.h"
 
 typedef struct tk_occurrences {
   int64_t count;
@@ -11,22 +11,19 @@ typedef struct tk_occurrences {
 } tk_occurrences;
 
 /* Start it as {0}. Values can be added again after it has been read. */
-typedef struct tk_column_counts {
-  tk_keys keys;
-  tk_key_batch batch;
-  tk_occurrences waiting[TK_BATCH_KEYS]; /* of the batch's keys */
-} tk_column_counts;
+typedef tk_tally tk_column_counts;
 
-tk_status tk_column_counts_flush(tk_context *cx, tk_column_counts *counts);
+void tk_merge_occurrences(void *payload, const void *later);
 
 /* `value` is neither NULL nor NaN. Numbers are the same if they are equal, so 1 is 1.0. */
 TK_INLINE tk_status tk_column_counts_add(tk_context *cx, tk_column_counts *counts, int column,
                                          const tk_value *value, tk_occurrences occurrences) {
+  /* A profile fills up to three of these at once. */
+  static const tk_tally_kind kind = {sizeof occurrences, tk_merge_occurrences, .sharers = 3};
   tk_value number = tk_integer(column);
-  counts->waiting[counts->batch.count] = occurrences;
   TK_TRY(tk_key_add_value(cx, &counts->batch, &number, false));
   TK_TRY(tk_key_add_value(cx, &counts->batch, value, true));
-  return tk_key_end(&counts->batch) ? tk_column_counts_flush(cx, counts) : TK_OK;
+  return tk_tally_add(cx, counts, &kind, &occurrences);
 }
 
 /* One distinct value of a column. A whole REAL has become an INTEGER. */

@@ -1,28 +1,21 @@
-/* Numbered rows on a tape. A record is the number, then each value: its type, and then a number's
- * eight bytes or a text's size and bytes. */
+/* Numbered rows on a tape. A record is the number, and then each value in the codec's layout. */
 #ifndef TK_ROW_TAPE_H
 #define TK_ROW_TAPE_H
 
+#include "../base/codec.h"
 #include "../keys/tape.h"
 
 static inline tk_status tk_tape_add_row(tk_context *cx, tk_tape *tape, const tk_value *row,
                                         int width, int64_t number) {
-  size_t size = 8 + 9 * (size_t)width;
+  size_t size = sizeof number;
   char *at;
   for (int i = 0; i < width; i++)
-    size += row[i].type >= TK_STRING ? row[i].text.size : 0;
+    size += tk_encoded_size(&row[i], TK_PACKED_VALUES);
   TK_TRY(tk_tape_add_record(cx, tape, size, &at));
   *(tk_i64 *)at = number;
-  at += 8;
-  for (const tk_value *value = row; value < row + width; value++) {
-    bool text = value->type >= TK_STRING;
-    *at = (char)value->type;
-    /* The integer is the bits of a REAL too. */
-    *(tk_i64 *)(at + 1) = text ? (int64_t)value->text.size : value->type ? value->integer : 0;
-    at += 9;
-    if (text)
-      at = (char *)memcpy(at, value->text.bytes, value->text.size) + value->text.size;
-  }
+  at += sizeof number;
+  for (int i = 0; i < width; i++)
+    at = tk_put_value(at, &row[i], TK_PACKED_VALUES);
   return TK_OK;
 }
 
@@ -31,16 +24,9 @@ static inline int64_t tk_record_number(tk_text record) {
 }
 
 static inline void tk_record_row(tk_text record, tk_value *row, int width) {
-  const char *at = record.bytes + 8;
-  for (tk_value *value = row; value < row + width; value++) {
-    value->type = (tk_type)*at;
-    value->integer = *(const tk_i64 *)(at + 1);
-    at += 9;
-    if (value->type >= TK_STRING) {
-      value->text = (tk_text){at, (size_t)value->integer};
-      at += value->text.size;
-    }
-  }
+  tk_text_take(&record, sizeof(int64_t));
+  for (int i = 0; i < width; i++)
+    tk_take_value(&record, TK_PACKED_VALUES, &row[i]);
 }
 
 #endif

@@ -7,7 +7,7 @@
 
 #include "../analyzers/moments.h"
 #include "../base/total.h"
-#include "../keys/keys.h"
+#include "../keys/tally.h"
 #include "../profile/spelling.h"
 
 /* From METRIC_LOGLOSS on, y is 0 or 1. */
@@ -32,9 +32,7 @@ struct tk_metric_tally {
   metric_kind kind;
   tk_total terms;
   tk_moments labels; /* for r2 */
-  tk_keys predictions;
-  tk_key_batch batch;
-  bool positive[TK_BATCH_KEYS]; /* of the batch's keys */
+  tk_tally predictions;
 };
 
 static void merge_class_counts(void *payload, const void *later) {
@@ -52,18 +50,13 @@ tk_status tk_metric_new(tk_context *cx, tk_value name, tk_metric_tally **metric)
   if (!made)
     return TK_NO_MEMORY;
   made->kind = (metric_kind)kind;
-  made->predictions = (tk_keys){.payload_size = sizeof(class_counts),
-                                .may_spill = true,
-                                .descending = true,
-                                .merge = merge_class_counts};
   return TK_OK;
 }
 
 void tk_metric_free(tk_context *cx, tk_metric_tally *metric) {
   if (!metric)
     return;
-  tk_keys_free(cx, &metric->predictions);
-  tk_key_batch_free(cx, &metric->batch);
+  tk_tally_free(cx, &metric->predictions);
   tk_delete(cx, metric);
 }
 
@@ -89,21 +82,13 @@ static tk_status add_accuracy_row(tk_context *cx, tk_metric_tally *metric, tk_va
   return TK_OK;
 }
 
-static tk_status count_waiting_predictions(tk_context *cx, tk_metric_tally *metric) {
-  void *payloads[TK_BATCH_KEYS];
-  TK_TRY(tk_keys_lookup(cx, &metric->predictions, &metric->batch, payloads));
-  for (size_t i = 0; i < metric->batch.count; i++)
-    ((class_counts *)payloads[i])->of[metric->positive[i]]++;
-  tk_key_batch_clear(&metric->batch);
-  return TK_OK;
-}
-
 static tk_status add_binary_row(tk_context *cx, tk_metric_tally *metric, bool positive,
                                 tk_value prediction) {
   if (metric->kind != METRIC_LOGLOSS) {
-    metric->positive[metric->batch.count] = positive;
-    TK_TRY(tk_key_add_value(cx, &metric->batch, &prediction, true));
-    return tk_key_end(&metric->batch) ? count_waiting_predictions(cx, metric) : TK_OK;
+    static const tk_tally_kind kind = {sizeof(class_counts), merge_class_counts,
+                                       .descending = true};
+    TK_TRY(tk_key_add_value(cx, &metric->predictions.batch, &prediction, true));
+    return tk_tally_add(cx, &metric->predictions, &kind, &(class_counts){{!positive, positive}});
   }
   double p = tk_number_real(prediction);
   if (p < 0 || p > 1)
@@ -145,28 +130,35 @@ tk_status tk_metric_add(tk_context *cx, tk_metric_tally *metric, tk_value y, tk_
   return TK_OK;
 }
 
+typedef struct ranking_walk {
+  tk_metric_tally *metric;
+  double negatives, positives;
+} ranking_walk;
+
 /* From the highest prediction down. For auc each negative row counts the positive ones above it,
  * and half of those that tie; for average precision each positive one counts the precision so far.
  */
-static tk_status judge_ranking(tk_context *cx, tk_metric_tally *metric, tk_keys_reader *reader,
-                               double *result) {
-  double negatives = 0, positives = 0;
+static tk_status judge_prediction(tk_context *cx, void *user, tk_text key, const void *payload) {
+  ranking_walk *walk = user;
+  const class_counts *counts = payload;
+  double negative = (double)counts->of[0], positive = (double)counts->of[1];
+  walk->negatives += negative;
+  walk->positives += positive;
+  double term = walk->metric->kind == METRIC_AUC
+                    ? negative * (walk->positives - positive / 2)
+                    : positive * walk->positives / (walk->positives + walk->negatives);
+  tk_total_add(&walk->metric->terms, tk_real(term));
+  return tk_tick(cx, key.size);
+}
+
+static tk_status judge_ranking(tk_context *cx, tk_metric_tally *metric, double *result) {
+  ranking_walk walk = {.metric = metric};
   bool auc = metric->kind == METRIC_AUC;
-  for (;;) {
-    TK_TRY(tk_keys_next(cx, reader));
-    if (!reader->key.bytes)
-      break;
-    const class_counts *counts = reader->payload;
-    double negative = (double)counts->of[0], positive = (double)counts->of[1];
-    negatives += negative;
-    positives += positive;
-    tk_total_add(&metric->terms, tk_real(auc ? negative * (positives - positive / 2)
-                                             : positive * positives / (positives + negatives)));
-  }
-  double most = auc ? positives * negatives : positives;
+  TK_TRY(tk_tally_each(cx, &metric->predictions, true, judge_prediction, &walk));
+  double most = auc ? walk.positives * walk.negatives : walk.positives;
   if (most > 0)
     *result = tk_total_quotient(&metric->terms, most);
-  else if (!auc && negatives > 0)
+  else if (!auc && walk.negatives > 0)
     *result = 0;
   return TK_OK;
 }
@@ -181,15 +173,8 @@ static double r2_of(const tk_metric_tally *metric, double mean_square) {
 
 tk_status tk_metric_finish(tk_context *cx, tk_metric_tally *metric, double *result) {
   *result = NAN;
-  if (metric->kind > METRIC_LOGLOSS) {
-    tk_keys_reader reader;
-    TK_TRY(count_waiting_predictions(cx, metric));
-    tk_status status = tk_keys_read(cx, &metric->predictions, true, &reader);
-    if (status == TK_OK)
-      status = judge_ranking(cx, metric, &reader, result);
-    tk_keys_close(cx, &reader);
-    return status;
-  }
+  if (metric->kind > METRIC_LOGLOSS)
+    return judge_ranking(cx, metric, result);
   if (metric->terms.count == 0)
     return TK_OK;
   double mean = tk_total_quotient(&metric->terms, (double)metric->terms.count);

@@ -1,39 +1,12 @@
 /* tensor_query: a source's text and the values of its parameters, as one BLOB.
  *
  * After the signature and a version byte come the text, with a zero byte after it, and the values.
- * Each is a byte for its type and eight for a number or a size, then the bytes of a text or BLOB.
- */
+ * They are in the codec's padded layout. */
+#include "../../kernel/base/codec.h"
 #include "../../kernel/base/signature.h"
 #include "source.h"
 
-enum { QUERY_VERSION = 1, QUERY_HEADER_SIZE = TK_SIGNATURE_SIZE + 1, PARAMETER_HEADER_SIZE = 9 };
-
-static tk_status append_parameter(tk_context *cx, tk_buffer *out, tk_value value) {
-  char header[PARAMETER_HEADER_SIZE] = {(char)value.type};
-  bool has_bytes = value.type >= TK_STRING;
-  if (has_bytes)
-    memcpy(header + 1, &(uint64_t){value.text.size}, sizeof(uint64_t));
-  else if (value.type != TK_NULL)
-    memcpy(header + 1, &value.integer, sizeof value.integer);
-  TK_TRY(tk_buffer_append(cx, out, header, sizeof header));
-  return has_bytes ? tk_buffer_append(cx, out, value.text.bytes, value.text.size) : TK_OK;
-}
-
-/* Takes a value off the front of *rest. False if there is none, or it is damaged. */
-static bool take_parameter(tk_text *rest, tk_value *value) {
-  uint64_t size = 0;
-  if (rest->size < PARAMETER_HEADER_SIZE || (unsigned char)rest->bytes[0] > TK_BLOB)
-    return false;
-  const char *bytes = rest->bytes + PARAMETER_HEADER_SIZE;
-  value->type = (unsigned char)rest->bytes[0];
-  memcpy(value->type >= TK_STRING ? (void *)&size : &value->integer, rest->bytes + 1, sizeof size);
-  if (size > rest->size - PARAMETER_HEADER_SIZE)
-    return false;
-  if (value->type >= TK_STRING)
-    value->text = (tk_text){bytes, (size_t)size};
-  *rest = (tk_text){bytes + size, rest->size - PARAMETER_HEADER_SIZE - (size_t)size};
-  return true;
-}
+enum { QUERY_VERSION = 1, QUERY_HEADER_SIZE = TK_SIGNATURE_SIZE + 1 };
 
 static bool is_sql_text(tk_value value) {
   return value.type == TK_STRING && !memchr(value.text.bytes, 0, value.text.size);
@@ -52,7 +25,7 @@ static tk_status make_query(tsql_call *call) {
   TK_TRY(tk_buffer_append(cx, &call->out, value.text.bytes, value.text.size + 1));
   for (int i = 1; i < call->argc; i++) {
     TK_TRY(tsql_argument(call, i, &value));
-    TK_TRY(append_parameter(cx, &call->out, value));
+    TK_TRY(tk_append_value(cx, &call->out, value, TK_PADDED_VALUES));
   }
   return TK_OK;
 }
@@ -67,13 +40,13 @@ static tk_status decode_query(tk_context *cx, tk_text blob, tsql_source *source)
     source->text = blob.bytes + QUERY_HEADER_SIZE;
     end = memchr(source->text, 0, blob.size - QUERY_HEADER_SIZE);
   }
-  tk_text rest = blob;
-  if (end) {
-    rest = source->parameters = (tk_text){end + 1, blob.size - (size_t)(end + 1 - blob.bytes)};
-    for (tk_value value; take_parameter(&rest, &value);)
-      source->parameter_count++;
-  }
-  return rest.size == 0 ? TK_OK : TK_FAIL(cx, "the query is damaged");
+  if (!end)
+    return TK_FAIL(cx, "the query is damaged");
+  source->parameters = (tk_text){end + 1, blob.size - (size_t)(end + 1 - blob.bytes)};
+  for (tk_text rest = source->parameters; rest.size > 0; source->parameter_count++)
+    if (!tk_take_value(&rest, TK_PADDED_VALUES, &(tk_value){0}))
+      return TK_FAIL(cx, "the query is damaged");
+  return TK_OK;
 }
 
 tk_status tsql_source_describe(tk_context *cx, const char *what, tk_value value,
@@ -89,7 +62,7 @@ tk_status tsql_source_describe(tk_context *cx, const char *what, tk_value value,
 tk_status tsql_source_bind(tk_context *cx, const tsql_source *source, sqlite3_stmt *statement) {
   tk_text rest = source->parameters;
   tk_value value;
-  for (int position = 1; take_parameter(&rest, &value); position++)
+  for (int position = 1; tk_take_value(&rest, TK_PADDED_VALUES, &value); position++)
     TK_TRY(tsql_bind(cx, statement, position, value));
   return TK_OK;
 }

@@ -4,7 +4,7 @@
  * outside that fold give. A fold depends on a row's place, which is why this kind does not merge.
  */
 #include "../../base/total.h"
-#include "../../keys/keys.h"
+#include "../../keys/tally.h"
 #include "../words.h"
 
 enum { MOST_TARGET_FOLDS = 100 };
@@ -29,11 +29,9 @@ typedef struct target_learner {
   bool has_more_classes;
   tk_phrase stray; /* the first label that was no number, or empty */
   tk_array scratch, word;
-  tk_keys tallies; /* by category and fold */
-  tk_key_batch batch;
-  size_t fold;     /* of the present row */
-  label_tally row; /* likewise */
-  label_tally batch_rows[TK_BATCH_KEYS];
+  tk_tally tallies; /* The keys are a category and a fold. */
+  size_t fold;      /* of the present row */
+  label_tally row;  /* likewise */
   label_tally by_fold[MOST_TARGET_FOLDS];
   double means[1 + MOST_TARGET_FOLDS];
 } target_learner;
@@ -55,8 +53,6 @@ static tk_status start_target(tk_context *cx, tk_learner *learner) {
   TK_TRY(tk_learner_integer(cx, learner, "folds", 2, MOST_TARGET_FOLDS, &folds));
   state->folds = (size_t)folds;
   state->smooth = tk_number_real(smooth);
-  state->tallies = (tk_keys){
-      .payload_size = sizeof(label_tally), .may_spill = true, .merge = merge_label_tallies};
   TK_TRY(tk_categories_start(cx, learner));
   TK_TRY(
       tk_buffer_append(cx, &learner->parameters, &(uint32_t){(uint32_t)folds}, sizeof(uint32_t)));
@@ -100,23 +96,14 @@ static tk_status read_target_label(tk_context *cx, target_learner *state, const 
   return TK_OK;
 }
 
-static tk_status tally_waiting_labels(tk_context *cx, target_learner *state) {
-  void *tallies[TK_BATCH_KEYS];
-  if (state->batch.count)
-    TK_TRY(tk_keys_lookup(cx, &state->tallies, &state->batch, tallies));
-  for (size_t i = 0; i < state->batch.count; i++)
-    merge_label_tallies(tallies[i], &state->batch_rows[i]);
-  tk_key_batch_clear(&state->batch);
-  return TK_OK;
-}
-
 static tk_status tally_label(tk_context *cx, void *user, tk_text category) {
+  static const tk_tally_kind kind = {.payload_size = sizeof(label_tally),
+                                     .merge = merge_label_tallies};
   target_learner *state = user;
   tk_value word = tk_string(category), fold = tk_integer((int64_t)state->fold);
-  state->batch_rows[state->batch.count] = state->row;
-  TK_TRY(tk_key_add_value(cx, &state->batch, &word, false));
-  TK_TRY(tk_key_add_value(cx, &state->batch, &fold, true));
-  return tk_key_end(&state->batch) ? tally_waiting_labels(cx, state) : TK_OK;
+  TK_TRY(tk_key_add_value(cx, &state->tallies.batch, &word, false));
+  TK_TRY(tk_key_add_value(cx, &state->tallies.batch, &fold, true));
+  return tk_tally_add(cx, &state->tallies, &kind, &state->row);
 }
 
 static tk_status learn_target(tk_context *cx, tk_learner *learner, tk_learning_rows *rows) {
@@ -186,38 +173,28 @@ static tk_status store_target_word(tk_context *cx, tk_learner *learner) {
                          (tk_word_entry){.count = outside[0].numbers.count});
 }
 
-static tk_status store_target_words(tk_context *cx, tk_learner *learner, tk_keys_reader *reader) {
+static tk_status gather_target_fold(tk_context *cx, void *user, tk_text key, const void *tally) {
+  tk_learner *learner = user;
   target_learner *state = learner->state;
-  TK_TRY(tk_keys_read(cx, &state->tallies, true, reader));
-  for (;;) {
-    TK_TRY(tk_keys_next(cx, reader));
-    tk_text key = reader->key, word = {"", 0};
-    if (key.bytes) {
-      TK_TRY(tk_array_grow(cx, &state->scratch, key.size));
-      word = tk_key_take_value(&key, false, &(char *){state->scratch.data}).text;
-    }
-    if (!tk_same_text(word, (tk_text){state->word.data, state->word.size})) {
-      if (state->word.size)
-        TK_TRY(store_target_word(cx, learner));
-      memset(state->by_fold, 0, state->folds * sizeof *state->by_fold);
-      TK_TRY(tk_array_grow(cx, &state->word, word.size));
-      memcpy(state->word.data, word.bytes, state->word.size = word.size);
-    }
-    if (!key.bytes)
-      return TK_OK;
-    state->by_fold[tk_key_take_value(&key, true, NULL).integer] =
-        *(const label_tally *)reader->payload;
+  TK_TRY(tk_array_grow(cx, &state->scratch, key.size));
+  tk_text word = tk_key_take_value(&key, false, &(char *){state->scratch.data}).text;
+  if (!tk_same_text(word, (tk_text){state->word.data, state->word.size})) {
+    if (state->word.size)
+      TK_TRY(store_target_word(cx, learner));
+    memset(state->by_fold, 0, state->folds * sizeof *state->by_fold);
+    TK_TRY(tk_array_grow(cx, &state->word, word.size));
+    memcpy(state->word.data, word.bytes, state->word.size = word.size);
   }
+  state->by_fold[tk_key_take_value(&key, true, NULL).integer] = *(const label_tally *)tally;
+  return TK_OK;
 }
 
 static tk_status finish_target(tk_context *cx, tk_learner *learner) {
-  tk_keys_reader reader;
-  TK_TRY(tally_waiting_labels(cx, learner->state));
-  TK_TRY(store_mean_labels(cx, learner));
-  tk_status status = store_target_words(cx, learner, &reader);
-  tk_keys_close(cx, &reader);
+  target_learner *state = learner->state;
   learner->record.width = 1;
-  return status;
+  TK_TRY(store_mean_labels(cx, learner));
+  TK_TRY(tk_tally_each(cx, &state->tallies, true, gather_target_fold, learner));
+  return state->word.size ? store_target_word(cx, learner) : TK_OK;
 }
 
 static void release_target(tk_context *cx, void *user) {
@@ -226,8 +203,7 @@ static void release_target(tk_context *cx, void *user) {
   tk_buffer_free(cx, &state->classes[1]);
   tk_array_free(cx, &state->scratch);
   tk_array_free(cx, &state->word);
-  tk_keys_free(cx, &state->tallies);
-  tk_key_batch_free(cx, &state->batch);
+  tk_tally_free(cx, &state->tallies);
 }
 
 static const target_parameters *target_parameters_of(const tk_fit_column *column) {

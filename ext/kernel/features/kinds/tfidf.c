@@ -3,7 +3,7 @@
  * Terms are first tallied with the rows in which they were first and last seen, which counts each
  * one's documents with no set for each document, across spills too. The vocabulary then ranks
  * them. */
-#include "../../keys/keys.h"
+#include "../../keys/tally.h"
 #include "../numeric.h"
 #include "../terms.h"
 
@@ -15,10 +15,8 @@ typedef struct term_tally {
 typedef struct tfidf_learner {
   tk_word_learner words;
   tk_value min_df, max_df; /* a count if it is an INTEGER, else a share */
-  tk_keys tallies;
-  tk_key_batch batch;
+  tk_tally tallies;
   int64_t row;
-  int64_t batch_rows[TK_BATCH_KEYS];
 } tfidf_learner;
 
 static void merge_term_tallies(void *payload, const void *later_payload) {
@@ -61,8 +59,6 @@ static tk_status start_tfidf(tk_context *cx, tk_learner *learner) {
   int norm = 0;
   state->min_df = tk_integer(0);
   state->max_df = tk_integer(INT64_MAX);
-  state->tallies =
-      (tk_keys){.payload_size = sizeof(term_tally), .may_spill = true, .merge = merge_term_tallies};
   TK_TRY(tk_option_word(cx, "norm", tk_item_option(learner->item, "norm"),
                         (const char *const[]){"length", "l2", NULL}, &norm));
   learner->record.variant = (uint8_t)norm;
@@ -77,21 +73,12 @@ static tk_status start_tfidf(tk_context *cx, tk_learner *learner) {
   return tk_words_start(cx, learner);
 }
 
-static tk_status tally_waiting_terms(tk_context *cx, tfidf_learner *state) {
-  void *tallies[TK_BATCH_KEYS];
-  if (state->batch.count)
-    TK_TRY(tk_keys_lookup(cx, &state->tallies, &state->batch, tallies));
-  for (size_t i = 0; i < state->batch.count; i++)
-    merge_term_tallies(tallies[i], &(term_tally){1, 1, state->batch_rows[i], state->batch_rows[i]});
-  tk_key_batch_clear(&state->batch);
-  return TK_OK;
-}
-
 static tk_status tally_term(tk_context *cx, void *user, tk_text term) {
+  static const tk_tally_kind kind = {.payload_size = sizeof(term_tally),
+                                     .merge = merge_term_tallies};
   tfidf_learner *state = user;
-  state->batch_rows[state->batch.count] = state->row;
-  TK_TRY(tk_key_add_bytes(cx, &state->batch, term));
-  return tk_key_end(&state->batch) ? tally_waiting_terms(cx, state) : TK_OK;
+  TK_TRY(tk_key_add_bytes(cx, &state->tallies.batch, term));
+  return tk_tally_add(cx, &state->tallies, &kind, &(term_tally){1, 1, state->row, state->row});
 }
 
 static tk_status learn_document(tk_context *cx, tk_learner *learner, const tk_value *value,
@@ -110,24 +97,15 @@ static tk_status learn_documents(tk_context *cx, tk_learner *learner, tk_learnin
   return tk_learn_each(cx, learner, rows, learn_document);
 }
 
-static tk_status pass_on_tallies(tk_context *cx, tfidf_learner *state, tk_keys_reader *reader) {
-  TK_TRY(tk_keys_read(cx, &state->tallies, false, reader));
-  for (;;) {
-    TK_TRY(tk_keys_next(cx, reader));
-    const term_tally *tally = reader->payload;
-    if (!reader->key.bytes)
-      return TK_OK;
-    TK_TRY(tk_vocab_add_word(cx, state->words.vocab, reader->key, tally->count, tally->documents));
-  }
+static tk_status pass_on_term(tk_context *cx, void *vocab, tk_text term, const void *payload) {
+  const term_tally *tally = payload;
+  return tk_vocab_add_word(cx, vocab, term, tally->count, tally->documents);
 }
 
 static tk_status end_tallies(tk_context *cx, tfidf_learner *state) {
-  tk_keys_reader reader;
-  TK_TRY(tally_waiting_terms(cx, state));
-  tk_status status = pass_on_tallies(cx, state, &reader);
-  tk_keys_close(cx, &reader);
-  tk_keys_free(cx, &state->tallies);
-  return status;
+  TK_TRY(tk_tally_each(cx, &state->tallies, false, pass_on_term, state->words.vocab));
+  tk_tally_free(cx, &state->tallies);
+  return TK_OK;
 }
 
 static tk_status finish_tfidf(tk_context *cx, tk_learner *learner) {
@@ -141,8 +119,7 @@ static tk_status finish_tfidf(tk_context *cx, tk_learner *learner) {
 
 static void release_tfidf(tk_context *cx, void *user) {
   tfidf_learner *state = user;
-  tk_keys_free(cx, &state->tallies);
-  tk_key_batch_free(cx, &state->batch);
+  tk_tally_free(cx, &state->tallies);
   tk_words_release(cx, &state->words);
 }
 
