@@ -6,8 +6,7 @@
 to_build='gcc libc6-dev make autoconf automake libtool pkgconf libsqlite3-dev libxxhash-dev
   libsleef-dev libcmocka-dev'
 to_test='sqlite3 locales python3-pytest python3-pytest-xdist python3-hypothesis python3-numpy
-  python3-scipy python3-mpmath python3-pandas python3-sklearn python3-xgboost python3-distributed
-  python3-matplotlib'
+  python3-scipy python3-mpmath python3-pandas python3-sklearn python3-xgboost python3-distributed'
 to_lint='clang-format clang-tidy shellcheck python3-flake8 python3-mypy python3-numpy'
 to_pack='gcc libc6-dev libsqlite3-dev libxxhash-dev python3'
 to_ship='git ccache clang g++ python3-venv libsqlite3-mod-impexp'
@@ -16,7 +15,7 @@ to_browse='chromium chromium-driver python3-selenium'
 to_platforms='wine wine64 llvm qemu-user libc6-arm64-cross gcc-mingw-w64-x86-64-win32'
 to_aarch64='gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user'
 to_i686='gcc-i686-linux-gnu libc6-dev-i386-cross qemu-user patchelf'
-to_bench='python3-numpy python3-scipy python3-pandas python3-sklearn python3-matplotlib'
+to_bench='python3-numpy python3-scipy python3-pandas python3-sklearn'
 
 TENSOR_TOOLS=${TENSOR_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/sqlite-tensor}
 

@@ -1,4 +1,9 @@
-"""The workloads at the kernel's API, on tensors that are already in memory."""
+"""The workloads at the kernel's API, on tensors that are already in memory.
+
+libtkernel is called through ctypes. Each side has its operands ready in its own form, and allocates
+and frees a result on every call. SciPy's tensor is folded beforehand into a matrix of its faster
+format, and pydata/sparse has already compiled its code.
+"""
 
 from typing import Any
 

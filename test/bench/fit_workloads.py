@@ -1,4 +1,8 @@
-"""Fits by name: the census beside a DataFrame that is in memory, and a large stored vocabulary."""
+"""Fits by name: the census beside a DataFrame that is in memory, and a large stored vocabulary.
+
+We read the census twice, to fit and to apply. A stored fit is read through a view, once for each
+query, where stock SQL only joins the words.
+"""
 
 import numpy as np
 

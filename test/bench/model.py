@@ -18,7 +18,7 @@ OURS, STOCK, SCAN = "ours", "stock SQL", "bare scan"
 
 
 class Column(Enum):
-    """Where a contender goes in the table."""
+    """What sort of contender it is, which decides the Python that runs it."""
 
     OURS = "Ours"
     STOCK = "Stock SQL"

@@ -1,5 +1,8 @@
 """Scoring with boosted trees, beside the libraries that trained them, which score from memory.
 
+Our model is compiled and bound beforehand, and reads its rows from a table. For one raw row we also
+apply a fit of 20 z-scores, while XGBoost is given finished features.
+
 usage: model_workloads.py DATABASE
 
 That trains the LightGBM model, in the Python that has the library.

@@ -1,4 +1,7 @@
-"""The binary in the packages, which has another compiler and no SLEEF, beside this build."""
+"""The binary in the packages, which has another compiler and no SLEEF, beside this build.
+
+It is zig's Clang at -O3, without assertions. ./dev build is GCC at -O2, with them.
+"""
 
 from typing import Any
 

@@ -109,14 +109,18 @@ def _duckdb_copy(setting: Setting) -> Path:
     return path
 
 
-def duckdb(sql: str, columns: str = "") -> list[Contender]:
-    """On its own file, and with the time to read `columns` from SQLite if they are given."""
+def duckdb(sql: str, columns: str = "", check: str = "") -> list[Contender]:
+    """On its own file, and with the time to read `columns` from SQLite if they are given.
+
+    On its own file, `check` gives the answer where that of `sql` is an estimate.
+    """
     def stored(threads: int) -> Contender:
         def start(setting: Setting) -> Trial:
             db = _duckdb(threads, _duckdb_copy(setting), read_only=True)
             db.execute(f"SELECT sum(hash(COLUMNS(*))) FROM {setting.table}").fetchall()  # loads it
             versions = {"DuckDB": require("duckdb").__version__}
-            return Trial(lambda: db.execute(sql).fetchall(), versions=versions)
+            return Trial(lambda: db.execute(sql).fetchall(),
+                         lambda rows: db.execute(check).fetchall() if check else rows, versions)
 
         return Contender(f"DuckDB own file, {_threads(threads)}", Column.DUCKDB_STORED, start)
 

@@ -1,13 +1,17 @@
-"""The profile of a table with the usual kinds of column, from few distinct values to all."""
+"""The profile of a table with the usual kinds of column, from few distinct values to all.
+
+We count every distinct value, where SUMMARIZE estimates the distinct counts and the quantiles.
+Stock SQL gives the counts, extremes and means alone.
+"""
 
 import numpy as np
 from numpy.random import Generator
 
 from datasets import MILLION, Dataset, Rows, _rows, _words
 from goals import Faster, Memory
-from model import MIB, Column, Workload
+from model import MIB, Workload
 from peers import duckdb
-from queries import Query, ours
+from queries import ours, stock
 
 
 def _orders(random: Generator, rows: int) -> Rows:
@@ -27,23 +31,26 @@ ORDERS = Dataset(
     2 * MILLION, _orders,
 )
 LIMIT = 64
-# It does a small share of the work, and is here to give a second answer.
-ROW_COUNTS = Query(
-    "SELECT name, (SELECT count(*) FROM orders) FROM pragma_table_info('orders')",
-).contender("counting the rows alone", Column.STOCK)
+NUMBERS = ["id", "customer", "quantity", "price", "score"]
+# A row for each column, of those of tprofile's figures that both other sides can give exactly.
+STATISTICS = " UNION ALL ".join(
+    f"SELECT '{name}', count(*), count(*) - count({name}), count(DISTINCT {name}), "
+    + (f"min({name}) * 1e0, max({name}) * 1e0, avg({name})" if name in NUMBERS
+       else "NULL, NULL, NULL") + " FROM orders"
+    for name in [*NUMBERS, "town", "channel", "day"]) + " ORDER BY 1"
+PROFILE = "SELECT * FROM tprofile('orders')"
+OUR_STATISTICS = """
+    SELECT name, rows, missing, uniques, iif(mean NOTNULL, min * 1e0, NULL),
+           iif(mean NOTNULL, max * 1e0, NULL), mean FROM tprofile('orders') ORDER BY 1"""
 
 WORKLOADS = [
     Workload("tprofile", "`tprofile` of 2,000,000 rows of 8 columns, beside `SUMMARIZE`", ORDERS, [
-        ours("SELECT * FROM tprofile('orders')",
-             check="SELECT name, rows FROM tprofile('orders')"),
-        *duckdb("SELECT column_name, count FROM (SUMMARIZE orders) "
-                "WHERE hash(min, max, approx_unique, avg, std, q25, q50, q75) <> 0"),
-        ROW_COUNTS,
+        ours(PROFILE, check=OUR_STATISTICS), stock(STATISTICS),
+        *duckdb("SUMMARIZE orders", check=STATISTICS),
     ], [Faster(1, "DuckDB own file, 1 thread")]),
     Workload("tprofile-10x", f"`tprofile` of 20,000,000 such rows, limit of {LIMIT} MiB",
              ORDERS.times(10), [
-                 ours("SELECT name, rows FROM tprofile('orders')",
-                      setup=f"SELECT tensor_memory_limit({LIMIT * MIB});"),
-                 ROW_COUNTS,
+                 ours(OUR_STATISTICS, setup=f"SELECT tensor_memory_limit({LIMIT * MIB});"),
+                 stock(STATISTICS),
              ], [Memory(LIMIT)]),
 ]

@@ -1,28 +1,15 @@
-"""Results as text: lines for the terminal, and the tables in docs/performance.md."""
+"""Results as text: lines for the terminal, and the table in docs/performance.md."""
 
 import os
 import platform
 import re
 import subprocess
 from pathlib import Path
-from typing import Sequence
 
-from model import MIB, OURS, Column, Contender, Result, Results, Workload
-from worker import BY_SUBJECT
+from headlines import HEADLINES, Headline
+from model import MIB, OURS, Result, Results, Workload
 
 BEGIN, END = "<!-- benchmark: begin -->", "<!-- benchmark: end -->"
-# Of the subjects whose names do not serve.
-HEADINGS = {
-    "table": "An ordinary table, by each way of reading it",
-    "tenfold": "Ten times the rows",
-    "sql": "Aggregates, windows and lookups",
-    "fit": "Fits",
-    "model": "Models",
-    "package": "The packaged binary",
-    "profile": "Profiles",
-    "spill": "Past the memory limit",
-    "array": "The kernel alone",
-}
 
 
 def duration(seconds: float) -> str:
@@ -40,11 +27,11 @@ def _memory(result: Result) -> str:
     return f"{result.memory / MIB:.0f} MiB"
 
 
-def _goals(workload: Workload, results: Results, missed: str) -> list[str]:
+def _goals(workload: Workload, results: Results) -> list[str]:
     lines = []
     for goal in workload.goals:
         figure, met = goal.judge(workload, results) or ("", False)
-        verdict = f"{'met' if met else missed} ({figure})" if figure else "not measured"
+        verdict = f"{'met' if met else 'MISSED'} ({figure})" if figure else "not measured"
         lines.append(f"{goal}: {verdict}")
     return lines
 
@@ -62,32 +49,8 @@ def terminal(workload: Workload, results: Results, judged: bool) -> str:
     if own[OURS].measured and sum(result.answer is not None for result in own.values()) < 2:
         lines.append("  there is no other answer to compare with ours")
     if judged:
-        lines += [f"  goal, {line}" for line in _goals(workload, results, "MISSED")]
+        lines += [f"  goal, {line}" for line in _goals(workload, results)]
     return "\n".join(lines)
-
-
-def _figures(name: str, own: dict[str, Result]) -> str:
-    result = own[name]
-    if not result.measured:
-        return "failed" if result.failed else "skipped"
-    parts = (duration(result.seconds), _ratio(result, own[OURS]), _memory(result))
-    return ", ".join(part for part in parts if part)
-
-
-def _label(contender: Contender) -> str:
-    """What its column does not say of its name."""
-    labeled = contender.column.is_peer or ", " in contender.name
-    return contender.name.split(", ")[-1] + ": " if labeled else ""
-
-
-def _cells_by_column(workload: Workload, results: Results) -> dict[str, str]:
-    return {column.value: "<br>".join(_label(each) + _figures(each.name, results[workload.name])
-                                      for each in workload.contenders if each.column is column)
-            for column in Column}
-
-
-def _cells_by_contender(workload: Workload, results: Results) -> dict[str, str]:
-    return {name: _figures(name, results[workload.name]) for name in results[workload.name]}
 
 
 def _machine() -> str:
@@ -97,50 +60,36 @@ def _machine() -> str:
             f"{memory:.0f} GiB, {platform.freedesktop_os_release()['PRETTY_NAME']}")
 
 
-def _versions(results: Results, known: str) -> str:
-    """What a run did not use keeps its version from the `known` list."""
+def _versions(results: Results) -> str:
     compiler = subprocess.run(["cc", "--version"], capture_output=True, text=True, check=True)
-    used = {name: version for each in known.split(", ")[1:]
-            for name, _, version in [each.rpartition(" ")]}
-    used |= {name: version for own in results.values() for result in own.values()
-             for name, version in result.versions.items()}
+    used = {name: version for own in results.values() for result in own.values()
+            for name, version in result.versions.items()}
     return ", ".join([compiler.stdout.splitlines()[0], *map(" ".join, used.items())])
 
 
-def _table(workloads: Sequence[Workload], results: Results) -> str:
-    """A row for each workload, or for each contender where we run in several ways."""
-    by_contender = any(sum(each.column is Column.OURS for each in workload.contenders) > 2
-                       for workload in workloads)
-    cells = [(_cells_by_contender if by_contender else _cells_by_column)(workload, results)
-             for workload in workloads]
-    names = dict.fromkeys(name for own in cells for name in own)
-    lines = [["Workload", *(f"**{each.name}**<br>{each.title}" for each in workloads)],
-             *([name, *(own.get(name, "") for own in cells)] for name in names),
-             ["Goals", *("<br>".join(_goals(each, results, "**missed**")) for each in workloads)]]
-    lines = [line for line in lines if any(line[1:])]
-    header, *rows = lines if by_contender else [list(row) for row in zip(*lines)]
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
+def _speed(theirs: Result, ours: Result) -> str:
+    ratio = theirs.seconds / ours.seconds
+    return f"{ratio:.0f}×" if ratio >= 9.95 else f"{ratio:#.2g}×"
 
 
-def _heading(subject: str) -> str:
-    return HEADINGS.get(subject, subject.capitalize())
+def _row(headline: Headline, own: dict[str, Result]) -> str:
+    ours = own[OURS]
+    speeds = "; ".join(f"{label} {_speed(own[name], ours)}"
+                       for label, name in headline.beside.items())
+    return f"| {headline.job} | {duration(ours.seconds)}, {_memory(ours)} | {speeds} |"
 
 
-def tables(workloads: Sequence[Workload], results: Results, old: str = "") -> str:
-    """Markdown, by subject. A subject with no results keeps its table from the `old` text."""
-    bodies = dict(re.findall(r"^### (.*)\n\n((?:\|.*\n)*\|.*)", old, re.M))
-    for subject, listed in BY_SUBJECT.items():
-        names = {each.name for each in listed} & results.keys()
-        if names:
-            bodies[_heading(subject)] = _table([w for w in workloads if w.name in names], results)
-    return "\n\n".join(f"### {heading}\n\n{bodies[heading]}"
-                       for heading in map(_heading, BY_SUBJECT) if heading in bodies)
+def unmeasured(results: Results) -> list[str]:
+    """The contenders that the table shows and that have no time."""
+    return [f"{each.workload} by {name}" for each in HEADLINES
+            for name in [OURS, *each.beside.values()]
+            if not (each.workload in results and results[each.workload][name].measured)]
 
 
-def rewrite(page: Path, workloads: Sequence[Workload], results: Results) -> None:
-    """Between the page's two markers, replaces the tables of the subjects that have results."""
-    before, old, after = re.split(f"{BEGIN}|{END}", page.read_text())
-    known = re.search(r"^Versions: (.*)\.$", old, re.M)
-    versions = _versions(results, known[1] if known else "")
-    parts = [f"Hardware: {_machine()}.", f"Versions: {versions}.", tables(workloads, results, old)]
-    page.write_text(before + BEGIN + "\n" + "\n\n".join([*parts, END]) + after)
+def rewrite(page: Path, results: Results) -> None:
+    """Replaces what is between the page's two markers."""
+    before, _, after = re.split(f"{BEGIN}|{END}", page.read_text())
+    lines = ["| Job | Ours | Time of the others, as a multiple of ours |", "|---|---|---|",
+             *(_row(each, results[each.workload]) for each in HEADLINES), "",
+             f"Hardware: {_machine()}. Versions: {_versions(results)}."]
+    page.write_text("\n".join([before + BEGIN, *lines, END + after]))

@@ -11,13 +11,14 @@ import os
 import shutil
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
-import chart
 import report
 from goals import Within, judged_contenders
+from headlines import HEADLINES
 from measure import ROUNDS, measure
-from model import EXTENSION, ROOT, Results, Setting, Workload
+from model import EXTENSION, OURS, ROOT, Results, Setting, Workload
 from queries import MMAP
 from worker import BY_SUBJECT, WORKLOADS
 
@@ -45,7 +46,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--cache", metavar="DIRECTORY", type=Path, default=EXTENSION.parent / "bench",
         help="where the generated databases are kept (default: build/bench)")
     add("--write", metavar="PAGE", type=Path, nargs="?", const=PAGE,
-        help="rewrite these subjects' tables in docs/performance.md; a whole run redraws its chart")
+        help="time only what the table in docs/performance.md shows, and rewrite it")
     return parser
 
 
@@ -66,6 +67,13 @@ def _choose(patterns: list[str], skipped: list[str]) -> list[Workload]:
     names |= {goal.of for name in names for goal in WORKLOADS[name].goals
               if isinstance(goal, Within)}
     return [workload for workload in WORKLOADS.values() if workload.name in names]
+
+
+def _headlines() -> list[Workload]:
+    """With only the contenders that the page shows, and so without goals."""
+    return [replace(workload, goals=(), contenders=[
+        each for each in workload.contenders if each.name in (OURS, *headline.beside.values())])
+        for headline in HEADLINES for workload in [WORKLOADS[headline.workload]]]
 
 
 def _describe(workload: Workload, setting: Setting) -> str:
@@ -95,22 +103,20 @@ def _time(workloads: list[Workload], settings: list[Setting],
         rounds = 1 if options.quick else options.rounds
         results[workload.name] = measure(workload, setting, options.peers, rounds, seconds)
         print(report.terminal(workload, results, not options.quick), end="\n\n", flush=True)
-        if options.write:  # each time, so that a run that is stopped keeps its figures
-            report.rewrite(options.write, workloads, results)
     return results
 
 
 def _report(workloads: list[Workload], results: Results, options: argparse.Namespace) -> int:
-    print(report.tables(workloads, results))
-    if options.write and not options.names:
-        chart.draw(options.write.with_suffix(".svg"),
-                   [each for each in workloads if each.name in results], results)
     late = [each.name for each in workloads if each.name not in results]
     failed = [name for name, own in results.items() if any(each.failed for each in own.values())]
-    for what, names in [("out of time for", late), ("failed", failed)]:
+    lacking = report.unmeasured(results) if options.write else []
+    if options.write and not lacking:
+        report.rewrite(options.write, results)
+    for what, names in [("out of time for", late), ("failed", failed),
+                        ("the page is unchanged, for want of", lacking)]:
         if names:
             print(f"bench: {what}: {', '.join(names)}", file=sys.stderr)
-    return 1 if late or failed else 0
+    return 1 if late or failed or lacking else 0
 
 
 def main() -> int:
@@ -119,8 +125,10 @@ def main() -> int:
         sys.exit(f"bench: cannot run the peers' Python, '{options.peers}'")
     os.environ["TENSOR_PEERS"] = options.peers  # a dataset may need a peer to make it
     if options.write == PAGE and options.quick:
-        sys.exit("bench: the manual's tables take all the rows; give --write another page")
-    workloads = _choose(options.names, options.skip)
+        sys.exit("bench: the manual's table takes all the rows; give --write another page")
+    if options.write and (options.names or options.skip or options.goals):
+        sys.exit("bench: --write chooses its own workloads")
+    workloads = _headlines() if options.write else _choose(options.names, options.skip)
     if options.goals:
         workloads = [judged_contenders(workload) for workload in workloads]
     shrink = QUICK if options.quick else 1

@@ -1,4 +1,8 @@
-"""Searching, clustering and projecting embeddings that an ordinary table holds as bare float32."""
+"""Searching, clustering and projecting embeddings that an ordinary table holds as bare float32.
+
+sqlite-vec scans that table, or its own vec0 copy of it. NumPy's time includes the norms. For
+kmeans, both sides start once by greedy k-means++.
+"""
 
 import sqlite3
 from contextlib import closing

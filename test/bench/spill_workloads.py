@@ -1,4 +1,7 @@
-"""Many times more distinct keys than the memory limit holds."""
+"""Many times more distinct keys than the memory limit holds.
+
+Stock SQL's sorter spills at its default cache size.
+"""
 
 import datasets
 from goals import Faster, Memory

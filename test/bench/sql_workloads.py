@@ -1,5 +1,12 @@
 """The workloads that are SQL queries. Of two goals of one kind, the first is the least we accept.
 
+Coordinates that fill most of a range are reduced in a flat grid, so those of treduce-scattered are
+spread to take the key table. For tquantiles, stock SQL only reads the values in order, and DuckDB
+sorts and picks, which is faster than its quantile_disc. For vocab-*, the fit is a bound parameter
+and stock SQL joins a WITHOUT ROWID table, both made beforehand. For census, both sides fit and
+apply z-scores and one-hot codes, and the features are compared afterwards. For groups-*, an index
+delivers the groups in order.
+
 Where a result has many rows, every side consumes them with the same checksum.
 """
 

@@ -1,4 +1,8 @@
-"""Counting, deduplicating and reducing an ordinary table, by each way in which it can be read."""
+"""Counting, deduplicating and reducing an ordinary table, by each way in which it can be read.
+
+Words follow Zipf's law over a million, and have 5 to 8 letters. Stock SQL deduplicates by GROUP BY,
+and need not keep the source's order. The others read only the columns that they group and sum.
+"""
 
 from typing import Any
 

@@ -1,16 +1,16 @@
 """Every workload of the benchmark runs and agrees, at the quick scale. Nothing here is timed."""
 
-import sqlite3
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-import chart
 import report
 from datasets import Unavailable
 from goals import Faster, Memory, Within
+from headlines import HEADLINES
 from measure import compare
 from model import OURS, STOCK, Result, Setting, flatten
 from run import QUICK
@@ -70,38 +70,26 @@ def test_goals_are_judged():
         ("3.00×", True), ("3.00×", False), ("2.00×", False), ("9 MiB", False), None]
 
 
-def test_command_rewrites_only_the_tables_of_its_subjects(cache, tmp_path):
+def test_the_page_gets_each_headline_and_keeps_its_text(tmp_path):
     page = tmp_path / "page.md"
-    kept = f"### {report.HEADINGS['array']}\n\n| kept |\n| --- |\n\n{report.END}\nafter\n"
-    page.write_text(f"before\n{report.BEGIN}\nVersions: cc 1, SQLite 0, SciPy 2.\n\n"
-                    f"### {report.HEADINGS['sql']}\n\n| stale |\n\n{kept}")
-    done = bench("window-10", "--cache", cache, "--write", page)
-    assert done.returncode == 0, done.stdout + done.stderr
+    page.write_text(f"before\n{report.BEGIN}\nstale\n{report.END}\nafter\n")
+    results = {each.workload: {contender.name: Result(seconds=2 if contender.name == OURS else 3)
+                               for contender in WORKLOADS[each.workload].contenders}
+               for each in HEADLINES}
+    assert report.unmeasured(results) == []
+    report.rewrite(page, results)
     text = page.read_text()
-    assert text.startswith(f"before\n{report.BEGIN}\n") and text.endswith(kept)
-    assert "| **window-10**" in text and "stale" not in text
-    assert f"SQLite {sqlite3.sqlite_version}, SciPy 2." in text
-
-
-def test_several_ways_of_ours_get_a_row_each():
-    workload = WORKLOADS["tvocab"]
-    results = {"tvocab": {each.name: Result(seconds=1 if each.name == OURS else 3)
-                          for each in workload.contenders}}
-    assert "| ours, live WAL | 3.00 s, 3.00×, 0 MiB |\n" in report.tables([workload], results)
-
-
-def test_the_chart_names_each_workload(tmp_path):
-    pytest.importorskip("matplotlib")
-    workload = WORKLOADS["window-10"]
-    results = {workload.name: {each.name: Result(seconds=2) for each in workload.contenders}}
-    chart.draw(tmp_path / "chart.svg", [workload], results)
-    assert "window-10 (2.00 s)" in (tmp_path / "chart.svg").read_text()
+    assert text.startswith(f"before\n{report.BEGIN}\n") and text.endswith(f"{report.END}\nafter\n")
+    assert "| `tsum` of 2,000,000 REALs | 2.00 s, 0 MiB | `sum` 1.5×; DuckDB 1.5× |" in text
+    assert "stale" not in text and text.count("2.00 s") == len(HEADLINES)
+    results["tsum"][STOCK].skipped = "not installed"
+    assert report.unmeasured(results) == ["tsum by stock SQL"]
 
 
 def test_command_names_what_it_had_no_time_for(cache):
     done = bench("window-*", "--minutes", "0", "--cache", cache)
     assert (done.returncode, done.stderr) == (1, "bench: out of time for: window-10000\n")
-    assert "| **window-10**" in done.stdout
+    assert "\nwindow-10: " in done.stdout
 
 
 def test_command_fails_with_a_contender(cache, monkeypatch):
@@ -112,5 +100,5 @@ def test_command_fails_with_a_contender(cache, monkeypatch):
 
 def test_command_times_only_what_the_goals_of_a_subject_need(cache):
     done = bench("tenfold/", "tuniques", "--skip", "t*", "--goals", "--cache", cache)
-    header, _, row = [line for line in done.stdout.splitlines() if line.startswith("|")]
-    assert header == "| Workload | Ours | Bare scan | Goals |" and "**tuniques**" in row
+    assert re.findall(r"^([\w-]+): ", done.stdout, re.M) == ["tuniques"]
+    assert re.findall(r"^  (\w[\w ]*?)  ", done.stdout, re.M) == ["ours", "bare scan"]

@@ -1,4 +1,8 @@
-"""Training on the census, beside a scikit-learn pipeline that reads the same table."""
+"""Training on the census, beside a scikit-learn pipeline that reads the same table.
+
+Both sides prepare 14 columns and fit a logistic model with the same L2 penalty. scikit-learn's
+default solver stops short of the optimum, so the losses need only agree to 0.2%.
+"""
 
 from typing import Any
 

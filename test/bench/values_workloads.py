@@ -1,4 +1,8 @@
-"""Whole tensors as values: summing a column that is stored as them, and printing their floats."""
+"""Whole tensors as values: summing a column that is stored as them, and printing their floats.
+
+DuckDB has the same numbers, one in each row of a DOUBLE column. We read the tensors from a table,
+and json.dumps has Python lists ready.
+"""
 
 import json
 import struct
