@@ -58,6 +58,11 @@ def open_stored(name, directory):
     connection.close()
 
 
+def as_float32(entries):
+    """The dictionary with its values rounded as a fit's features are, to compare to the bit."""
+    return {key: value and float(np.float32(value)) for key, value in entries.items()}
+
+
 def shell_command(*arguments, load=(EXTENSION,)):
     """The sqlite3 shell without the user's settings, after it has loaded each of `load`."""
     loads = [word for extension in load for word in ("-cmd", f".load '{extension}'")]

@@ -5,7 +5,7 @@ import math
 
 import pytest
 
-from support import open_stored
+from support import as_float32, open_stored
 
 XXH3_OF_GREEN = 0x34CD3E3D9AD65C81
 RED, RARE = 1 + math.log(5 / 3), 1 + math.log(5 / 2)
@@ -39,7 +39,7 @@ def db(tmp_path):
 def test_fits(db, name, argument, entries):
     fit = db.one("SELECT fit FROM fits WHERE name = ?", name)
     result = db.call("tensor_apply", fit, argument)
-    assert dict(db.rows("SELECT i0, value FROM tensor_each(?)", result)) == pytest.approx(entries)
+    assert dict(db.rows("SELECT i0, value FROM tensor_each(?)", result)) == as_float32(entries)
     assert db.one("SELECT tensor_apply(fit, ?) FROM tfit('training', ?)", argument, fit) == result
 
 

@@ -5,7 +5,7 @@ import math
 
 import pytest
 
-from support import open_stored
+from support import as_float32, open_stored
 
 TENSORS = {
     "float32": ("float32", "[0.1,-0.0,null,9e999]"),
@@ -85,7 +85,7 @@ def test_tensors(db):
 def test_fits(name, arguments, entries, db):
     fit = db.one("SELECT fit FROM fits WHERE name = ?", name)
     result = db.call("tensor_apply", fit, *arguments)
-    assert dict(db.rows("SELECT i0, value FROM tensor_each(?)", result)) == pytest.approx(entries)
+    assert dict(db.rows("SELECT i0, value FROM tensor_each(?)", result)) == as_float32(entries)
     assert json.loads(db.call("tensor_fit_json", fit))
 
 

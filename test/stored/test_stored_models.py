@@ -40,10 +40,11 @@ def test_margins(db, name, arguments, margin):
 
 def test_links_classes_and_explanations(db):
     probability = answer(db, "tensor_predict", "lightgbm", 0, "red")
-    assert probability == pytest.approx(1 / (1 + math.exp(-2)))
+    assert probability == pytest.approx(1 / (1 + math.exp(-2)), rel=1e-15)  # exp is the system's.
     assert [answer(db, "tensor_classify", "linear", x, 0) for x in (1, -1)] == ["é", 2.5]
-    assert to_array(answer(db, "tensor_explain", "xgboost", 0, "red")) == pytest.approx(
-        np.array([-11, -5, 28]) / 12)
+    explanation = to_array(answer(db, "tensor_explain", "xgboost", 0, "red"))
+    assert explanation == pytest.approx(np.array([-11, -5, 28]) / 12)
+    assert explanation.tolist() == [-0.916666731238365, -0.4166666716337203, 2.3333334028720856]
 
 
 def test_checksums_and_the_created_table(db):

@@ -18,7 +18,7 @@ def db(tmp_path):
 ])
 def test_fits(db, name, argument, result):
     sql = "SELECT tensor_apply_column(fit, 'v', ?) FROM fits WHERE name = ?"
-    assert db.one(sql, argument, name) == pytest.approx(result)
+    assert db.one(sql, argument, name) == result
 
 
 def test_what_kmeans_learned(db):
