@@ -21,6 +21,7 @@ SDIST_FILES = """pyproject.toml README.md NOTICES.md include/tkernel/base.h ext/
     scripts/amalgamate.py scripts/binaries.py scripts/python_package.py""".split()
 (VERSION,) = re.findall(r'TK_VERSION "(.*)"', (ROOT / "include/tkernel/base.h").read_text("utf-8"))
 NAME = f"sqlite_tensor-{VERSION}"
+INFO = f"{NAME}.dist-info"
 
 
 def metadata() -> bytes:
@@ -36,16 +37,23 @@ def record_of(name: str, content: bytes) -> str:
     return f"{name},sha256={digest},{len(content)}\n"
 
 
-def write_wheel(directory: Path, binary: Path, platform_tag: str) -> Path:
-    tag, info = f"py3-none-{platform_tag}", f"{NAME}.dist-info"
+def tag_of(platform: str) -> str:
+    return "py3-none-" + re.sub(r"[-.]", "_", platform)
+
+
+def dist_info(tag: str) -> dict[str, bytes]:
+    """All of the wheel's metadata but its RECORD."""
+    wheel = f"Wheel-Version: 1.0\nGenerator: sqlite-tensor\nRoot-Is-Purelib: false\nTag: {tag}\n"
+    return {f"{INFO}/NOTICES.md": (ROOT / "NOTICES.md").read_bytes(),
+            f"{INFO}/METADATA": metadata(), f"{INFO}/WHEEL": wheel.encode()}
+
+
+def write_wheel(directory: Path, binary: Path, platform: str) -> Path:
+    tag = tag_of(platform)
     files = {f"sqlite_tensor/{path.name}": path.read_bytes() for path in [*modules(), binary]}
-    files[f"{info}/NOTICES.md"] = (ROOT / "NOTICES.md").read_bytes()
-    files[f"{info}/METADATA"] = metadata()
-    files[f"{info}/WHEEL"] = (
-        f"Wheel-Version: 1.0\nGenerator: sqlite-tensor\nRoot-Is-Purelib: false\nTag: {tag}\n"
-    ).encode()
+    files.update(dist_info(tag))
     record = "".join(record_of(*file) for file in files.items())
-    files[f"{info}/RECORD"] = f"{record}{info}/RECORD,,\n".encode()
+    files[f"{INFO}/RECORD"] = f"{record}{INFO}/RECORD,,\n".encode()
     path = directory / f"{NAME}-{tag}.whl"
     with zipfile.ZipFile(path, "w") as wheel:
         for name, content in files.items():
@@ -58,17 +66,17 @@ def write_wheel(directory: Path, binary: Path, platform_tag: str) -> Path:
 def build_wheel(wheel_directory: str, config_settings: object = None,
                 metadata_directory: object = None) -> str:
     with tempfile.TemporaryDirectory() as scratch:
-        tag = re.sub(r"[-.]", "_", sysconfig.get_platform())
-        return write_wheel(Path(wheel_directory), build_here(Path(scratch)), tag).name
+        binary = build_here(Path(scratch))
+        return write_wheel(Path(wheel_directory), binary, sysconfig.get_platform()).name
 
 
 def prepare_metadata_for_build_wheel(metadata_directory: str,
                                      config_settings: object = None) -> str:
     """Without this, pip would compile the extension just to learn the package's name."""
-    info = Path(metadata_directory, f"{NAME}.dist-info")
-    info.mkdir()
-    (info / "METADATA").write_bytes(metadata())
-    return info.name
+    Path(metadata_directory, INFO).mkdir()
+    for name, content in dist_info(tag_of(sysconfig.get_platform())).items():
+        Path(metadata_directory, name).write_bytes(content)
+    return INFO
 
 
 def build_sdist(sdist_directory: str, config_settings: object = None) -> str:

@@ -3,6 +3,8 @@
 import json
 import os
 import sys
+import tarfile
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -68,3 +70,20 @@ def test_from_source(project, source):
 def test_a_build_without_a_binary_fails(project, compiler, words):
     assert words in sh(f"! {INSTALL} git+file://{ROOT} 2>&1", project, CC=compiler)
     assert not list(project.glob(".venv/**/sqlite_tensor*"))
+
+
+def test_the_sdist_has_the_metadata_version_that_its_standard_asks_for():
+    with tarfile.open(SDIST) as sdist:
+        info = sdist.extractfile(f"sqlite_tensor-{VERSION}/PKG-INFO").read()
+    assert info.startswith(b"Metadata-Version: 2.2\n")
+
+
+def test_prepared_metadata_is_the_wheels(tmp_path):
+    program = "import python_package as backend; backend.prepare_metadata_for_build_wheel('.')"
+    sh(f'{sys.executable} -c "{program}"', tmp_path, PYTHONPATH=str(ROOT / "scripts"))
+    prepared = {path.name: path.read_text() for path in tmp_path.glob("*.dist-info/*")}
+    wheel = zipfile.Path(next(DIST.glob(f"*_{os.uname().machine}.whl")),
+                         f"sqlite_tensor-{VERSION}.dist-info/")
+    assert {*prepared, "RECORD"} == {path.name for path in wheel.iterdir()}
+    assert prepared["METADATA"] == (wheel / "METADATA").read_text()
+    assert prepared["WHEEL"].endswith(f"Tag: py3-none-linux_{os.uname().machine}\n")
