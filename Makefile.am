@@ -62,7 +62,8 @@ run-tests: Makefile tensor.so $(check_PROGRAMS)
 	$(AM_V_GEN){ echo '#!/bin/sh'; \
 	  echo 'export CC="$(CC)" CFLAGS="$(CFLAGS)" TENSOR_EXTENSION="$(abs_builddir)/tensor.so"'; \
 	  echo 'cd "$(abs_builddir)" || exit'; \
-	  echo 'exec "$(PYTHON)" "$(abs_srcdir)/test/run.py" $(check_PROGRAMS) -- "$$@"'; \
+	  echo '$(test_environment) exec "$(PYTHON)" "$(abs_srcdir)/test/run.py" \'; \
+	  echo '  $(check_PROGRAMS) -- "$$@"'; \
 	} >$@ && chmod +x $@
 
 AM_MAKEFLAGS = --no-print-directory
@@ -82,8 +83,8 @@ clean-local:
 	rm -rf amalgamation dist
 
 # Of these directories, what git tracks is distributed. A tarball has no git, so it keeps the list.
-EXTRA_DIST = dev setup.cfg pyproject.toml package.json eslint.config.js NOTICES.md .clang-format \
-	.clang-tidy
+EXTRA_DIST = dev setup.cfg pyproject.toml package.json eslint.config.js CHANGELOG.md NOTICES.md \
+	.clang-format .clang-tidy
 dist-hook:
 	(cd $(srcdir) && if test -f MANIFEST; then cat MANIFEST; \
 	  else git ls-files --error-unmatch docs examples ext scripts sql test; fi) >$(distdir)/MANIFEST

@@ -75,7 +75,7 @@ def main(arguments):
         counts = sum(pool.map(run_program, [] if for_pytest else programs), Counter())
     if "--" in arguments:
         counts += run_pytest(for_pytest or ["--numprocesses=auto", "--dist=loadfile"])
-    print(f"{counts['passed']} passed, {counts['failed']} failed")
+    print(f"{counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped")
     return 1 if counts["failed"] else 0
 
 

@@ -73,10 +73,15 @@ def mistakes(page, directory, *options):
     ]
 
 
-@pytest.mark.parametrize("page", PAGES)
+def uses_sqlite_vec(page):
+    return "USING vec0" in (ROOT / page).read_text("utf-8")
+
+
+@pytest.mark.parametrize("page", [
+    pytest.param(page, marks=[pytest.mark.peers] * uses_sqlite_vec(page)) for page in PAGES])
 def test_page(page, checkout):
     text, options = (ROOT / page).read_text("utf-8"), []
-    if "USING vec0" in text:
+    if uses_sqlite_vec(page):
         if "TENSOR_SQLITE_VEC" not in os.environ:
             pytest.skip("TENSOR_SQLITE_VEC does not name the library of sqlite-vec")
         options = ["-cmd", f".load '{os.environ['TENSOR_SQLITE_VEC']}'"]

@@ -114,6 +114,7 @@ def test_trees_predict_as_xgboost(db, models, table):
     np.testing.assert_allclose(served(db, model), classifier.predict_proba(x), rtol=1e-5)
 
 
+@pytest.mark.peers
 @pytest.mark.skipif(not os.environ.get("TENSOR_PEERS"), reason="TENSOR_PEERS is not set")
 def test_lightgbm_and_the_newest_libraries(db, package, table, tmp_path):
     db.execute("VACUUM INTO ?", [str(tmp_path / "rows.db")])

@@ -59,7 +59,9 @@ class Library:
         assert errors.max() <= slack * self.tolerance, (name, errors.argmax())
 
 
-@pytest.fixture(scope="module", params=LIBRARIES)
+@pytest.fixture(scope="module", params=[
+    pytest.param(name, marks=[pytest.mark.peers] * (python != sys.executable))
+    for name, (python, _, _) in LIBRARIES.items()])
 def library(request):
     python, modules, module = LIBRARIES[request.param]
     if not python:
