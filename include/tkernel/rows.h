@@ -70,6 +70,10 @@ typedef struct tk_dedup_options {
   int key_width;
   int64_t window; /* 0 for the whole stream */
   bool keep_last; /* not with a window */
+  /* Unless `within` is NULL, a row is dropped only if its time is less than that from the time of
+   * its key's last kept row. It is a number above 0, and goes with neither of the two above. */
+  tk_value within;
+  int time; /* It is the position in a row of a number, or of ISO text, which counts seconds. */
 } tk_dedup_options;
 
 TK_API tk_status tk_dedup_new(tk_context *cx, const tk_dedup_options *options, tk_dedup **dedup);

@@ -19,6 +19,7 @@ TABLES = [
     "USING tdedup(s)",
     "USING tdedup(s, key=a, keep=last)",
     "USING tdedup(s, key='b,word', window=3)",
+    "USING tdedup(s, key=a, time=id, within=3)",
     "tdedup('SELECT a FROM s')",
     "USING tdedup(s, near=vector, cosine=0.99)",
     "tdrift('s', 'SELECT * FROM s WHERE id < 9')",

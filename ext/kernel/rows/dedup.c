@@ -1,4 +1,4 @@
-/* Deduplicates a stream. The key table maps each key to the position of the row that it keeps.
+/* Deduplicates a stream. The key table maps each key to the last row that it kept.
  *
  * While the table fits in memory, each batch of keys decides its rows at once, and they are given
  * straight from their chunk. After that the rows wait on a tape, the table only collects (key,
@@ -7,9 +7,16 @@
  * each key is one such pass, at the end. */
 #include "../keys/keys.h"
 #include "row_tape.h"
+#include "row_time.h"
 #include "rows.h"
 
 enum { DEAD_BYTES_ALLOWED = 128 * 1024 };
+
+/* A key's payload. It ends before the time unless there is a `within`. */
+typedef struct kept_row {
+  int64_t position; /* It is 0 until the key has kept a row. */
+  tk_row_time time;
+} kept_row;
 
 struct tk_dedup {
   tk_dedup_options options;
@@ -19,6 +26,7 @@ struct tk_dedup {
   int64_t decided;  /* no row up to here is waiting */
 
   const tk_chunk *chunk;
+  tk_time_reader time_reader;
   size_t batch_start, taken;          /* the chunk's rows before the last batch, and after it */
   uint16_t kept_rows[TK_LOOKUP_ROWS]; /* within that batch */
   size_t kept_count, given;
@@ -35,12 +43,18 @@ struct tk_dedup {
   tk_array last_key;
 };
 
+static bool dedup_is_timed(const tk_dedup *dedup) {
+  return dedup->options.within.type != TK_NULL;
+}
+
 tk_status tk_dedup_new(tk_context *cx, const tk_dedup_options *options, tk_dedup **dedup) {
+  assert(options->within.type == TK_NULL || (!options->window && !options->keep_last));
   *dedup = tk_new(cx, sizeof **dedup);
   if (!*dedup)
     return TK_NO_MEMORY;
   (*dedup)->options = *options;
-  (*dedup)->keys = (tk_keys){.payload_size = sizeof(int64_t), .may_spill = true};
+  size_t payload_size = dedup_is_timed(*dedup) ? sizeof(kept_row) : sizeof(int64_t);
+  (*dedup)->keys = (tk_keys){.payload_size = payload_size, .may_spill = true};
   (*dedup)->kept.may_spill = true;
   (*dedup)->lone_row.chunk.width = options->width;
   (*dedup)->replay.block = TK_TAPE_BLOCK;
@@ -53,6 +67,11 @@ static bool row_is_kept(const tk_dedup *dedup, int64_t kept, int64_t position) {
   return (kept == 0) | (window > 0 && position - kept > window) | dedup->options.keep_last;
 }
 
+/* Does a row at this time replace the one that its key has kept? */
+static bool time_is_kept(const tk_dedup *dedup, const kept_row *kept, const tk_row_time *time) {
+  return kept->position == 0 || !tk_times_are_within(&kept->time, time, dedup->options.within);
+}
+
 static bool key_is_in_window(const void *payload, const void *user) {
   const tk_dedup *dedup = user;
   return !row_is_kept(dedup, *(const int64_t *)payload, dedup->decided + 1);
@@ -63,6 +82,34 @@ static void forget_old_keys(tk_context *cx, tk_dedup *dedup) {
   uint64_t window = (uint64_t)dedup->options.window;
   if (window > 0 && dedup->keys.count / 2 > window + TK_BATCH_KEYS)
     tk_keys_retain(cx, &dedup->keys, key_is_in_window, dedup);
+}
+
+/* These two decide the chunk's next `count` rows, list those that are kept, and give how many. */
+
+static size_t keep_by_position(tk_dedup *dedup, void *const *payloads, size_t count) {
+  int64_t first = dedup->position + 1;
+  size_t kept_count = 0;
+  for (size_t i = 0; i < count; i++) {
+    int64_t *kept = payloads[i];
+    bool keep = row_is_kept(dedup, *kept, first + (int64_t)i);
+    *kept = keep ? first + (int64_t)i : *kept;
+    dedup->kept_rows[kept_count] = (uint16_t)i;
+    kept_count += keep;
+  }
+  return kept_count;
+}
+
+static size_t keep_by_time(tk_dedup *dedup, void *const *payloads, size_t count) {
+  const tk_row_time *times = (const tk_row_time *)dedup->time_reader.times.data + dedup->taken;
+  size_t kept_count = 0;
+  for (size_t i = 0; i < count; i++) {
+    kept_row *kept = payloads[i];
+    if (time_is_kept(dedup, kept, &times[i])) {
+      *kept = (kept_row){dedup->position + 1 + (int64_t)i, times[i]};
+      dedup->kept_rows[kept_count++] = (uint16_t)i;
+    }
+  }
+  return kept_count;
 }
 
 /* Files the keys of the chunk's next rows, and lists each row that replaces its key's. */
@@ -85,16 +132,8 @@ static tk_status file_batch(tk_context *cx, tk_dedup *dedup) {
   } else {
     TK_TRY(tk_keys_lookup_rows(cx, keys, &dedup->batch, key, start, end, payloads, &count));
   }
-  int64_t first = dedup->position + 1;
-  size_t kept_count = 0;
-  for (size_t i = 0; i < count; i++) {
-    int64_t *kept = payloads[i];
-    bool keep = row_is_kept(dedup, *kept, first + (int64_t)i);
-    *kept = keep ? first + (int64_t)i : *kept;
-    dedup->kept_rows[kept_count] = (uint16_t)i;
-    kept_count += keep;
-  }
-  dedup->kept_count = kept_count;
+  dedup->kept_count = dedup_is_timed(dedup) ? keep_by_time(dedup, payloads, count)
+                                            : keep_by_position(dedup, payloads, count);
   dedup->given = 0;
   dedup->batch_start = start;
   dedup->taken += count;
@@ -121,26 +160,27 @@ static tk_status note_kept(tk_context *cx, tk_dedup *dedup, int64_t position) {
 /* Equal keys are together, and in the order of their positions. */
 static tk_status find_kept_rows(tk_context *cx, tk_dedup *dedup, tk_keys_reader *pairs) {
   tk_array *last_key = &dedup->last_key;
-  int64_t kept = 0;
+  kept_row kept = {0}, row = {0};
   TK_TRY(tk_keys_read(cx, &dedup->keys, false, pairs));
   for (;;) {
     TK_TRY(tk_keys_next(cx, pairs));
     if (!pairs->key.bytes)
       break;
-    int64_t position = *(const int64_t *)pairs->payload;
-    bool new_key =
-        kept == 0 || tk_text_compare(pairs->key, (tk_text){last_key->data, last_key->size});
+    memcpy(&row, pairs->payload, dedup->keys.payload_size);
+    bool new_key = kept.position == 0 ||
+                   tk_text_compare(pairs->key, (tk_text){last_key->data, last_key->size});
     if (new_key) {
       TK_TRY(tk_array_grow(cx, last_key, pairs->key.size));
       memcpy(last_key->data, pairs->key.bytes, last_key->size = pairs->key.size);
-    } else if (!row_is_kept(dedup, kept, position)) {
+    } else if (dedup_is_timed(dedup) ? !time_is_kept(dedup, &kept, &row.time)
+                                     : !row_is_kept(dedup, kept.position, row.position)) {
       continue;
     }
     if (new_key || !dedup->options.keep_last)
-      TK_TRY(note_kept(cx, dedup, kept));
-    kept = position;
+      TK_TRY(note_kept(cx, dedup, kept.position));
+    kept = row;
   }
-  TK_TRY(note_kept(cx, dedup, kept));
+  TK_TRY(note_kept(cx, dedup, kept.position));
   return file_kept_positions(cx, dedup);
 }
 
@@ -242,8 +282,11 @@ static tk_status take_chunk_rows(tk_context *cx, tk_dedup *dedup) {
   return TK_OK;
 }
 
-tk_status tk_dedup_add_chunk(tk_context *cx, tk_dedup *dedup, const tk_chunk *chunk) {
+tk_status tk_dedup_add_chunk(tk_context *cx, tk_dedup *dedup, const tk_chunk *chunk,
+                             tk_place *place) {
   assert(chunk->width == dedup->options.width);
+  if (dedup_is_timed(dedup))
+    TK_TRY(tk_read_row_times(cx, &dedup->time_reader, chunk, dedup->options.time, place));
   dedup->chunk = chunk;
   dedup->taken = 0;
   return take_chunk_rows(cx, dedup);
@@ -253,7 +296,7 @@ tk_status tk_dedup_add(tk_context *cx, tk_dedup *dedup, const tk_value *row, boo
   *ready = false;
   tk_chunk_builder_clear(&dedup->lone_row);
   TK_TRY(tk_chunk_builder_add(cx, &dedup->lone_row, row, &(bool){false}));
-  TK_TRY(tk_dedup_add_chunk(cx, dedup, tk_chunk_builder_finish(&dedup->lone_row)));
+  TK_TRY(tk_dedup_add_chunk(cx, dedup, tk_chunk_builder_finish(&dedup->lone_row), &(tk_place){0}));
   *ready = has_rows_to_give(dedup);
   return TK_OK;
 }
@@ -301,6 +344,7 @@ void tk_dedup_free(tk_context *cx, tk_dedup *dedup) {
   tk_keys_free(cx, &dedup->keys);
   tk_key_batch_free(cx, &dedup->batch);
   tk_chunk_builder_free(cx, &dedup->lone_row);
+  tk_array_free(cx, &dedup->time_reader.times);
   tk_array_free(cx, &dedup->boxed_row);
   tk_tape_free(cx, &dedup->rows);
   tk_array_free(cx, &dedup->replay.window);

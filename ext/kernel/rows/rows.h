@@ -25,7 +25,8 @@ tk_status tk_row_reducer_add_chunk(tk_context *cx, tk_row_reducer *reducer, cons
                                    tk_place *place);
 
 /* Adds a chunk of the options' width, which must last until tk_dedup_next finds no more rows. */
-tk_status tk_dedup_add_chunk(tk_context *cx, tk_dedup *dedup, const tk_chunk *chunk);
+tk_status tk_dedup_add_chunk(tk_context *cx, tk_dedup *dedup, const tk_chunk *chunk,
+                             tk_place *place);
 
 /* Makes a store that reads the rows of `store`, with a place and an index of its own. Neither takes
  * more rows, and `store` must outlast it. */

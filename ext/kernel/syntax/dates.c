@@ -125,7 +125,7 @@ static bool take_iso_time(tk_text *rest, date_fields *f) {
   return !rest->size || take_utc_offset(rest, &f->offset);
 }
 
-tk_date_reading tk_parse_iso_date(tk_text text, double *seconds) {
+static tk_date_reading parse_iso_date(tk_text text, double *seconds, double *fraction) {
   date_fields f = {0};
   if (!take_date_digits(&text, 4, 4, &f.year))
     return TK_DATE_OTHER_SHAPE;
@@ -138,7 +138,20 @@ tk_date_reading tk_parse_iso_date(tk_text text, double *seconds) {
     return TK_DATE_OTHER_SHAPE;
   if (text.size && (!take_iso_time(&text, &f) || text.size))
     return TK_DATE_OTHER_SHAPE;
+  *fraction = f.fraction;
   return accept_date_fields(&f, seconds);
+}
+
+tk_date_reading tk_parse_iso_date(tk_text text, double *seconds) {
+  return parse_iso_date(text, seconds, &(double){0});
+}
+
+tk_date_reading tk_parse_iso_instant(tk_text text, int64_t *seconds, int32_t *nanoseconds) {
+  double rounded = 0, fraction = 0;
+  tk_date_reading reading = parse_iso_date(text, &rounded, &fraction);
+  *seconds = (int64_t)floor(rounded);
+  *nanoseconds = (int32_t)lround(fraction * 1e9);
+  return reading;
 }
 
 /* An English month, in full or cut to three letters or more. */

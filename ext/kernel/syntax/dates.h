@@ -15,6 +15,8 @@ typedef enum tk_date_reading {
 /* The text has no padding. *seconds is set only if it is read. */
 tk_date_reading tk_parse_iso_date(tk_text text, double *seconds);
 tk_date_reading tk_parse_formatted_date(tk_text text, tk_text format, double *seconds);
+/* Reads ISO text as whole seconds and the nanoseconds after them, so that nothing is rounded. */
+tk_date_reading tk_parse_iso_instant(tk_text text, int64_t *seconds, int32_t *nanoseconds);
 /* A value that is not missing, as a date column reads it. `format` may be empty. */
 tk_date_reading tk_read_date(const tk_value *value, tk_text format, double *seconds);
 /* Fails unless each directive is known and gives a field of its own. */

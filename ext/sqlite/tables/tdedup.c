@@ -11,7 +11,9 @@ enum {
   DEDUP_SOURCE_ROWID,
   DEDUP_NEAR,
   DEDUP_COSINE,
-  DEDUP_RAW
+  DEDUP_RAW,
+  DEDUP_TIME,
+  DEDUP_WITHIN
 };
 
 typedef struct dedup_state {
@@ -88,6 +90,36 @@ static tk_status choose_dedup_key(tsql_stream *stream, dedup_state *state, int *
   return TK_OK;
 }
 
+/* The time is no part of the key, or only rows of the same time would ever be compared. */
+static tk_status choose_dedup_time(tsql_stream *stream, tk_dedup_options *options) {
+  tk_context *cx = stream->cx;
+  dedup_state *state = stream->state;
+  tk_value name = stream->options[DEDUP_TIME], within = stream->options[DEDUP_WITHIN];
+  if (name.type == TK_NULL && within.type == TK_NULL)
+    return TK_OK;
+  if (name.type == TK_NULL || within.type == TK_NULL)
+    return TK_FAIL(cx, "the options time and within need each other");
+  if (options->window || options->keep_last || stream->options[DEDUP_NEAR].type != TK_NULL)
+    return TK_FAIL(cx, "time cannot be used with %s",
+                   options->window      ? "window"
+                   : options->keep_last ? "keep=last"
+                                        : "near");
+  if (!tk_parse_number(within.text, &options->within) || options->within.type == TK_NULL ||
+      tk_number_real(options->within) <= 0 || isinf(tk_number_real(options->within)))
+    return TK_FAIL(cx, "within must be a number above 0, not %s", tk_quote(within).text);
+  int column, key_width = 0;
+  TK_TRY(tsql_source_find(cx, &stream->source, "time", name.text, &column));
+  while (options->time < options->width && stream->source.picked[options->time] != column)
+    options->time++;
+  for (int i = 0; i < options->key_width; i++)
+    if (state->key[i] != options->time)
+      state->key[key_width++] = state->key[i];
+  if (state->key_names.count > 0 && key_width < options->key_width)
+    return TK_FAIL(cx, "time %s is also in the key", tk_quote(name).text);
+  options->key_width = key_width;
+  return TK_OK;
+}
+
 static tk_status open_near_dedup(tsql_stream *stream, tk_dedup_options rows) {
   tk_context *cx = stream->cx;
   tk_near_options options = {rows, .cosine = 0.95, .workers = stream->workers};
@@ -125,6 +157,7 @@ static tk_status dedup_open(tsql_stream *stream) {
   TK_TRY(pick_gained_columns(&stream->source, state, &options.key_width));
   options.key = state->key;
   options.width = stream->width = stream->source.width;
+  TK_TRY(choose_dedup_time(stream, &options));
   if (stream->options[DEDUP_NEAR].type != TK_NULL)
     return open_near_dedup(stream, options);
   for (int option = DEDUP_COSINE; option <= DEDUP_RAW; option++)
@@ -148,7 +181,7 @@ static tk_status dedup_declare(tsql_table *table, const tsql_stream *stream) {
 
 static tk_status dedup_add(tk_context *cx, void *sink, const tk_chunk *chunk, tk_place *place) {
   dedup_state *state = sink;
-  return state->dedup ? tk_dedup_add_chunk(cx, state->dedup, chunk)
+  return state->dedup ? tk_dedup_add_chunk(cx, state->dedup, chunk, place)
                       : tk_near_dedup_add(cx, state->by_cosine, chunk, place);
 }
 
@@ -175,7 +208,8 @@ static void dedup_release(tk_context *cx, void *sink) {
 
 const tsql_table_kind tsql_tdedup = {
     .name = "tdedup",
-    .options = {"source", "key", "window", "keep", "source_rowid", "near", "cosine", "raw"},
+    .options = {"source", "key", "window", "keep", "source_rowid", "near", "cosine", "raw", "time",
+                "within"},
     .arguments = DEDUP_KEY,
     .state_size = sizeof(dedup_state),
     .open = dedup_open,

@@ -6,7 +6,7 @@
 
 #include "../reader/reader.h"
 
-enum { TSQL_SOURCE_OPTION = 0, TSQL_TABLE_OPTIONS = 8 };
+enum { TSQL_SOURCE_OPTION = 0, TSQL_TABLE_OPTIONS = 10 };
 
 /* Where a column's value comes from. */
 typedef enum {

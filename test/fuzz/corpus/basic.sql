@@ -52,6 +52,7 @@ INSERT INTO corpus SELECT 'options', column1 FROM (VALUES
   ('tvocab(''SELECT word FROM source -- all'')'),
   ('tdedup([source], key=''word,a b'', window=2)'), ('tdedup(source=viewed, keep=last)'),
   ('tdedup(''/* one */ WITH t AS (VALUES (1, 2)) SELECT * FROM t;'', key=`column1`)'),
+  ('tdedup(''SELECT 1, ''''2024-03-04 09:00:00.5'''' AS at'', time=at, within=0.5)'),
   ('tdedup(source, key=word, source_rowid=origin)'), ('tbatch(source, sparse_float=x, keep_nan=1)'),
   ('tbatch(source, size=2, dense_float=''x,vector(2)'', sparse_float=n, sparse_int=j)'),
   ('tbatch(source, drop_remainder=1, size=3, dense_float=x, carry=''i(int64),word(text)'')'));
