@@ -27,7 +27,8 @@ static tk_status open_old_column(tk_context *cx, const tk_fitter *fitter, size_t
 static tk_status start_learner(tk_context *cx, tk_fitter *fitter, size_t position) {
   tk_learner *learner = &fitter->learners[position];
   const tk_kind *kind = learner->item->kind;
-  learner->options = &fitter->options;
+  learner->options = &learner->item->options;
+  learner->fitting = &fitter->options;
   learner->has_label = fitter->spec.label >= 0;
   if (fitter->options.makes_part && kind->state_size && !kind->write_part)
     return TK_FAIL(cx,
@@ -165,7 +166,7 @@ static tk_status finish_learner(tk_context *cx, tk_learner *learner, tk_fit_head
   record->slots = kind->has_words ? record->entries + record->entries / 2 + 1 : 0;
   record->parameters_size = (uint32_t)learner->parameters.size;
   record->item_size = (uint32_t)item->text.size;
-  uint64_t end = tk_lay_out_column(record, kind, learner->options->rules).end;
+  uint64_t end = tk_lay_out_column(record, kind, learner->fitting->rules).end;
   TK_TRY(check_fit_width(cx, (uint64_t)header->width + record->width));
   TK_TRY(tk_check_value_size(cx, tk_size_of_count(end)));
   header->width += record->width;
@@ -180,7 +181,7 @@ static void copy_fit_section(char *fit, uint64_t at, const tk_buffer *section) {
 
 static tk_status write_fit_column(tk_context *cx, tk_learner *learner, char *fit) {
   const tk_spec_item *item = learner->item;
-  tk_column_layout at = tk_lay_out_column(&learner->record, item->kind, learner->options->rules);
+  tk_column_layout at = tk_lay_out_column(&learner->record, item->kind, learner->fitting->rules);
   copy_fit_section(fit, learner->record.body, &item->name);
   copy_fit_section(fit, at.markers, &item->markers);
   copy_fit_section(fit, at.entries, &learner->entries);

@@ -11,7 +11,8 @@ typedef enum { TK_ROLE_INPUT, TK_ROLE_LABEL, TK_ROLE_IGNORED } tk_role;
 /* One column that is being fitted. */
 typedef struct tk_learner {
   const tk_spec_item *item;
-  const tk_fitter_options *options;
+  const tk_options *options; /* These are the item's. */
+  const tk_fitter_options *fitting;
   bool has_label;    /* the spec has one */
   tk_fit_column old; /* in the fit that is fitted again; else its kind is NULL */
   int64_t rows;      /* before the present chunk or part; at the end, all of them */
@@ -31,10 +32,15 @@ typedef struct tk_learning_rows {
   size_t at; /* which of them is being learned, and so is to blame for an error */
 } tk_learning_rows;
 
+/* Every kind takes the option missing, whose values the spec collects as the item's markers. */
+#define TK_MISSING_OPTION                                                                          \
+  { .name = "missing", .repeats = true }
+#define TK_KIND_OPTIONS(...) TK_OPTIONS(__VA_ARGS__, TK_MISSING_OPTION)
+
 struct tk_kind {
   const char *name;
-  uint8_t code;                             /* it is stored */
-  const char *options[TK_MAX_KIND_OPTIONS]; /* besides `missing` */
+  uint8_t code;             /* It is stored. */
+  const tk_option *options; /* TK_KIND_OPTIONS makes the list. */
   tk_role role;
   bool is_in_version_1;
   bool sparse;           /* it stores only the positions that a value sets */
@@ -92,24 +98,9 @@ TK_INLINE tk_status tk_learn_each(tk_context *cx, tk_learner *learner, tk_learni
 static inline tk_fit_column tk_learner_column(const tk_learner *learner) {
   return (tk_fit_column){.record = &learner->record,
                          .kind = learner->item->kind,
-                         .rules = learner->options->rules,
+                         .rules = learner->fitting->rules,
                          .markers = tk_buffer_text(&learner->item->markers),
                          .parameters = tk_buffer_text(&learner->parameters)};
-}
-
-/* An option of the item, as tk_option_integer and tk_option_flag read it. */
-static inline tk_status tk_learner_integer(tk_context *cx, const tk_learner *learner,
-                                           const char *name, int64_t least, int64_t most,
-                                           int64_t *integer) {
-  return tk_option_integer(cx, name, tk_item_option(learner->item, name), least, most, integer);
-}
-
-static inline tk_status tk_learner_flag(tk_context *cx, const tk_learner *learner, const char *name,
-                                        uint8_t *stored) {
-  bool flag = *stored;
-  TK_TRY(tk_option_flag(cx, name, tk_item_option(learner->item, name), &flag));
-  *stored = flag;
-  return TK_OK;
 }
 
 /* fitter.c */

@@ -5,19 +5,19 @@
 
 tk_status tk_categories_start(tk_context *cx, tk_learner *learner) {
   tk_category_parameters parameters = {0};
-  TK_TRY(tk_learner_flag(cx, learner, "fold", &parameters.fold));
+  parameters.fold = tk_options_flag(learner->options, "fold");
   return tk_buffer_append(cx, &learner->parameters, &parameters, sizeof parameters);
 }
 
 tk_status tk_words_start(tk_context *cx, tk_learner *learner) {
   tk_word_learner *words = learner->state;
   tk_vocab_options options = {.top_k = -1, .frequency_threshold = -1};
-  words->top_k = INT64_MAX;
-  TK_TRY(tk_learner_integer(cx, learner, "top_k", 0, INT64_MAX, &words->top_k));
-  TK_TRY(tk_learner_integer(cx, learner, "frequency_threshold", 0, INT64_MAX,
-                            &words->frequency_threshold));
+  int64_t top_k = tk_options_integer(learner->options, "top_k"),
+          threshold = tk_options_integer(learner->options, "frequency_threshold");
+  words->top_k = top_k < 0 ? INT64_MAX : top_k;
+  words->frequency_threshold = threshold < 0 ? 0 : threshold;
   /* A part needs every word, and so does a refit, for the counts of the old ones. */
-  if (!learner->options->makes_part && !learner->old.kind) {
+  if (!learner->fitting->makes_part && !learner->old.kind) {
     options.frequency_threshold = words->frequency_threshold;
     options.top_k = words->keeps || words->top_k > INT32_MAX ? -1 : words->top_k;
   }
@@ -27,9 +27,7 @@ tk_status tk_words_start(tk_context *cx, tk_learner *learner) {
 }
 
 tk_status tk_words_start_categories(tk_context *cx, tk_learner *learner) {
-  int64_t buckets = 0;
-  TK_TRY(tk_learner_integer(cx, learner, "oov_buckets", 0, TK_MAX_FIT_WIDTH, &buckets));
-  learner->record.buckets = (uint32_t)buckets;
+  learner->record.buckets = (uint32_t)tk_options_integer(learner->options, "oov_buckets");
   TK_TRY(tk_categories_start(cx, learner));
   return tk_words_start(cx, learner);
 }
@@ -42,7 +40,7 @@ tk_status tk_words_learn_categories(tk_context *cx, tk_learner *learner, tk_lear
   tk_word_learner *words = learner->state;
   tk_fit_column column = tk_learner_column(learner);
   tk_category_reader reader;
-  tk_start_category_reader(&reader, &column, &learner->options->tokenizers, &words->scratch);
+  tk_start_category_reader(&reader, &column, &learner->fitting->tokenizers, &words->scratch);
   for (rows->at = 0; rows->at < rows->count; rows->at++) {
     tk_value value = tk_column_value(rows->values, tk_learning_row(rows));
     TK_TRY(tk_each_category(cx, &reader, &value, count_category, words->vocab));

@@ -28,10 +28,10 @@ static tk_status read_fill_option(tk_context *cx, tk_value text, tk_numeric_lear
 tk_status tk_numeric_start(tk_context *cx, tk_learner *learner) {
   tk_numeric_learner *numeric = learner->state;
   tk_numeric_parameters *parameters = &numeric->parameters;
-  TK_TRY(tk_learner_flag(cx, learner, "log", &parameters->log));
-  TK_TRY(tk_learner_flag(cx, learner, "indicator", &parameters->indicator));
-  TK_TRY(read_fill_option(cx, tk_item_option(learner->item, "fill"), numeric));
-  TK_TRY(tk_option_raw_name(cx, tk_item_option(learner->item, "raw"), &parameters->raw));
+  parameters->log = tk_options_flag(learner->options, "log");
+  parameters->indicator = tk_options_flag(learner->options, "indicator");
+  TK_TRY(read_fill_option(cx, tk_options_value(learner->options, "fill"), numeric));
+  TK_TRY(tk_option_raw_name(cx, tk_options_value(learner->options, "raw"), &parameters->raw));
   if (parameters->log)
     numeric->fill = tk_signed_log1p(numeric->fill);
   return tk_buffer_append(cx, &learner->parameters, parameters, sizeof *parameters);

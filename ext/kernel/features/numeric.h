@@ -29,6 +29,8 @@ typedef struct tk_numeric_learner {
   tk_array quartiles;
 } tk_numeric_learner;
 
+#define TK_FILL_OPTIONS TK_OPTION("fill"), TK_FLAG_OPTION("indicator", false)
+
 /* Learning. The state of each of these kinds starts with a tk_numeric_learner. */
 
 /* Reads the shared options, and appends them to the parameters. Set the settings of the learner and

@@ -2,9 +2,8 @@
 #ifndef TK_SPEC_H
 #define TK_SPEC_H
 
+#include "../syntax/option_text.h"
 #include "stored.h"
-
-enum { TK_MAX_KIND_OPTIONS = 11 };
 
 /* One column of a spec. What its options mean is for its kind to say. */
 typedef struct tk_spec_item {
@@ -12,8 +11,8 @@ typedef struct tk_spec_item {
   tk_buffer name;
   tk_buffer markers; /* as they are stored */
   tk_buffer text;    /* the whole item, with its spacing and case made regular */
-  tk_buffer options[TK_MAX_KIND_OPTIONS]; /* in the order of the kind's */
-  bool given[TK_MAX_KIND_OPTIONS];
+  tk_options options;
+  int markers_given;
 } tk_spec_item;
 
 /* Start it as {0}, and free it even if parsing fails. */
@@ -36,20 +35,7 @@ static inline const tk_spec_item *tk_spec_label(const tk_spec *spec) {
   return spec->label < 0 ? NULL : tk_spec_item_at(spec, (size_t)spec->label);
 }
 
-/* Its trimmed text; NULL if it is not given, or if the kind has no such option. */
-tk_value tk_item_option(const tk_spec_item *item, const char *name);
-
-/* Takes the first word off a list that white space separates, and the white space after it. */
-tk_text tk_take_word(tk_text *rest);
-
-/* Reads options that stand alone, as they are written inside an item's parentheses. `text` may be
- * NULL. `owner` has only a name and options. Start *item as {0}, and free it even if this fails. */
-tk_status tk_parse_options(tk_context *cx, tk_value text, const tk_kind *owner, tk_spec_item *item);
-void tk_spec_item_free(tk_context *cx, tk_spec_item *item);
-
 /* Appends the items, without the star. */
 tk_status tk_spec_append_text(tk_context *cx, const tk_spec *spec, tk_buffer *out);
-/* Appends a name or a value, in quotes if it needs them. */
-tk_status tk_spec_append_word(tk_context *cx, tk_buffer *out, tk_text word);
 
 #endif

@@ -25,12 +25,10 @@ static tk_status read_term_lengths(tk_context *cx, const char *name, tk_text tex
 
 static tk_status read_term_options(tk_context *cx, const tk_learner *learner,
                                    tk_term_parameters *parameters) {
-  tk_value ngrams = tk_item_option(learner->item, "ngrams");
-  tk_value chars = tk_item_option(learner->item, "chars");
-  int64_t min_length = 0;
-  TK_TRY(tk_learner_flag(cx, learner, "sublinear", &parameters->sublinear));
-  TK_TRY(tk_learner_integer(cx, learner, "min_length", 0, INT32_MAX, &min_length));
-  parameters->min_length = (uint32_t)min_length;
+  tk_value ngrams = tk_options_value(learner->options, "ngrams");
+  tk_value chars = tk_options_value(learner->options, "chars");
+  parameters->sublinear = tk_options_flag(learner->options, "sublinear");
+  parameters->min_length = (uint32_t)tk_options_integer(learner->options, "min_length");
   parameters->of_characters = chars.type != TK_NULL;
   if (ngrams.type != TK_NULL && chars.type != TK_NULL)
     return TK_FAIL(cx, "give ngrams or chars, not both; for both, fit the text as two columns");
@@ -81,7 +79,7 @@ static tk_status collect_stop_words(tk_context *cx, const tk_tokenizers *tokeniz
 
 static tk_status store_stop_words(tk_context *cx, tk_learner *learner, tk_text tokenizer,
                                   tk_text words, stop_list *list) {
-  TK_TRY(collect_stop_words(cx, &learner->options->tokenizers, tokenizer, words, list));
+  TK_TRY(collect_stop_words(cx, &learner->fitting->tokenizers, tokenizer, words, list));
   TK_TRY(tk_keys_read(cx, &list->words, true, &list->reader));
   for (size_t i = 0; i < list->words.count; i++) {
     TK_TRY(tk_keys_next(cx, &list->reader));
@@ -99,9 +97,9 @@ static tk_status ignore_token(tk_context *cx, void *user, tk_text token) {
 }
 
 static tk_status choose_tokenizer(tk_context *cx, const tk_learner *learner, tk_text *name) {
-  const tk_tokenizers *tokenizers = &learner->options->tokenizers;
-  tk_value named = tk_item_option(learner->item, "tokenizer");
-  bool is_callers = learner->options->has_callers_tokenizer;
+  const tk_tokenizers *tokenizers = &learner->fitting->tokenizers;
+  tk_value named = tk_options_value(learner->options, "tokenizer");
+  bool is_callers = learner->fitting->has_callers_tokenizer;
   *name = named.type != TK_NULL ? named.text : tk_text_of(is_callers ? "" : TK_DEFAULT_TOKENIZER);
   if (named.type == TK_NULL)
     return TK_OK;
@@ -114,7 +112,7 @@ static tk_status choose_tokenizer(tk_context *cx, const tk_learner *learner, tk_
 }
 
 tk_status tk_terms_start(tk_context *cx, tk_learner *learner) {
-  tk_value stop = tk_item_option(learner->item, "stop");
+  tk_value stop = tk_options_value(learner->options, "stop");
   tk_term_parameters parameters = {0};
   tk_text tokenizer;
   TK_TRY(read_term_options(cx, learner, &parameters));

@@ -26,6 +26,9 @@ typedef struct tk_word_learner {
   tk_array scratch;
 } tk_word_learner;
 
+#define TK_CATEGORY_OPTIONS TK_FLAG_OPTION("fold", false)
+#define TK_OOV_BUCKETS_OPTION TK_INTEGER_OPTION("oov_buckets", 0, TK_MAX_FIT_WIDTH, 0)
+
 /* Learning. */
 
 /* Reads the option fold, and starts the parameters with it. */

@@ -1,5 +1,6 @@
 /* Tells which format a file has, has it read, and joins the model to its fit. */
-#include "../features/kind.h"
+#include "../features/stored.h"
+#include "../syntax/option_text.h"
 #include "draft.h"
 
 static bool file_starts_with(tk_text file, const char *start) {
@@ -112,13 +113,13 @@ static tk_status compile_draft(tk_context *cx, tk_draft *draft, tk_text file, tk
 
 tk_status tk_model_compile(tk_context *cx, tk_text file, tk_text fit, tk_value options,
                            tk_buffer *out) {
-  static const tk_kind owner = {.name = "a model", .options = {"iterations"}};
-  tk_spec_item parsed = {0};
+  static const tk_option declared[] = {TK_OPTION("iterations"), {0}};
+  tk_options parsed = {.declared = declared};
   tk_draft draft = {0};
-  tk_status status = tk_parse_options(cx, options, &owner, &parsed);
+  tk_status status = tk_options_parse(cx, options, &parsed);
   if (status == TK_OK)
-    status = compile_draft(cx, &draft, file, fit, tk_item_option(&parsed, "iterations"), out);
+    status = compile_draft(cx, &draft, file, fit, tk_options_value(&parsed, "iterations"), out);
   tk_draft_free(cx, &draft);
-  tk_spec_item_free(cx, &parsed);
+  tk_options_free(cx, &parsed);
   return status;
 }

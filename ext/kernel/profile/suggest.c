@@ -33,7 +33,7 @@ bool tk_has_usable_tensors(const tk_column_profile *column) {
 static tk_status append_marker_option(tk_context *cx, tk_buffer *item, const tk_example *example) {
   tk_phrase digits;
   TK_TRY(tk_buffer_append_string(cx, item, ", missing="));
-  return tk_spec_append_word(cx, item, tk_category_text(&example->value, &digits));
+  return tk_append_word(cx, item, tk_category_text(&example->value, &digits));
 }
 
 static tk_status append_marker_options(tk_context *cx, tk_buffer *item, const tk_examples *list) {
@@ -51,7 +51,7 @@ static tk_status append_ordered_kind(tk_context *cx, const tk_profile *profile,
                                  dates ? " date(fill=median, scale=1" : " zscore(fill=median"));
   if (dates && column->date_format) {
     TK_TRY(tk_buffer_append_string(cx, item, ", format="));
-    TK_TRY(tk_spec_append_word(cx, item, tk_common_date_format(column->date_format)));
+    TK_TRY(tk_append_word(cx, item, tk_common_date_format(column->date_format)));
   }
   if (column->missing > tk_blank_lines(profile) || column->stray_rows || column->markers.count ||
       distribution->infinities.count)
@@ -131,13 +131,13 @@ tk_status tk_profile_append_item(tk_context *cx, const tk_profile *profile, int 
   bool ignored = tk_profile_ignores(profile, position);
   if (tk_needs_a_choice(column) && !ignored) {
     tk_buffer item = {0};
-    tk_status status = tk_spec_append_word(cx, &item, column->name);
+    tk_status status = tk_append_word(cx, &item, column->name);
     if (status == TK_OK)
       status = fail_for_a_choice(cx, profile, column, &item);
     tk_buffer_free(cx, &item);
     return status;
   }
-  TK_TRY(tk_spec_append_word(cx, spec, column->name));
+  TK_TRY(tk_append_word(cx, spec, column->name));
   if (ignored)
     return tk_buffer_append_string(cx, spec, " ignore");
   if (!tk_type_is_ordered(column->type))

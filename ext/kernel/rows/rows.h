@@ -4,6 +4,12 @@
 #define TK_ROWS_H
 
 #include "../base/chunk.h"
+#include "../base/options.h"
+
+/* Their defaults are those of tk_vocab_options. */
+#define TK_VOCAB_OPTIONS                                                                           \
+  TK_INTEGER_OPTION("top_k", 0, INT64_MAX, -1),                                                    \
+      TK_INTEGER_OPTION("frequency_threshold", 0, INT64_MAX, -1)
 
 /* Counts the first column, by the weights in the second if the vocabulary is weighted. */
 tk_status tk_vocab_add_chunk(tk_context *cx, tk_vocab *vocab, const tk_chunk *chunk,

@@ -3,15 +3,6 @@
 #include "points.h"
 #include "../syntax/syntax.h"
 
-tk_status tk_option_metric(tk_context *cx, tk_value value, tk_metric *metric) {
-  static const char *const words[] = {
-      [TK_COSINE] = "cosine", [TK_DOT] = "dot", [TK_DISTANCE] = "distance", NULL};
-  int choice = (int)*metric;
-  TK_TRY(tk_option_word(cx, "metric", value, words, &choice));
-  *metric = (tk_metric)choice;
-  return TK_OK;
-}
-
 static tk_status view_elements(tk_context *cx, const tk_tensor *x, size_t start, size_t count,
                                tk_array *converted, tk_point *point) {
   *point = (tk_point){.count = count, .single = x->dtype == TK_FLOAT32};

@@ -56,7 +56,6 @@ void tk_point_normalize(const tk_point *point, void *values);
 
 /* points.c */
 
-tk_status tk_option_metric(tk_context *cx, tk_value value, tk_metric *metric);
 /* Visits the runs along the last axis of numeric `x`, in order. Up to `rows` of them are numbered
  * from 0, the empty ones of a sparse matrix too; with -1, only those that store something come. */
 typedef tk_status (*tk_point_visitor)(tk_context *cx, void *user, tk_point *point);

@@ -124,7 +124,7 @@ static tk_status append_mended_item(tk_context *cx, tk_text item, tk_text stray,
   bool has_options = item.bytes[item.size - 1] == ')';
   TK_TRY(tk_buffer_append(cx, out, item.bytes, item.size - has_options));
   TK_TRY(tk_buffer_append_string(cx, out, has_options ? ", missing=" : "(missing="));
-  TK_TRY(tk_spec_append_word(cx, out, stray));
+  TK_TRY(tk_append_word(cx, out, stray));
   return tk_buffer_append_string(cx, out, ")");
 }
 

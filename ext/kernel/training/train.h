@@ -14,7 +14,7 @@ typedef struct tk_training_options {
   int64_t folds; /* 0 for no cross-validation */
   bool balanced;
   tk_value weight; /* the name of a column, or NULL */
-  tk_spec_item given;
+  tk_options given;
 } tk_training_options;
 
 /* From text such as "l2=10, folds=5", or NULL. */

@@ -2,8 +2,12 @@
 #include "../../kernel/similarity/neighbors.h"
 #include "../vtab/table.h"
 
-/* Both end with the options k, metric and raw. */
-enum { NEAREST_QUERY = 1, NEAREST_K, NEIGHBORS_K = 1, DEFAULT_NEIGHBOR_COUNT = 10 };
+static const char *const metric_words[] = {
+    [TK_COSINE] = "cosine", [TK_DOT] = "dot", [TK_DISTANCE] = "distance", NULL};
+#define SEARCH_OPTIONS                                                                             \
+  TK_INTEGER_OPTION("k", 1, INT64_MAX, 10), TK_WORD_OPTION("metric", metric_words, TK_COSINE),     \
+      TK_OPTION("raw")
+
 enum { NEIGHBOR_OF_AT, NEIGHBOR_KEY_AT, NEIGHBOR_SCORE_AT, NEIGHBOR_RANK_AT, NEIGHBOR_WIDTH };
 
 typedef struct neighbors_state {
@@ -11,15 +15,16 @@ typedef struct neighbors_state {
   int64_t given;
 } neighbors_state;
 
-static tk_status open_neighbor_search(tsql_stream *stream, const tk_value *options) {
+static tk_status open_neighbor_search(tsql_stream *stream) {
   tk_context *cx = stream->cx;
   tk_neighbors *neighbors = &((neighbors_state *)stream->state)->neighbors;
   tk_search *search = &neighbors->search;
-  *search = (tk_search){{TK_COSINE, .k = DEFAULT_NEIGHBOR_COUNT}, .workers = stream->workers};
+  *search = (tk_search){{(tk_metric)tk_options_word(stream->options, "metric"),
+                         .k = tk_options_integer(stream->options, "k")},
+                        .workers = stream->workers};
   stream->width = NEIGHBOR_WIDTH;
-  TK_TRY(tk_option_integer(cx, "k", options[0], 1, INT64_MAX, &search->options.k));
-  TK_TRY(tk_option_metric(cx, options[1], &search->options.metric));
-  TK_TRY(tk_option_raw_type(cx, "raw", options[2], &neighbors->reader.raw));
+  TK_TRY(tk_option_raw_type(cx, "raw", tk_options_value(stream->options, "raw"),
+                            &neighbors->reader.raw));
   int count = tsql_source_column_count(&stream->source);
   if (count != 2 && !stream->source.absent)
     return TK_FAIL(cx,
@@ -32,16 +37,12 @@ static tk_status open_neighbor_search(tsql_stream *stream, const tk_value *optio
 
 static tk_status nearest_open(tsql_stream *stream) {
   neighbors_state *state = stream->state;
-  tk_value query = stream->options[NEAREST_QUERY];
-  TK_TRY(open_neighbor_search(stream, stream->options + NEAREST_K));
+  tk_value query = tk_options_value(stream->options, "query");
+  TK_TRY(open_neighbor_search(stream));
   if (query.type == TK_NULL && !stream->table->called)
     return TK_FAIL(stream->cx, "the option query is required");
   tk_status status = tk_neighbors_set_queries(stream->cx, &state->neighbors, query);
   return TK_AT(stream->cx, status, "query");
-}
-
-static tk_status neighbors_open(tsql_stream *stream) {
-  return open_neighbor_search(stream, stream->options + NEIGHBORS_K);
 }
 
 static tk_status declare_neighbor_key(tsql_table *table, const tsql_stream *stream,
@@ -96,8 +97,8 @@ static void neighbors_release(tk_context *cx, void *sink) {
 
 const tsql_table_kind tsql_tnearest = {
     .name = "tnearest",
-    .options = {"source", "query", "k", "metric", "raw"},
-    .arguments = NEAREST_K + 3,
+    .options = TSQL_OPTIONS(TK_OPTION("query"), SEARCH_OPTIONS),
+    .arguments = 5,
     .needs_second_argument = true,
     .state_size = sizeof(neighbors_state),
     .open = nearest_open,
@@ -111,10 +112,10 @@ const tsql_table_kind tsql_tnearest = {
 
 const tsql_table_kind tsql_tneighbors = {
     .name = "tneighbors",
-    .options = {"source", "k", "metric", "raw"},
-    .arguments = NEIGHBORS_K + 3,
+    .options = TSQL_OPTIONS(SEARCH_OPTIONS),
+    .arguments = 4,
     .state_size = sizeof(neighbors_state),
-    .open = neighbors_open,
+    .open = open_neighbor_search,
     .declare = neighbors_declare,
     .add = neighbors_add,
     .end = neighbors_end,

@@ -2,9 +2,10 @@
 #include "../../kernel/values/values.h"
 #include "../vtab/table.h"
 
-/* The four lists are in the order of tk_batch_kind. */
-enum { BATCH_SIZE = 1, BATCH_DROP_REMAINDER, BATCH_KEEP_NAN, BATCH_FIRST_LIST, BATCH_LISTS = 4 };
-enum { BATCH_INDEX_AT, BATCH_SIZE_AT, BATCH_COLUMNS_AT, DEFAULT_BATCH_SIZE = 1024 };
+/* The four lists of columns are the options from this position on, in the order of tk_batch_kind.
+ */
+enum { BATCH_FIRST_LIST = 4, BATCH_LISTS = 4 };
+enum { BATCH_INDEX_AT, BATCH_SIZE_AT, BATCH_COLUMNS_AT };
 
 typedef struct batch_column {
   tk_text name;
@@ -27,7 +28,7 @@ typedef struct batch_state {
 
 static tk_status open_batch_column(tsql_stream *stream, tk_batch_kind kind, tk_text item) {
   batch_state *state = stream->state;
-  const char *option = stream->table->kind->options[BATCH_FIRST_LIST + kind];
+  const char *option = stream->table->kind->options[BATCH_FIRST_LIST + kind].name;
   tk_batch_spec spec;
   tk_status status = tk_batch_parse(stream->cx, kind, item, &spec);
   TK_TRY(TK_AT(stream->cx, status, "%s", option));
@@ -44,14 +45,12 @@ static tk_status batch_open(tsql_stream *stream) {
   batch_state *state = stream->state;
   int count = 0;
   state->stream = stream;
-  state->size = DEFAULT_BATCH_SIZE;
-  TK_TRY(tk_option_integer(stream->cx, "size", stream->options[BATCH_SIZE], 1, INT64_MAX,
-                           &state->size));
-  TK_TRY(tk_option_flag(stream->cx, "drop_remainder", stream->options[BATCH_DROP_REMAINDER],
-                        &state->drop_remainder));
-  TK_TRY(tk_option_flag(stream->cx, "keep_nan", stream->options[BATCH_KEEP_NAN], &state->keep_nan));
+  state->size = tk_options_integer(stream->options, "size");
+  state->drop_remainder = tk_options_flag(stream->options, "drop_remainder");
+  state->keep_nan = tk_options_flag(stream->options, "keep_nan");
   for (int list = 0; list < BATCH_LISTS; list++) {
-    TK_TRY(tsql_option_names(stream, BATCH_FIRST_LIST + list, &state->lists[list]));
+    TK_TRY(tsql_option_names(stream, stream->table->kind->options[BATCH_FIRST_LIST + list].name,
+                             &state->lists[list]));
     count += state->lists[list].count;
   }
   if (count == state->lists[TK_BATCH_CARRY].count)
@@ -143,8 +142,10 @@ static void batch_release(tk_context *cx, void *sink) {
 
 const tsql_table_kind tsql_tbatch = {
     .name = "tbatch",
-    .options = {"source", "size", "drop_remainder", "keep_nan", "dense_float", "sparse_float",
-                "sparse_int", "carry"},
+    .options = TSQL_OPTIONS(TK_INTEGER_OPTION("size", 1, INT64_MAX, 1024),
+                            TK_FLAG_OPTION("drop_remainder", false),
+                            TK_FLAG_OPTION("keep_nan", false), TK_OPTION("dense_float"),
+                            TK_OPTION("sparse_float"), TK_OPTION("sparse_int"), TK_OPTION("carry")),
     .state_size = sizeof(batch_state),
     .open = batch_open,
     .declare = batch_declare,

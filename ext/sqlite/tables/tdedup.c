@@ -4,18 +4,6 @@
 #include "../../kernel/similarity/near.h"
 #include "../vtab/table.h"
 
-enum {
-  DEDUP_KEY = 1,
-  DEDUP_WINDOW,
-  DEDUP_KEEP,
-  DEDUP_SOURCE_ROWID,
-  DEDUP_NEAR,
-  DEDUP_COSINE,
-  DEDUP_RAW,
-  DEDUP_TIME,
-  DEDUP_WITHIN
-};
-
 typedef struct dedup_state {
   tk_dedup *dedup;
   tk_near_dedup *by_cosine; /* in its place, with the option near */
@@ -37,7 +25,7 @@ static tk_status pick_dedup_columns(tsql_stream *stream) {
 
 /* The rowid comes after the source's columns, and is no part of the key. */
 static tk_status pick_dedup_rowid(tsql_stream *stream) {
-  tk_value name = stream->options[DEDUP_SOURCE_ROWID];
+  tk_value name = tk_options_value(stream->options, "source_rowid");
   int column;
   if (name.type == TK_NULL)
     return TK_OK;
@@ -69,15 +57,15 @@ static tk_status pick_gained_columns(tsql_source *source, dedup_state *state, in
 static tk_status choose_dedup_key(tsql_stream *stream, dedup_state *state, int *key_width) {
   const tsql_source *source = &stream->source;
   const tsql_names *names = &state->key_names;
-  TK_TRY(tsql_option_names(stream, DEDUP_KEY, &state->key_names));
-  if (stream->options[DEDUP_KEY].type != TK_NULL && names->count == 0)
+  TK_TRY(tsql_option_names(stream, "key", &state->key_names));
+  if (tk_options_has(stream->options, "key") && names->count == 0)
     return TK_FAIL(stream->cx, "key must name a column, not %s",
-                   tk_quote(stream->options[DEDUP_KEY]).text);
+                   tk_quote(tk_options_value(stream->options, "key")).text);
   state->key =
       sqlite3_malloc64((size_t)(tsql_source_column_count(source) + 1) * sizeof *state->key);
   if (!state->key)
     return TK_NO_MEMORY;
-  bool whole_row = names->count == 0 && stream->options[DEDUP_NEAR].type == TK_NULL;
+  bool whole_row = names->count == 0 && !tk_options_has(stream->options, "near");
   for (int at = 0; whole_row && at < source->width; at++)
     state->key[(*key_width)++] = at;
   for (int i = 0; i < names->count; i++) {
@@ -94,19 +82,19 @@ static tk_status choose_dedup_key(tsql_stream *stream, dedup_state *state, int *
 static tk_status choose_dedup_time(tsql_stream *stream, tk_dedup_options *options) {
   tk_context *cx = stream->cx;
   dedup_state *state = stream->state;
-  tk_value name = stream->options[DEDUP_TIME], within = stream->options[DEDUP_WITHIN];
+  tk_value name = tk_options_value(stream->options, "time"),
+           within = tk_options_value(stream->options, "within");
   if (name.type == TK_NULL && within.type == TK_NULL)
     return TK_OK;
   if (name.type == TK_NULL || within.type == TK_NULL)
     return TK_FAIL(cx, "the options time and within need each other");
-  if (options->window || options->keep_last || stream->options[DEDUP_NEAR].type != TK_NULL)
+  if (options->window || options->keep_last || tk_options_has(stream->options, "near"))
     return TK_FAIL(cx, "time cannot be used with %s",
                    options->window      ? "window"
                    : options->keep_last ? "keep=last"
                                         : "near");
-  if (!tk_parse_number(within.text, &options->within) || options->within.type == TK_NULL ||
-      tk_number_real(options->within) <= 0 || isinf(tk_number_real(options->within)))
-    return TK_FAIL(cx, "within must be a number above 0, not %s", tk_quote(within).text);
+  /* The option has been checked. It is read again so that an integer stays exact. */
+  TK_TRY(tk_read_number(cx, within, &options->within));
   int column, key_width = 0;
   TK_TRY(tsql_source_find(cx, &stream->source, "time", name.text, &column));
   while (options->time < options->width && stream->source.picked[options->time] != column)
@@ -122,33 +110,23 @@ static tk_status choose_dedup_time(tsql_stream *stream, tk_dedup_options *option
 
 static tk_status open_near_dedup(tsql_stream *stream, tk_dedup_options rows) {
   tk_context *cx = stream->cx;
-  tk_near_options options = {rows, .cosine = 0.95, .workers = stream->workers};
-  tk_value written = stream->options[DEDUP_COSINE], cosine = tk_null();
+  tk_near_options options = {rows, .cosine = tk_options_real(stream->options, "cosine"),
+                             .workers = stream->workers};
   if (rows.keep_last)
     return TK_FAIL(cx, "keep=last cannot be used with near");
-  if (written.type != TK_NULL) {
-    if (!tk_parse_number(written.text, &cosine) || cosine.type == TK_NULL ||
-        fabs(tk_number_real(cosine)) > 1)
-      return TK_FAIL(cx, "cosine must be a number from -1 to 1, not %s", tk_quote(written).text);
-    options.cosine = tk_number_real(cosine);
-  }
-  TK_TRY(tk_option_raw_type(cx, "raw", stream->options[DEDUP_RAW], &options.raw));
+  TK_TRY(tk_option_raw_type(cx, "raw", tk_options_value(stream->options, "raw"), &options.raw));
   int column;
-  TK_TRY(tsql_source_find(cx, &stream->source, "near", stream->options[DEDUP_NEAR].text, &column));
+  TK_TRY(tsql_source_find(cx, &stream->source, "near",
+                          tk_options_value(stream->options, "near").text, &column));
   while (options.column < rows.width && stream->source.picked[options.column] != column)
     options.column++;
   return tk_near_dedup_new(cx, &options, &((dedup_state *)stream->state)->by_cosine);
 }
 
 static tk_status dedup_open(tsql_stream *stream) {
-  static const char *const keep_words[] = {"first", "last", NULL};
   dedup_state *state = stream->state;
-  tk_dedup_options options = {0};
-  int keep = 0;
-  TK_TRY(tk_option_integer(stream->cx, "window", stream->options[DEDUP_WINDOW], 1, INT64_MAX,
-                           &options.window));
-  TK_TRY(tk_option_word(stream->cx, "keep", stream->options[DEDUP_KEEP], keep_words, &keep));
-  options.keep_last = keep == 1;
+  tk_dedup_options options = {.window = tk_options_integer(stream->options, "window"),
+                              .keep_last = tk_options_word(stream->options, "keep") == 1};
   if (options.keep_last && options.window)
     return TK_FAIL(stream->cx, "keep=last cannot be used with window");
   TK_TRY(pick_dedup_columns(stream));
@@ -158,12 +136,11 @@ static tk_status dedup_open(tsql_stream *stream) {
   options.key = state->key;
   options.width = stream->width = stream->source.width;
   TK_TRY(choose_dedup_time(stream, &options));
-  if (stream->options[DEDUP_NEAR].type != TK_NULL)
+  if (tk_options_has(stream->options, "near"))
     return open_near_dedup(stream, options);
-  for (int option = DEDUP_COSINE; option <= DEDUP_RAW; option++)
-    if (stream->options[option].type != TK_NULL)
-      return TK_FAIL(stream->cx, "the option %s needs the option near",
-                     stream->table->kind->options[option]);
+  const char *of_near = tk_options_has(stream->options, "cosine") ? "cosine" : "raw";
+  if (tk_options_has(stream->options, of_near))
+    return TK_FAIL(stream->cx, "the option %s needs the option near", of_near);
   return tk_dedup_new(stream->cx, &options, &state->dedup);
 }
 
@@ -172,7 +149,7 @@ static tk_status dedup_declare(tsql_table *table, const tsql_stream *stream) {
     TK_TRY(tsql_declare(table, tk_text_of("value"), NULL, TSQL_FROM_ROW, 0));
     return stream ? TK_OK : tsql_declare_arguments(table);
   }
-  tk_value rowid = stream->options[DEDUP_SOURCE_ROWID];
+  tk_value rowid = tk_options_value(stream->options, "source_rowid");
   int count = stream->width - (rowid.type != TK_NULL);
   TK_TRY(tsql_declare_source_columns(table, stream, count, (const char *const[]){NULL}));
   return rowid.type == TK_NULL ? TK_OK
@@ -208,9 +185,12 @@ static void dedup_release(tk_context *cx, void *sink) {
 
 const tsql_table_kind tsql_tdedup = {
     .name = "tdedup",
-    .options = {"source", "key", "window", "keep", "source_rowid", "near", "cosine", "raw", "time",
-                "within"},
-    .arguments = DEDUP_KEY,
+    .options = TSQL_OPTIONS(
+        TK_OPTION("key"), TK_INTEGER_OPTION("window", 1, INT64_MAX, 0),
+        TK_WORD_OPTION("keep", TK_WORDS("first", "last"), 0), TK_OPTION("source_rowid"),
+        TK_OPTION("near"), TK_REAL_OPTION("cosine", -1, 1, TK_CLOSED_RANGE, 0.95), TK_OPTION("raw"),
+        TK_OPTION("time"), TK_REAL_OPTION("within", 0, INFINITY, TK_WITHOUT_LEAST, 0)),
+    .arguments = 1,
     .state_size = sizeof(dedup_state),
     .open = dedup_open,
     .declare = dedup_declare,

@@ -2,7 +2,6 @@
 #include "../../kernel/rows/rows.h"
 #include "../vtab/table.h"
 
-enum { REDUCE_AXES = 1, REDUCE_KEEP_DIMS, REDUCE_OP, REDUCE_SHAPE, REDUCE_DIMS, REDUCE_VALUE };
 enum { REDUCE_COORDS_JSON, REDUCE_SHAPE_JSON };
 
 typedef struct reduce_state {
@@ -30,10 +29,10 @@ static tk_status pick_all_as_entry(tsql_stream *stream, reduce_state *state) {
 }
 
 static tk_status pick_named_entry(tsql_stream *stream, reduce_state *state) {
-  tk_value value = stream->options[REDUCE_VALUE];
-  if (stream->options[REDUCE_DIMS].type == TK_NULL || value.type == TK_NULL)
+  tk_value value = tk_options_value(stream->options, "value");
+  if (!tk_options_has(stream->options, "dims") || value.type == TK_NULL)
     return TK_FAIL(stream->cx, "the options dims and value are required");
-  TK_TRY(tsql_option_names(stream, REDUCE_DIMS, &state->dims));
+  TK_TRY(tsql_option_names(stream, "dims", &state->dims));
   for (int axis = 0; axis < state->dims.count; axis++) {
     if (tk_text_same_word(state->dims.names[axis], value.text))
       return TK_FAIL(stream->cx, "value %s is also one of the dims", tk_quote(value).text);
@@ -48,10 +47,10 @@ static tk_status reduce_open(tsql_stream *stream) {
                                : pick_named_entry(stream, state));
   tk_row_reducer_options options = {.rank = state->dims.count,
                                     .names = state->dims.names,
-                                    .axes = stream->options[REDUCE_AXES],
-                                    .keep_dims = stream->options[REDUCE_KEEP_DIMS],
-                                    .op = stream->options[REDUCE_OP],
-                                    .shape = stream->options[REDUCE_SHAPE]};
+                                    .axes = tk_options_value(stream->options, "axes"),
+                                    .keep_dims = tk_options_value(stream->options, "keep_dims"),
+                                    .op = tk_options_value(stream->options, "op"),
+                                    .shape = tk_options_value(stream->options, "shape")};
   TK_TRY(tk_row_reducer_new(stream->cx, &options, &state->reducer));
   state->rank = tk_row_reducer_plan(state->reducer)->result.rank;
   stream->width = REDUCE_COORDINATES_AT + state->rank;
@@ -72,7 +71,7 @@ static tk_status declare_called_reduce(tsql_table *table) {
 static tk_status declare_created_reduce(tsql_table *table, const tsql_stream *stream) {
   const reduce_state *state = stream->state;
   const tk_plan *plan = tk_row_reducer_plan(state->reducer);
-  bool has_shape = stream->options[REDUCE_SHAPE].type != TK_NULL;
+  bool has_shape = tk_options_has(stream->options, "shape");
   for (int axis = 0, group = 0; axis < state->dims.count; axis++) {
     bool is_group = group < plan->group.count && plan->group.axis[group] == axis;
     group += is_group;
@@ -82,7 +81,7 @@ static tk_status declare_created_reduce(tsql_table *table, const tsql_stream *st
       TK_TRY(tsql_declare(table, state->dims.names[axis], type, TSQL_FROM_ROW,
                           REDUCE_COORDINATES_AT + plan->result_axis[axis]));
   }
-  return tsql_declare(table, stream->options[REDUCE_VALUE].text, NULL, TSQL_FROM_ROW,
+  return tsql_declare(table, tk_options_value(stream->options, "value").text, NULL, TSQL_FROM_ROW,
                       REDUCE_VALUE_AT);
 }
 
@@ -119,7 +118,7 @@ static tk_status reduce_compute(const tsql_stream *stream, int which, const tk_v
   if (which == REDUCE_COORDS_JSON) {
     tk_status status = tk_json_append_values(stream->cx, json, row + REDUCE_COORDINATES_AT, rank);
     TK_TRY(TK_AT(stream->cx, status, "coords"));
-  } else if (stream->options[REDUCE_SHAPE].type == TK_NULL) {
+  } else if (!tk_options_has(stream->options, "shape")) {
     return TK_OK;
   } else {
     const int64_t *shape = tk_row_reducer_plan(state->reducer)->result.shape;
@@ -137,8 +136,9 @@ static void reduce_release(tk_context *cx, void *sink) {
 
 const tsql_table_kind tsql_treduce = {
     .name = "treduce",
-    .options = {"source", "axes", "keep_dims", "op", "shape", "dims", "value"},
-    .arguments = REDUCE_DIMS,
+    .options = TSQL_OPTIONS(TK_OPTION("axes"), TK_OPTION("keep_dims"), TK_OPTION("op"),
+                            TK_OPTION("shape"), TK_OPTION("dims"), TK_OPTION("value")),
+    .arguments = 5,
     .state_size = sizeof(reduce_state),
     .open = reduce_open,
     .declare = reduce_declare,

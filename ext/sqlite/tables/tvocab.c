@@ -2,7 +2,6 @@
 #include "../../kernel/rows/rows.h"
 #include "../vtab/table.h"
 
-enum { VOCAB_TOP_K = 1, VOCAB_THRESHOLD, VOCAB_VALUE, VOCAB_WEIGHT };
 enum { VOCAB_ID_AT, VOCAB_VALUE_AT, VOCAB_COUNT_AT, VOCAB_WIDTH };
 
 typedef struct vocab_state {
@@ -12,8 +11,8 @@ typedef struct vocab_state {
 
 static tk_status pick_vocab_columns(tsql_stream *stream) {
   tsql_source *source = &stream->source;
-  tk_value value = stream->options[VOCAB_VALUE];
-  tk_value weight = stream->options[VOCAB_WEIGHT];
+  tk_value value = tk_options_value(stream->options, "value");
+  tk_value weight = tk_options_value(stream->options, "weight");
   if (value.type != TK_NULL) {
     TK_TRY(tsql_source_pick_named(stream->cx, source, "value", value.text));
     return weight.type == TK_NULL
@@ -35,11 +34,11 @@ static tk_status pick_vocab_columns(tsql_stream *stream) {
 
 static tk_status vocab_open(tsql_stream *stream) {
   vocab_state *state = stream->state;
-  tk_vocab_options options;
-  TK_TRY(tk_option_vocab(stream->cx, stream->options[VOCAB_TOP_K], stream->options[VOCAB_THRESHOLD],
-                         &options));
   TK_TRY(pick_vocab_columns(stream));
-  options.weighted = stream->source.width == 2;
+  tk_vocab_options options = {.top_k = tk_options_integer(stream->options, "top_k"),
+                              .frequency_threshold =
+                                  tk_options_integer(stream->options, "frequency_threshold"),
+                              .weighted = stream->source.width == 2};
   stream->width = VOCAB_WIDTH;
   return tk_vocab_new(stream->cx, &options, &state->vocab);
 }
@@ -77,8 +76,8 @@ static void vocab_release(tk_context *cx, void *sink) {
 
 const tsql_table_kind tsql_tvocab = {
     .name = "tvocab",
-    .options = {"source", "top_k", "frequency_threshold", "value", "weight"},
-    .arguments = VOCAB_VALUE,
+    .options = TSQL_OPTIONS(TK_VOCAB_OPTIONS, TK_OPTION("value"), TK_OPTION("weight")),
+    .arguments = 3,
     .state_size = sizeof(vocab_state),
     .open = vocab_open,
     .declare = vocab_declare,

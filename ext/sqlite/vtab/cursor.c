@@ -58,8 +58,8 @@ int tsql_cursor_close(sqlite3_vtab_cursor *base) {
 static tk_status start_pass(tsql_cursor *cursor, const tsql_plan *plan, sqlite3_value **argv) {
   tsql_table *table = cursor_table(cursor);
   tsql_position *position = &cursor->position;
-  tk_value arguments[TSQL_TABLE_OPTIONS] = {{0}};
-  for (int option = 0; option < TSQL_TABLE_OPTIONS; option++)
+  tk_value arguments[TSQL_MOST_ARGUMENTS] = {{0}};
+  for (int option = 0; option < TSQL_MOST_ARGUMENTS; option++)
     if (plan->arguments >> option & 1)
       TK_TRY(tsql_read_value(*argv++, &arguments[option]));
   if (!position->cache ||
@@ -73,7 +73,7 @@ static tk_status start_pass(tsql_cursor *cursor, const tsql_plan *plan, sqlite3_
     return TK_OK;
   if (table->called && table->kind->needs_second_argument && !(plan->arguments & 1U << 1))
     return TK_FAIL(&position->cache->context, "the argument %s is required",
-                   table->kind->options[1]);
+                   table->kind->options[1].name);
   return tsql_position_seek(position, plan, argv);
 }
 

@@ -39,7 +39,7 @@ typedef struct tsql_row_cache {
   int holders;
   const sqlite3_stmt *writer;  /* the statement whose cursors all share it, or NULL */
   struct tsql_row_cache *next; /* of the table's */
-  tsql_kept_value arguments[TSQL_TABLE_OPTIONS];
+  tsql_kept_value arguments[TSQL_MOST_ARGUMENTS];
 
   tsql_stream stream;
   bool source_ended, stream_ended;

@@ -4,55 +4,42 @@
 #include "table.h"
 
 /* A value in quotes loses them. Brackets stay, since they mean JSON, and a bare NULL is NULL. */
-static tk_status keep_option_text(tsql_kept_value *option, const char *text) {
+static tk_status set_option_text(tk_context *cx, tk_options *options, int option,
+                                 const char *text) {
   const char *end = text + strlen(text);
+  if (!*text)
+    return TK_FAIL(cx, "option %s has no value", options->declared[option].name);
   if (sqlite3_stricmp(text, "NULL") == 0)
-    return TK_OK;
+    return tk_options_set(cx, options, option, tk_null());
   if (*text == '[' || tsql_skip_token(text) != end)
-    return tsql_keep_value(option, tk_string(tk_text_of(text)));
-  option->bytes = tsql_dequote(text, end);
-  if (!option->bytes)
-    return TK_NO_MEMORY;
-  option->value = tk_string(tk_text_of(option->bytes));
-  return TK_OK;
-}
-
-static tk_status unknown_option(tk_context *cx, const tsql_table_kind *kind, tk_text name) {
-  tk_set_message(cx, "unknown option %s; the options are", tk_quote_text(name).text);
-  for (int option = 1; option < TSQL_TABLE_OPTIONS && kind->options[option]; option++)
-    tk_set_message(cx, "%s%s %s", cx->message, option > 1 ? "," : "", kind->options[option]);
-  return TK_INVALID;
-}
-
-static tk_status find_option(tk_context *cx, const tsql_table_kind *kind, tk_text name,
-                             int *option) {
-  for (*option = 0; *option < TSQL_TABLE_OPTIONS && kind->options[*option]; ++*option)
-    if (tk_text_same_word(name, tk_text_of(kind->options[*option])))
-      return TK_OK;
-  return unknown_option(cx, kind, name);
+    return tk_options_set_text(cx, options, option, tk_text_of(text));
+  char *bare = tsql_dequote(text, end);
+  tk_status status =
+      bare ? tk_options_set_text(cx, options, option, tk_text_of(bare)) : TK_NO_MEMORY;
+  sqlite3_free(bare);
+  return status;
 }
 
 tk_status tsql_parse_options(tk_context *cx, tsql_table *table, int argc, const char *const *argv) {
-  bool given[TSQL_TABLE_OPTIONS] = {false};
+  tk_options *options = &table->options;
+  bool has_source = false;
+  options->declared = table->kind->options;
   for (int i = 0; i < argc; i++) {
     const char *value = argv[i];
     tk_text name = {value, (size_t)(tsql_skip_token(value) - value)};
     const char *equals = tsql_skip_space(value + name.size);
     int option = TSQL_SOURCE_OPTION;
     if (name.size > 0 && *equals == '=') {
-      TK_TRY(find_option(cx, table->kind, name, &option));
+      TK_TRY(tk_options_find(cx, options, name, &option));
       value = tsql_skip_space(equals + 1);
     } else if (i > 0) {
       return TK_FAIL(cx, "expected an option as name=value, not %s; a list goes in quotes",
                      tk_quote_text(tk_text_of(value)).text);
     }
-    if (given[option] || !*value)
-      return TK_FAIL(cx, "option %s %s", table->kind->options[option],
-                     *value ? "is repeated" : "has no value");
-    given[option] = true;
-    TK_TRY(keep_option_text(&table->options[option], value));
+    TK_TRY(set_option_text(cx, options, option, value));
+    has_source |= option == TSQL_SOURCE_OPTION;
   }
-  return given[TSQL_SOURCE_OPTION] ? TK_OK : TK_FAIL(cx, "the first argument must be a source");
+  return has_source ? TK_OK : TK_FAIL(cx, "the first argument must be a source");
 }
 
 tk_status tsql_names_add(tsql_names *list, tk_text name) {
@@ -83,13 +70,12 @@ static tk_status add_listed_name(tk_context *cx, void *user, tk_value item) {
   return tsql_names_add(list, item.text);
 }
 
-tk_status tsql_option_names(const tsql_stream *stream, int option, tsql_names *list) {
-  tk_value value = stream->options[option];
+tk_status tsql_option_names(const tsql_stream *stream, const char *option, tsql_names *list) {
+  tk_value value = tk_options_value(stream->options, option);
   if (value.type == TK_NULL)
     return TK_OK;
   tk_status status = tk_list_each(stream->cx, value, add_listed_name, list);
-  return TK_AT(stream->cx, status, "%s %s", stream->table->kind->options[option],
-               tk_quote(value).text);
+  return TK_AT(stream->cx, status, "%s %s", option, tk_quote(value).text);
 }
 
 void tsql_names_free(tsql_names *list) {

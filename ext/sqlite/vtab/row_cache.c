@@ -8,7 +8,7 @@
 enum { SPECULATIVE_BYTES = 4 << 20 };
 
 bool tsql_row_cache_has_arguments(const tsql_row_cache *cache, const tk_value *arguments) {
-  for (int option = 0; option < TSQL_TABLE_OPTIONS; option++) {
+  for (int option = 0; option < TSQL_MOST_ARGUMENTS; option++) {
     tk_value kept = cache->arguments[option].value;
     if (arguments[option].type != kept.type || tk_value_compare(arguments[option], kept) != 0)
       return false;
@@ -36,7 +36,7 @@ tk_status tsql_row_cache_hold(tsql_table *table, const tk_value *arguments, tsql
   *cache = (tsql_row_cache){.table = table, .holders = 1, .next = table->caches};
   table->caches = cache;
   tsql_context_init(&cache->context, table->connection);
-  for (int option = 0; option < TSQL_TABLE_OPTIONS; option++)
+  for (int option = 0; option < TSQL_MOST_ARGUMENTS; option++)
     TK_TRY(tsql_keep_value(&cache->arguments[option], arguments[option]));
   return TK_OK;
 }
@@ -63,7 +63,7 @@ void tsql_row_cache_release(tsql_row_cache *cache) {
     link = &(*link)->next;
   *link = cache->next;
   end_stream(cache);
-  for (int option = 0; option < TSQL_TABLE_OPTIONS; option++)
+  for (int option = 0; option < TSQL_MOST_ARGUMENTS; option++)
     tsql_kept_value_free(&cache->arguments[option]);
   sqlite3_free(cache);
 }
@@ -72,8 +72,7 @@ static tk_status start_stream(tsql_row_cache *cache) {
   const tsql_table *table = cache->table;
   tsql_stream *stream = &cache->stream;
   end_stream(cache);
-  TK_TRY(tsql_stream_open(&cache->context, table, table->called ? cache->arguments : table->options,
-                          false, stream));
+  TK_TRY(tsql_stream_open(&cache->context, table, cache->arguments, false, stream));
   cache->row = sqlite3_malloc64((size_t)stream->width * sizeof(tk_value));
   return cache->row ? TK_OK : TK_NO_MEMORY;
 }

@@ -7,14 +7,14 @@ static bool table_is_stored(const tsql_table *table) {
   return !table->called && sqlite3_stricmp(table->schema, "temp") != 0;
 }
 
-tk_status tsql_open_source(const tsql_stream *stream, int option, tsql_source *source) {
+tk_status tsql_open_source(const tsql_stream *stream, const char *option, tsql_source *source) {
   const tsql_table *table = stream->table;
   *source = (tsql_source){.owner = &table->base,
                           .stored_schema = table_is_stored(table) ? table->schema : NULL,
                           .absent = stream->declaring && table->source_was_absent};
-  TK_TRY(tsql_source_describe(stream->cx, table->kind->options[option], stream->options[option],
-                              source));
-  bool opens = !source->absent || (option == TSQL_SOURCE_OPTION && table->source_had_columns);
+  TK_TRY(
+      tsql_source_describe(stream->cx, option, tk_options_value(stream->options, option), source));
+  bool opens = !source->absent || (source == &stream->source && table->source_had_columns);
   return opens ? tsql_source_open(stream->cx, source) : TK_OK;
 }
 
@@ -36,12 +36,14 @@ static tk_status check_declared_types(tsql_stream *stream) {
   return TK_OK;
 }
 
-tk_status tsql_stream_open(tk_context *cx, const tsql_table *table, const tsql_kept_value *options,
-                           bool declaring, tsql_stream *stream) {
+tk_status tsql_stream_open(tk_context *cx, const tsql_table *table,
+                           const tsql_kept_value *arguments, bool declaring, tsql_stream *stream) {
   *stream = (tsql_stream){.cx = cx, .table = table, .declaring = declaring, .most_rows = SIZE_MAX};
-  for (int option = 0; option < TSQL_TABLE_OPTIONS; option++)
-    stream->options[option] = options[option].value;
-  TK_TRY(tsql_open_source(stream, TSQL_SOURCE_OPTION, &stream->source));
+  stream->arguments.declared = table->kind->options;
+  stream->options = table->called ? &stream->arguments : &table->options;
+  for (int option = 0; table->called && option < table->kind->arguments; option++)
+    TK_TRY(tk_options_set(cx, &stream->arguments, option, arguments[option].value));
+  TK_TRY(tsql_open_source(stream, "source", &stream->source));
   int helpers = declaring ? 0 : sqlite3_limit(tsql_db(cx), SQLITE_LIMIT_WORKER_THREADS, -1);
   TK_TRY(tk_workers_new(cx, helpers, &stream->workers));
   stream->state = tk_new(cx, table->kind->state_size);
@@ -70,6 +72,7 @@ void tsql_stream_close(tsql_stream *stream) {
   tk_delete(stream->cx, stream->state);
   tk_workers_free(stream->cx, stream->workers);
   tsql_source_close(&stream->source);
+  tk_options_free(stream->cx, &stream->arguments);
   *stream = (tsql_stream){0};
 }
 
@@ -98,24 +101,24 @@ static tk_status keep_lone_row(tk_context *cx, void *state, const tk_chunk *chun
   return tsql_keep_value(lone->value, tk_chunk_value(chunk, 0, 0));
 }
 
-static tk_status read_lone_value(const tsql_stream *stream, int option, tsql_source *source,
+static tk_status read_lone_value(const tsql_stream *stream, const char *option, tsql_source *source,
                                  tsql_kept_value *value) {
   lone_row lone = {value, false};
   int column;
   TK_TRY(tsql_open_source(stream, option, source));
   if (source->absent)
     return TK_OK;
-  TK_TRY(tsql_source_match(stream->cx, source, tk_text_of(stream->table->kind->options[option]),
-                           true, &column));
+  TK_TRY(tsql_source_match(stream->cx, source, tk_text_of(option), true, &column));
   TK_TRY(tsql_source_pick(source, column));
   TK_TRY(tsql_scan(stream, source, keep_lone_row, &lone));
   return lone.found ? TK_OK : TK_FAIL(stream->cx, "expected one row, but there is none");
 }
 
-tk_status tsql_read_named_value(const tsql_stream *stream, int option, tsql_kept_value *value) {
+tk_status tsql_read_named_value(const tsql_stream *stream, const char *option,
+                                tsql_kept_value *value) {
   tsql_source source = {0};
   tk_status status = read_lone_value(stream, option, &source, value);
   tsql_source_close(&source);
-  return TK_AT(stream->cx, status, "%s %s", stream->table->kind->options[option],
-               tk_quote(stream->options[option]).text);
+  return TK_AT(stream->cx, status, "%s %s", option,
+               tk_quote(tk_options_value(stream->options, option)).text);
 }

@@ -59,7 +59,7 @@ void tsql_mark_json(tsql_table *table) {
 tk_status tsql_declare_arguments(tsql_table *table) {
   for (int option = 0; option < table->kind->arguments; option++) {
     char name[32];
-    sqlite3_snprintf(sizeof name, name, "arg_%s", table->kind->options[option]);
+    sqlite3_snprintf(sizeof name, name, "arg_%s", table->kind->options[option].name);
     TK_TRY(tsql_declare_hidden(table, name, TSQL_FROM_OPTION, option));
   }
   return tsql_declare_hidden(table, "arg_surplus", TSQL_SURPLUS, 0);
@@ -101,7 +101,7 @@ static tk_status word_columns(tk_context *cx, tsql_table *table, const tsql_stre
 
 static tk_status word_columns_from_source(tk_context *cx, tsql_table *table, char **sql) {
   tsql_stream stream;
-  tk_status status = tsql_stream_open(cx, table, table->options, true, &stream);
+  tk_status status = tsql_stream_open(cx, table, NULL, true, &stream);
   table->source_had_columns = stream.source.is_open;
   if (status == TK_OK)
     status = tsql_source_find_types(cx, &stream.source);
@@ -168,8 +168,9 @@ static tk_status set_up_table(tk_context *cx, tsql_table *table, int argc,
 static int table_disconnect(sqlite3_vtab *vtab) {
   tsql_table *table = (tsql_table *)vtab;
   forget_columns(table);
-  for (int option = 0; option < TSQL_TABLE_OPTIONS; option++)
-    tsql_kept_value_free(&table->options[option]);
+  tk_context cx;
+  tk_context_init(&cx, &table->connection->host);
+  tk_options_free(&cx, &table->options);
   tsql_connection_release(table->connection);
   sqlite3_free(table->base.zErrMsg);
   sqlite3_free(table->schema);

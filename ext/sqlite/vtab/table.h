@@ -4,9 +4,12 @@
 #ifndef TSQL_TABLE_H
 #define TSQL_TABLE_H
 
+#include "../../kernel/base/options.h"
 #include "../reader/reader.h"
 
-enum { TSQL_SOURCE_OPTION = 0, TSQL_TABLE_OPTIONS = 10 };
+/* A table may have any number of options, of which its called form takes the first few. */
+enum { TSQL_SOURCE_OPTION = 0, TSQL_MOST_ARGUMENTS = 8 };
+#define TSQL_OPTIONS(...) TK_OPTIONS(TK_OPTION("source"), __VA_ARGS__)
 
 /* Where a column's value comes from. */
 typedef enum {
@@ -34,7 +37,7 @@ typedef struct tsql_table {
   bool called;
   bool source_was_absent;  /* or did not suit the options, when the columns were declared */
   bool source_had_columns; /* even so */
-  tsql_kept_value options[TSQL_TABLE_OPTIONS];
+  tk_options options;      /* These are the created form's. */
   tsql_column *columns;
   int column_count;
   sqlite3_str *declaration;          /* while the columns are being declared */
@@ -47,7 +50,8 @@ typedef struct tsql_table {
 typedef struct tsql_stream {
   tk_context *cx;
   const tsql_table *table;
-  tk_value options[TSQL_TABLE_OPTIONS];
+  const tk_options *options; /* They are the table's, or `arguments` if it is called. */
+  tk_options arguments;
   tsql_source source;
   void *state;
   int width;           /* of the kind's rows */
@@ -60,8 +64,9 @@ typedef struct tsql_stream {
 
 typedef struct tsql_table_kind {
   const char *name;
-  /* "source" first. The called form, if there is one, takes the first `arguments` of them. */
-  const char *options[TSQL_TABLE_OPTIONS];
+  /* TSQL_OPTIONS makes the list, which starts with the source. The called form, if there is one,
+   * takes the first `arguments` of them. */
+  const tk_option *options;
   int arguments;
   bool needs_second_argument; /* it may be NULL, but not left out */
   bool called_only;
@@ -105,19 +110,21 @@ int tsql_table_error(tsql_table *table, const tk_context *cx, tk_status status);
 
 /* stream.c */
 
-/* Close the stream even if this fails. With `declaring`, it will not be read. */
-tk_status tsql_stream_open(tk_context *cx, const tsql_table *table, const tsql_kept_value *options,
-                           bool declaring, tsql_stream *stream);
+/* Close the stream even if this fails. With `declaring`, it will not be read. Only a called table
+ * needs `arguments`. */
+tk_status tsql_stream_open(tk_context *cx, const tsql_table *table,
+                           const tsql_kept_value *arguments, bool declaring, tsql_stream *stream);
 void tsql_stream_close(tsql_stream *stream);
 /* Opens the value of `option` as another source, under the rules for the table's own. Start *source
  * as {0}, and close it even if this fails. */
-tk_status tsql_open_source(const tsql_stream *stream, int option, tsql_source *source);
+tk_status tsql_open_source(const tsql_stream *stream, const char *option, tsql_source *source);
 /* One whole pass over a source's picked columns. A source may be scanned again, but a view or a
  * query may then give other rows. */
 tk_status tsql_scan(const tsql_stream *stream, const tsql_source *source, tk_sink add, void *state);
 /* For fit=NAME: copies the value in the one row of that source, from the column that has the
  * option's name. */
-tk_status tsql_read_named_value(const tsql_stream *stream, int option, tsql_kept_value *value);
+tk_status tsql_read_named_value(const tsql_stream *stream, const char *option,
+                                tsql_kept_value *value);
 
 /* passthrough.c */
 
@@ -141,7 +148,7 @@ typedef struct tsql_names {
 
 tk_status tsql_names_add(tsql_names *list, tk_text name);
 /* Adds the distinct, non-empty items of the stream's option, if it is given. */
-tk_status tsql_option_names(const tsql_stream *stream, int option, tsql_names *list);
+tk_status tsql_option_names(const tsql_stream *stream, const char *option, tsql_names *list);
 void tsql_names_free(tsql_names *list);
 
 #endif

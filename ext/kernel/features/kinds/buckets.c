@@ -8,9 +8,8 @@ typedef struct buckets_learner {
 
 static tk_status start_buckets(tk_context *cx, tk_learner *learner) {
   buckets_learner *state = learner->state;
-  state->buckets = 10;
+  state->buckets = tk_options_integer(learner->options, "n");
   state->numeric.statistics.keeps_values = state->numeric.needs_values = true;
-  TK_TRY(tk_learner_integer(cx, learner, "n", 1, TK_MAX_BUCKETS, &state->buckets));
   TK_TRY(tk_numeric_start(cx, learner));
   return tk_statistics_expect_width(cx, &state->numeric.statistics, 1);
 }
@@ -105,7 +104,7 @@ static tk_status describe_buckets(tk_context *cx, const tk_fit_column *column, t
 const tk_kind tk_kind_buckets = {
     .name = "buckets",
     .code = 3,
-    .options = {"n", "fill", "indicator"},
+    .options = TK_KIND_OPTIONS(TK_INTEGER_OPTION("n", 1, TK_MAX_BUCKETS, 10), TK_FILL_OPTIONS),
     .is_in_version_1 = true,
     .gives_integers = true,
     .entry_size = sizeof(int64_t),

@@ -34,8 +34,8 @@ static tk_status read_date_part_names(tk_context *cx, tk_text rest, uint8_t *par
 
 static tk_status start_date(tk_context *cx, tk_learner *learner) {
   tk_numeric_learner *numeric = learner->state;
-  tk_value parts = tk_item_option(learner->item, "parts");
-  tk_value format = tk_item_option(learner->item, "format");
+  tk_value parts = tk_options_value(learner->options, "parts");
+  tk_value format = tk_options_value(learner->options, "format");
   tk_text format_text = format.type == TK_NULL ? tk_text_of("") : format.text;
   date_parameters own = {.format_size = (uint32_t)format_text.size};
   size_t count = 0;
@@ -44,9 +44,7 @@ static tk_status start_date(tk_context *cx, tk_learner *learner) {
                               own.parts, &count));
   if (format.type != TK_NULL)
     TK_TRY(tk_check_date_format(cx, format_text));
-  TK_TRY(tk_option_word(cx, "fill", tk_item_option(learner->item, "fill"),
-                        (const char *const[]){"mean", "median", NULL}, &(int){0}));
-  TK_TRY(tk_learner_flag(cx, learner, "scale", &learner->record.variant));
+  learner->record.variant = tk_options_flag(learner->options, "scale");
   numeric->statistics.keeps_moments = numeric->needs_values = learner->record.variant;
   TK_TRY(tk_numeric_start(cx, learner));
   TK_TRY(tk_buffer_append(cx, &learner->parameters, (const char *)&own + sizeof own.numeric,
@@ -165,7 +163,9 @@ static tk_status describe_date(tk_context *cx, const tk_fit_column *column, tk_b
 const tk_kind tk_kind_date = {
     .name = "date",
     .code = 9,
-    .options = {"parts", "format", "scale", "fill", "indicator"},
+    .options = TK_KIND_OPTIONS(
+        TK_OPTION("parts"), TK_OPTION("format"), TK_FLAG_OPTION("scale", false),
+        TK_WORD_OPTION("fill", TK_WORDS("mean", "median"), -1), TK_FLAG_OPTION("indicator", false)),
     .entry_size = sizeof(tk_scale_entry),
     .parameters_size = sizeof(date_parameters),
     .state_size = sizeof(tk_numeric_learner),

@@ -2,9 +2,7 @@
 #include "../words.h"
 
 static tk_status start_hash(tk_context *cx, tk_learner *learner) {
-  int64_t buckets = 1024;
-  TK_TRY(tk_learner_integer(cx, learner, "n", 1, TK_MAX_FIT_WIDTH, &buckets));
-  learner->record.buckets = (uint32_t)buckets;
+  learner->record.buckets = (uint32_t)tk_options_integer(learner->options, "n");
   return tk_categories_start(cx, learner);
 }
 
@@ -16,7 +14,8 @@ static tk_status encode_hash(tk_context *cx, tk_encoder *encoder, const tk_fit_c
 const tk_kind tk_kind_hash = {
     .name = "hash",
     .code = 6,
-    .options = {"n", "fold"},
+    .options =
+        TK_KIND_OPTIONS(TK_INTEGER_OPTION("n", 1, TK_MAX_FIT_WIDTH, 1024), TK_CATEGORY_OPTIONS),
     .sparse = true,
     .start = start_hash,
     .encode = encode_hash,

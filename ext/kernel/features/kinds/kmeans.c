@@ -23,13 +23,11 @@ typedef struct kmeans_state {
 
 static tk_status start_kmeans(tk_context *cx, tk_learner *learner) {
   kmeans_state *state = learner->state;
-  int64_t clusters = 8, seed = 0, iterations = 100;
-  TK_TRY(tk_learner_integer(cx, learner, "n", 1, MOST_CLUSTERS, &clusters));
-  TK_TRY(tk_learner_integer(cx, learner, "seed", 0, INT64_MAX, &seed));
-  TK_TRY(tk_learner_integer(cx, learner, "iterations", 1, INT64_MAX, &iterations));
-  TK_TRY(tk_learner_flag(cx, learner, "normalize", &state->parameters.normalize));
-  TK_TRY(tk_option_raw_name(cx, tk_item_option(learner->item, "raw"), &state->parameters.raw));
-  state->kmeans = (tk_kmeans){(size_t)clusters, .seed = (uint64_t)seed, .iterations = iterations};
+  state->parameters.normalize = tk_options_flag(learner->options, "normalize");
+  TK_TRY(tk_option_raw_name(cx, tk_options_value(learner->options, "raw"), &state->parameters.raw));
+  state->kmeans = (tk_kmeans){(size_t)tk_options_integer(learner->options, "n"),
+                              .seed = (uint64_t)tk_options_integer(learner->options, "seed"),
+                              .iterations = tk_options_integer(learner->options, "iterations")};
   return tk_learner_set_width(cx, learner, 1);
 }
 
@@ -72,7 +70,7 @@ static tk_status finish_kmeans(tk_context *cx, tk_learner *learner) {
     return TK_FAIL(cx, "kmeans(n=%zu) needs at least as many vectors, not %" PRIu64,
                    kmeans->clusters, kmeans->store.count);
   kmeans->length = tk_size_of_count((uint64_t)state->reader.length);
-  kmeans->workers = learner->options->workers;
+  kmeans->workers = learner->fitting->workers;
   /* Centroids are dense, so a fit of long sparse vectors may be too large to be worth starting. */
   TK_TRY(tk_check_value_size(cx,
                              tk_multiply_sizes(kmeans->length, kmeans->clusters * sizeof(double))));
@@ -144,7 +142,10 @@ static tk_status describe_kmeans(tk_context *cx, const tk_fit_column *column, tk
 const tk_kind tk_kind_kmeans = {
     .name = "kmeans",
     .code = 14,
-    .options = {"n", "seed", "iterations", "normalize", "raw"},
+    .options = TK_KIND_OPTIONS(TK_INTEGER_OPTION("n", 1, MOST_CLUSTERS, 8),
+                               TK_INTEGER_OPTION("seed", 0, INT64_MAX, 0),
+                               TK_INTEGER_OPTION("iterations", 1, INT64_MAX, 100),
+                               TK_FLAG_OPTION("normalize", false), TK_OPTION("raw")),
     .gives_integers = true,
     .entry_size = sizeof(uint64_t),
     .parameters_size = sizeof(kmeans_parameters),

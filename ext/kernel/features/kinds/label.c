@@ -17,6 +17,7 @@ static bool column_is_empty(const tk_fit_column *column) {
 const tk_kind tk_kind_label = {
     .name = "label",
     .code = 11,
+    .options = TK_OPTIONS(TK_MISSING_OPTION),
     .role = TK_ROLE_LABEL,
     .takes_categories = true,
     .learn = count_labels,
@@ -26,6 +27,7 @@ const tk_kind tk_kind_label = {
 const tk_kind tk_kind_ignore = {
     .name = "ignore",
     .code = 12,
+    .options = TK_OPTIONS(TK_MISSING_OPTION),
     .role = TK_ROLE_IGNORED,
     .learn = count_labels,
     .is_valid = column_is_empty,

@@ -9,7 +9,7 @@ static tk_status encode_onehot(tk_context *cx, tk_encoder *encoder, const tk_fit
 const tk_kind tk_kind_onehot = {
     .name = "onehot",
     .code = 5,
-    .options = {"top_k", "frequency_threshold", "oov_buckets", "fold"},
+    .options = TK_KIND_OPTIONS(TK_VOCAB_OPTIONS, TK_OOV_BUCKETS_OPTION, TK_CATEGORY_OPTIONS),
     .sparse = true,
     .has_words = true,
     .start = tk_words_start_categories,

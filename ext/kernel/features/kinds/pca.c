@@ -18,11 +18,9 @@ typedef struct pca_state {
 
 static tk_status start_pca(tk_context *cx, tk_learner *learner) {
   pca_parameters *parameters = &((pca_state *)learner->state)->parameters;
-  int64_t count = 2;
-  TK_TRY(tk_learner_integer(cx, learner, "n", 1, TK_MAX_FIT_WIDTH, &count));
-  TK_TRY(tk_learner_flag(cx, learner, "whiten", &parameters->whiten));
-  TK_TRY(tk_option_raw_name(cx, tk_item_option(learner->item, "raw"), &parameters->raw));
-  return tk_learner_set_width(cx, learner, (uint64_t)count);
+  parameters->whiten = tk_options_flag(learner->options, "whiten");
+  TK_TRY(tk_option_raw_name(cx, tk_options_value(learner->options, "raw"), &parameters->raw));
+  return tk_learner_set_width(cx, learner, (uint64_t)tk_options_integer(learner->options, "n"));
 }
 
 static tk_status read_pca_point(tk_context *cx, tk_text markers, const pca_parameters *parameters,
@@ -54,7 +52,7 @@ static tk_status add_pca_value(tk_context *cx, tk_learner *learner, const tk_val
   if (missing)
     return TK_OK;
   TK_TRY(set_pca_length(cx, learner, point.count));
-  return tk_scatter_add(cx, &state->scatter, &point, learner->options->workers);
+  return tk_scatter_add(cx, &state->scatter, &point, learner->fitting->workers);
 }
 
 static tk_status learn_pca(tk_context *cx, tk_learner *learner, tk_learning_rows *rows) {
@@ -65,7 +63,7 @@ static tk_status finish_pca(tk_context *cx, tk_learner *learner) {
   pca_state *state = learner->state;
   tk_scatter *scatter = &state->scatter;
   size_t count = learner->record.width, least = tk_max_size(count, 2), length = scatter->length;
-  TK_TRY(tk_scatter_settle(cx, scatter, learner->options->workers));
+  TK_TRY(tk_scatter_settle(cx, scatter, learner->fitting->workers));
   if (scatter->count < least)
     return TK_FAIL(cx, "pca(n=%zu) needs at least %zu vectors, not %" PRIu64, count, least,
                    scatter->count);
@@ -87,7 +85,7 @@ static void release_pca(tk_context *cx, void *any) {
 
 static tk_status write_pca_part(tk_context *cx, tk_learner *learner, tk_buffer *out) {
   tk_scatter *scatter = &((pca_state *)learner->state)->scatter;
-  TK_TRY(tk_scatter_settle(cx, scatter, learner->options->workers));
+  TK_TRY(tk_scatter_settle(cx, scatter, learner->fitting->workers));
   TK_TRY(tk_part_append_count(cx, out, (int64_t)scatter->count));
   if (scatter->count == 0)
     return TK_OK;
@@ -187,7 +185,8 @@ static tk_status describe_pca(tk_context *cx, const tk_fit_column *column, tk_bu
 const tk_kind tk_kind_pca = {
     .name = "pca",
     .code = 13,
-    .options = {"n", "whiten", "raw"},
+    .options = TK_KIND_OPTIONS(TK_INTEGER_OPTION("n", 1, TK_MAX_FIT_WIDTH, 2),
+                               TK_FLAG_OPTION("whiten", false), TK_OPTION("raw")),
     .entry_size = sizeof(double),
     .parameters_size = sizeof(pca_parameters),
     .state_size = sizeof(pca_state),

@@ -43,16 +43,11 @@ static void merge_label_tallies(void *payload, const void *other) {
 
 static tk_status start_target(tk_context *cx, tk_learner *learner) {
   target_learner *state = learner->state;
-  tk_value text = tk_item_option(learner->item, "smooth"), smooth = tk_integer(10);
-  int64_t folds = 5;
+  int64_t folds = tk_options_integer(learner->options, "folds");
   if (!learner->has_label)
     return TK_FAIL(cx, "target needs a column of the kind label in the spec");
-  if (text.type != TK_NULL && (!tk_parse_number(text.text, &smooth) || smooth.type == TK_NULL ||
-                               tk_number_real(smooth) < 0 || isinf(tk_number_real(smooth))))
-    return TK_FAIL(cx, "smooth must be a finite number of 0 or more, not %s", tk_quote(text).text);
-  TK_TRY(tk_learner_integer(cx, learner, "folds", 2, MOST_TARGET_FOLDS, &folds));
   state->folds = (size_t)folds;
-  state->smooth = tk_number_real(smooth);
+  state->smooth = tk_options_real(learner->options, "smooth");
   TK_TRY(tk_categories_start(cx, learner));
   TK_TRY(
       tk_buffer_append(cx, &learner->parameters, &(uint32_t){(uint32_t)folds}, sizeof(uint32_t)));
@@ -110,7 +105,7 @@ static tk_status learn_target(tk_context *cx, tk_learner *learner, tk_learning_r
   target_learner *state = learner->state;
   tk_fit_column column = tk_learner_column(learner);
   tk_category_reader reader;
-  tk_start_category_reader(&reader, &column, &learner->options->tokenizers, &state->scratch);
+  tk_start_category_reader(&reader, &column, &learner->fitting->tokenizers, &state->scratch);
   for (rows->at = 0; rows->at < rows->count; rows->at++) {
     tk_value value = tk_column_value(rows->values, tk_learning_row(rows));
     tk_value label = tk_column_value(rows->labels, tk_learning_row(rows));
@@ -263,7 +258,9 @@ static tk_status describe_target(tk_context *cx, const tk_fit_column *column, tk
 const tk_kind tk_kind_target = {
     .name = "target",
     .code = 10,
-    .options = {"smooth", "folds", "fold"},
+    .options =
+        TK_KIND_OPTIONS(TK_REAL_OPTION("smooth", 0, INFINITY, TK_CLOSED_RANGE, 10),
+                        TK_INTEGER_OPTION("folds", 2, MOST_TARGET_FOLDS, 5), TK_CATEGORY_OPTIONS),
     .takes_categories = true,
     .uses_folds = true,
     .has_words = true,

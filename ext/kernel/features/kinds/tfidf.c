@@ -30,7 +30,7 @@ static void merge_term_tallies(void *payload, const void *later_payload) {
 
 static tk_status read_document_bound(tk_context *cx, const tk_learner *learner, const char *name,
                                      tk_value *bound) {
-  tk_value text = tk_item_option(learner->item, name);
+  tk_value text = tk_options_value(learner->options, name);
   if (text.type == TK_NULL)
     return TK_OK;
   if (!tk_parse_number(text.text, bound) || bound->type == TK_NULL || tk_number_real(*bound) < 0 ||
@@ -56,12 +56,9 @@ static bool is_within_document_bounds(const tk_learner *learner, int64_t documen
 
 static tk_status start_tfidf(tk_context *cx, tk_learner *learner) {
   tfidf_learner *state = learner->state;
-  int norm = 0;
   state->min_df = tk_integer(0);
   state->max_df = tk_integer(INT64_MAX);
-  TK_TRY(tk_option_word(cx, "norm", tk_item_option(learner->item, "norm"),
-                        (const char *const[]){"length", "l2", NULL}, &norm));
-  learner->record.variant = (uint8_t)norm;
+  learner->record.variant = (uint8_t)tk_options_word(learner->options, "norm");
   TK_TRY(read_document_bound(cx, learner, "min_df", &state->min_df));
   TK_TRY(read_document_bound(cx, learner, "max_df", &state->max_df));
   if (state->min_df.type == state->max_df.type &&
@@ -86,7 +83,7 @@ static tk_status learn_document(tk_context *cx, tk_learner *learner, const tk_va
   tfidf_learner *state = learner->state;
   tk_fit_column column = tk_learner_column(learner);
   tk_category_reader reader;
-  tk_start_category_reader(&reader, &column, &learner->options->tokenizers, &state->words.scratch);
+  tk_start_category_reader(&reader, &column, &learner->fitting->tokenizers, &state->words.scratch);
   state->row++;
   TK_TRY(tk_each_term(cx, &column, &reader, value, tally_term, state));
   *present = reader.present;
@@ -183,8 +180,11 @@ static tk_status describe_tfidf(tk_context *cx, const tk_fit_column *column, tk_
 const tk_kind tk_kind_tfidf = {
     .name = "tfidf",
     .code = 7,
-    .options = {"top_k", "frequency_threshold", "norm", "tokenizer", "min_length", "stop", "ngrams",
-                "chars", "min_df", "max_df", "sublinear"},
+    .options = TK_KIND_OPTIONS(
+        TK_VOCAB_OPTIONS, TK_WORD_OPTION("norm", TK_WORDS("length", "l2"), 0),
+        TK_OPTION("tokenizer"), TK_INTEGER_OPTION("min_length", 0, INT32_MAX, 0), TK_OPTION("stop"),
+        TK_OPTION("ngrams"), TK_OPTION("chars"), TK_OPTION("min_df"), TK_OPTION("max_df"),
+        TK_FLAG_OPTION("sublinear", false)),
     .is_in_version_1 = true,
     .sparse = true,
     .takes_categories = true,

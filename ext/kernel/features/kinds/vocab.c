@@ -20,7 +20,7 @@ static tk_status encode_vocab(tk_context *cx, tk_encoder *encoder, const tk_fit_
 const tk_kind tk_kind_vocab = {
     .name = "vocab",
     .code = 4,
-    .options = {"top_k", "frequency_threshold", "oov_buckets", "fold"},
+    .options = TK_KIND_OPTIONS(TK_VOCAB_OPTIONS, TK_OOV_BUCKETS_OPTION, TK_CATEGORY_OPTIONS),
     .gives_integers = true,
     .has_words = true,
     .start = tk_words_start_categories,

@@ -16,28 +16,27 @@ tk_status tsql_pick_spec_columns(tsql_stream *stream, const tk_spec *spec, bool 
 }
 
 /* NAME may be filled later, so only its column is looked for. */
-static tk_status check_named_source(const tsql_stream *stream, int option) {
-  const char *name = stream->table->kind->options[option];
+static tk_status check_named_source(const tsql_stream *stream, const char *name) {
   tsql_source source = {0};
-  tk_status status = tsql_open_source(stream, option, &source);
+  tk_status status = tsql_open_source(stream, name, &source);
   if (status == TK_OK)
     status = tsql_source_match(stream->cx, &source, tk_text_of(name), true, &(int){0});
   tsql_source_close(&source);
-  return TK_AT(stream->cx, status, "%s %s", name, tk_quote(stream->options[option]).text);
+  return TK_AT(stream->cx, status, "%s %s", name,
+               tk_quote(tk_options_value(stream->options, name)).text);
 }
 
-tk_status tsql_read_blob_option(const tsql_stream *stream, int option, const char *expected,
+tk_status tsql_read_blob_option(const tsql_stream *stream, const char *name, const char *expected,
                                 tsql_kept_value *blob) {
-  const char *name = stream->table->kind->options[option];
   if (stream->table->called)
-    blob->value = stream->options[option];
-  else if (stream->options[option].type == TK_NULL)
+    blob->value = tk_options_value(stream->options, name);
+  else if (!tk_options_has(stream->options, name))
     return TK_FAIL(stream->cx, "expected %s=NAME: a table or view with one row and a column %s",
                    name, name);
   else if (stream->declaring)
-    return tsql_is_creating_table(tsql_db(stream->cx)) ? check_named_source(stream, option) : TK_OK;
+    return tsql_is_creating_table(tsql_db(stream->cx)) ? check_named_source(stream, name) : TK_OK;
   else
-    TK_TRY(tsql_read_named_value(stream, option, blob));
+    TK_TRY(tsql_read_named_value(stream, name, blob));
   if (blob->value.type == TK_BLOB)
     return TK_OK;
   return TK_FAIL(stream->cx, "expected %s, not %s", expected, tk_quote(blob->value).text);

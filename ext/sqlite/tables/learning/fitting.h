@@ -14,7 +14,7 @@ tk_status tsql_pick_spec_columns(tsql_stream *stream, const tk_spec *spec, bool 
 
 /* The BLOB of an option such as fit: the argument of the called form, or what the created form's
  * NAME holds. It is NULL while the columns are being declared. `expected` is for an error. */
-tk_status tsql_read_blob_option(const tsql_stream *stream, int option, const char *expected,
+tk_status tsql_read_blob_option(const tsql_stream *stream, const char *option, const char *expected,
                                 tsql_kept_value *blob);
 
 /* Picks a column unless it is picked already, and gives its place in the row. */

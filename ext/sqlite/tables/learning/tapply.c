@@ -2,7 +2,6 @@
  * features are computed only if the query asks for them. */
 #include "fitting.h"
 
-enum { APPLY_FIT = 1, APPLY_TRAINING };
 enum { APPLY_FEATURES, APPLY_LABEL };
 /* In a row, these follow the picked columns. */
 enum { APPLY_POSITION_AT, APPLY_TRAINING_ROW_AT, APPLY_EXTRA_WIDTH };
@@ -31,13 +30,11 @@ static tk_status open_apply_fit(tsql_stream *stream, apply_state *state, bool tr
 
 static tk_status apply_open(tsql_stream *stream) {
   apply_state *state = stream->state;
-  bool training = false;
-  TK_TRY(tk_option_flag(stream->cx, "training", stream->options[APPLY_TRAINING], &training));
-  TK_TRY(tsql_read_blob_option(stream, APPLY_FIT, "a fit from tfit", &state->fit));
+  TK_TRY(tsql_read_blob_option(stream, "fit", "a fit from tfit", &state->fit));
   TK_TRY(stream->table->called ? tsql_source_pick(&stream->source, 0)
                                : tsql_pick_source_columns(stream));
   if (!stream->declaring)
-    TK_TRY(open_apply_fit(stream, state, training));
+    TK_TRY(open_apply_fit(stream, state, tk_options_flag(stream->options, "training")));
   state->picked = stream->source.width;
   stream->width = state->picked + APPLY_EXTRA_WIDTH;
   return TK_OK;
@@ -121,8 +118,8 @@ static void apply_release(tk_context *cx, void *user) {
 
 const tsql_table_kind tsql_tapply = {
     .name = "tapply",
-    .options = {"source", "fit", "training"},
-    .arguments = APPLY_TRAINING + 1,
+    .options = TSQL_OPTIONS(TK_OPTION("fit"), TK_FLAG_OPTION("training", false)),
+    .arguments = 3,
     .state_size = sizeof(apply_state),
     .open = apply_open,
     .declare = apply_declare,

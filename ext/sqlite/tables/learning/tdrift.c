@@ -3,16 +3,14 @@
 #include "../../../kernel/profile/drift.h"
 #include "profiling.h"
 
-enum { DRIFT_REFERENCE = 1, DRIFT_SNAPSHOT, DRIFT_ARGUMENTS };
-
 typedef struct drift_state {
   tk_drift *drift;
   int given;
 } drift_state;
 
 static tk_status drift_open(tsql_stream *stream) {
-  tk_value reference = stream->options[DRIFT_REFERENCE];
-  tk_value snapshot = stream->options[DRIFT_SNAPSHOT];
+  tk_value reference = tk_options_value(stream->options, "reference");
+  tk_value snapshot = tk_options_value(stream->options, "snapshot");
   stream->width = TK_DRIFT_FIELDS;
   if ((reference.type == TK_NULL) == (snapshot.type == TK_NULL))
     return TK_FAIL(stream->cx,
@@ -43,7 +41,7 @@ static tk_status snapshot_reference(const tsql_stream *stream, tk_buffer *snapsh
   tsql_source source = {0};
   tk_tokenizers tokenizers = tsql_tokenizers();
   tk_profile *profile = NULL;
-  tk_status status = tsql_open_source(stream, DRIFT_REFERENCE, &source);
+  tk_status status = tsql_open_source(stream, "reference", &source);
   if (status == TK_OK)
     status = tsql_pick_every_column(&source);
   if (status == TK_OK)
@@ -56,7 +54,7 @@ static tk_status snapshot_reference(const tsql_stream *stream, tk_buffer *snapsh
 }
 
 static tk_status start_drift(tsql_stream *stream, tsql_names *names, tk_buffer *made) {
-  tk_value snapshot = stream->options[DRIFT_SNAPSHOT];
+  tk_value snapshot = tk_options_value(stream->options, "snapshot");
   if (snapshot.type == TK_NULL) {
     TK_TRY(snapshot_reference(stream, made));
     snapshot.text = tk_buffer_text(made);
@@ -108,8 +106,8 @@ static void drift_release(tk_context *cx, void *state) {
 
 const tsql_table_kind tsql_tdrift = {
     .name = "tdrift",
-    .options = {"source", "reference", "snapshot"},
-    .arguments = DRIFT_ARGUMENTS,
+    .options = TSQL_OPTIONS(TK_OPTION("reference"), TK_OPTION("snapshot")),
+    .arguments = 3,
     .called_only = true,
     .state_size = sizeof(drift_state),
     .open = drift_open,

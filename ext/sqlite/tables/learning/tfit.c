@@ -1,8 +1,6 @@
 /* tfit as a table: one fit of a source, whose columns are found by name. */
 #include "fitting.h"
 
-enum { FIT_SPEC = 1 };
-
 typedef struct fit_state {
   tk_fitter *fitter;
   tk_buffer spec, fit;
@@ -10,7 +8,7 @@ typedef struct fit_state {
 } fit_state;
 
 static tk_status fit_open(tsql_stream *stream) {
-  tk_value spec = stream->options[FIT_SPEC];
+  tk_value spec = tk_options_value(stream->options, "spec");
   stream->width = 1;
   if (spec.type == TK_BLOB)
     return tk_fit_append_spec(stream->cx, spec.text, &((fit_state *)stream->state)->spec);
@@ -32,7 +30,7 @@ static tk_status fit_add(tk_context *cx, void *fitter, const tk_chunk *chunk, tk
 
 static tk_status fit_run(tsql_stream *stream) {
   fit_state *state = stream->state;
-  tk_value spec = stream->options[FIT_SPEC];
+  tk_value spec = tk_options_value(stream->options, "spec");
   bool refits = spec.type == TK_BLOB;
   tk_fitter_options options = {.tokenizers = tsql_tokenizers(), .workers = stream->workers};
   if (refits)
@@ -73,8 +71,8 @@ static void fit_release(tk_context *cx, void *user) {
 
 const tsql_table_kind tsql_tfit = {
     .name = "tfit",
-    .options = {"source", "spec"},
-    .arguments = FIT_SPEC + 1,
+    .options = TSQL_OPTIONS(TK_OPTION("spec")),
+    .arguments = 2,
     .called_only = true,
     .state_size = sizeof(fit_state),
     .open = fit_open,

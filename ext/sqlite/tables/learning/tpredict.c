@@ -7,7 +7,6 @@
 #include "../../../kernel/models/predictor.h"
 #include "fitting.h"
 
-enum { PREDICT_MODEL = 1 };
 enum { PREDICT_KEY_AT, PREDICT_LABEL_AT, PREDICT_CALLED_COLUMNS };
 /* BLOBs. In place of the margins there may be an error's text, or NULL if the row has no vector.
  * The positions are NULL if it is dense. */
@@ -77,8 +76,8 @@ static tk_status predict_open(tsql_stream *stream) {
   bool called = stream->table->called;
   state->stream = stream;
   state->fit_places.label = -1;
-  TK_TRY(tsql_read_blob_option(stream, PREDICT_MODEL, "a model from tensor_model or ttrain",
-                               &state->model));
+  TK_TRY(
+      tsql_read_blob_option(stream, "model", "a model from tensor_model or ttrain", &state->model));
   TK_TRY(called ? tsql_source_pick(&stream->source, 0) : tsql_pick_source_columns(stream));
   state->passed = called ? PREDICT_CALLED_COLUMNS : stream->source.width;
   stream->width = state->passed + PREDICT_CARRIED;
@@ -243,7 +242,7 @@ static void predict_release(tk_context *cx, void *sink) {
 
 const tsql_table_kind tsql_tpredict = {
     .name = "tpredict",
-    .options = {"source", "model"},
+    .options = TSQL_OPTIONS(TK_OPTION("model")),
     .arguments = 2,
     .state_size = sizeof(predict_state),
     .open = predict_open,

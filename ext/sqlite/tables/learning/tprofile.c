@@ -114,7 +114,7 @@ static void profile_release(tk_context *cx, void *sink) {
 
 const tsql_table_kind tsql_tprofile = {
     .name = "tprofile",
-    .options = {"source"},
+    .options = TK_OPTIONS(TK_OPTION("source")),
     .arguments = 1,
     .called_only = true,
     .state_size = sizeof(profile_state),

@@ -2,7 +2,6 @@
 #include "../../../kernel/training/train.h"
 #include "fitting.h"
 
-enum { TRAIN_SPEC = 1, TRAIN_OPTIONS, TRAIN_ARGUMENTS };
 enum {
   TRAIN_MODEL_AT,
   TRAIN_ROWS_AT,
@@ -22,7 +21,7 @@ typedef struct train_state {
 
 static tk_status train_open(tsql_stream *stream) {
   train_state *state = stream->state;
-  tk_value spec = stream->options[TRAIN_SPEC];
+  tk_value spec = tk_options_value(stream->options, "spec");
   stream->width = TRAIN_WIDTH;
   if (spec.type != TK_STRING)
     return TK_FAIL(stream->cx, "expected a spec such as 'price label, *', not %s",
@@ -31,7 +30,8 @@ static tk_status train_open(tsql_stream *stream) {
   if (!tk_spec_label(&state->spec))
     return TK_FAIL(stream->cx,
                    "the spec needs a label, the column to predict, as in 'price label, *'");
-  return tk_training_options_read(stream->cx, stream->options[TRAIN_OPTIONS], &state->options);
+  return tk_training_options_read(stream->cx, tk_options_value(stream->options, "options"),
+                                  &state->options);
 }
 
 static tk_status train_declare(tsql_table *table, const tsql_stream *stream) {
@@ -55,7 +55,8 @@ static tk_status pick_training_columns(tsql_stream *stream, train_state *state) 
         tsql_source_match(cx, &stream->source, state->options.weight.text, true, &weight);
     TK_TRY(TK_AT(cx, status, "weight"));
   }
-  TK_TRY(tsql_expand_spec(stream, stream->options[TRAIN_SPEC].text, weight, &state->expanded));
+  TK_TRY(tsql_expand_spec(stream, tk_options_value(stream->options, "spec").text, weight,
+                          &state->expanded));
   tk_spec_free(cx, &state->spec);
   state->spec = (tk_spec){0};
   TK_TRY(tk_spec_parse(cx, tk_buffer_text(&state->expanded), &state->spec));
@@ -98,7 +99,7 @@ static tk_status train_next(tk_context *cx, void *sink, tk_value *row, int64_t *
 
 static void train_release(tk_context *cx, void *sink) {
   train_state *state = sink;
-  tk_spec_item_free(cx, &state->options.given);
+  tk_options_free(cx, &state->options.given);
   tk_spec_free(cx, &state->spec);
   tk_buffer_free(cx, &state->expanded);
   tk_buffer_free(cx, &state->trained.model);
@@ -106,8 +107,8 @@ static void train_release(tk_context *cx, void *sink) {
 
 const tsql_table_kind tsql_ttrain = {
     .name = "ttrain",
-    .options = {"source", "spec", "options"},
-    .arguments = TRAIN_ARGUMENTS,
+    .options = TSQL_OPTIONS(TK_OPTION("spec"), TK_OPTION("options")),
+    .arguments = 3,
     .called_only = true,
     .state_size = sizeof(train_state),
     .open = train_open,

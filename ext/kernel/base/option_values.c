@@ -1,4 +1,5 @@
-/* Options: integers, flags and words. An error names the option and quotes its value. */
+/* Reads one value as an integer, a flag or a word. An error names the option and quotes the value.
+ */
 #include "number.h"
 
 tk_status tk_option_integer(tk_context *cx, const char *name, tk_value value, int64_t least,
