@@ -189,7 +189,7 @@ def test_deep_trees(db, library):
 @pytest.fixture(scope="module", params=FILES)
 def forest(request, tmp_path_factory):
     """A file of rows, trees that take every way of scoring, and the margins. Feature 0 has more
-    thresholds than a byte can rank, and some trees have too many splits or sets to be sieved."""
+    thresholds than a byte can rank, and some trees have too many splits or sets to quantize."""
     random = np.random.default_rng(3)
     trees = [random_tree(random, splits, features, sets) for splits, features, sets in [
         (255, [0], 0), (200, [0], 0), (256, range(4), 0), (0, [0], 0), (30, range(4), 0.6),

@@ -3,7 +3,7 @@
 #include "../base/vector.h"
 #include "../core/core.h"
 #include "analyzer.h"
-#include "slab.h"
+#include "segment.h"
 
 /* Rows wait until there are this many, and then share one pass over the products. */
 enum { COVARIANCE_WAITING = 8 };

@@ -1,6 +1,6 @@
 /* Counts values by bin. Integers and reals are compared exactly, also with each other. */
 #include "analyzer.h"
-#include "slab.h"
+#include "segment.h"
 
 struct tk_histogram {
   /* For each boundary, the least int64 and the ordinal of the least double that reach it. No int64
@@ -85,12 +85,12 @@ tk_status tk_histogram_add(tk_context *cx, tk_histogram *histogram, const tk_ten
   bool real = tk_dtype_is_float(row->dtype);
   const tk_array *floors = real ? &histogram->real_floors : &histogram->integer_floors;
   int64_t *counts = histogram->counts.data;
-  for (size_t start = 0; start < row->count; start += TK_SLAB) {
-    tk_slab slab;
+  for (size_t start = 0; start < row->count; start += TK_SEGMENT) {
+    tk_segment segment;
     size_t count;
-    TK_TRY(tk_slab_read_ordinals(cx, row, start, real, &slab, &count));
+    TK_TRY(tk_segment_read_ordinals(cx, row, start, real, &segment, &count));
     for (size_t i = 0; i < count; i++)
-      counts[count_floors_reached(floors, slab.integers[i])]++;
+      counts[count_floors_reached(floors, segment.integers[i])]++;
   }
   return TK_OK;
 }

@@ -5,7 +5,7 @@
 #include "moments.h"
 
 #include "../base/vector.h"
-#include "slab.h"
+#include "segment.h"
 
 enum { CONDENSED_TERMS = 8, SHORTEST_CONDENSED = 16, MOMENTS_BLOCK = 1024 };
 

@@ -58,12 +58,12 @@ tk_status tk_position_extremes_add(tk_context *cx, tk_position_moments *moments,
   TK_TRY(prepare_extremes(cx, moments, span, tk_dtype_is_float(row->dtype)));
   bool real = moments->best_is_real;
   uint64_t *best = moments->best.data, mask = extreme_key_mask(moments);
-  tk_slab slab;
-  TK_TRY(tk_convert(cx, row, start, span->count, real ? TK_FLOAT64 : TK_INT64, &slab));
+  tk_segment segment;
+  TK_TRY(tk_convert(cx, row, start, span->count, real ? TK_FLOAT64 : TK_INT64, &segment));
   if (!span->list)
-    keep_best(cx, best + span->start, slab.integers, span->count, real, mask);
+    keep_best(cx, best + span->start, segment.integers, span->count, real, mask);
   for (size_t i = 0; span->list && i < span->count; i++)
-    keep_best_loop(best + span->list[i], slab.integers + i, 1, real, mask);
+    keep_best_loop(best + span->list[i], segment.integers + i, 1, real, mask);
   return TK_OK;
 }
 

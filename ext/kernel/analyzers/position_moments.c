@@ -1,5 +1,5 @@
 /* Adds rows to the sums of their positions. No loop over ordinary values branches on one: a NaN
- * goes in as a 0 of weight 0, and only a slab with an unusual value is sorted into bands. */
+ * goes in as a 0 of weight 0, and only a segment with an unusual value is sorted into bands. */
 #include "position_moments.h"
 
 #include "../base/vector.h"
@@ -7,13 +7,13 @@
 #define LEAST_ORDINARY 0x1p-400
 #define GREATEST_ORDINARY 0x1p400
 
-/* A slab on its way into one set of sums. */
-typedef struct slab_addition {
+/* A segment on its way into one set of sums. */
+typedef struct segment_addition {
   tk_position_moments *moments;
   const tk_span *span;
   double sign;
   bool narrow; /* the values have at most 26 bits, so their squares are exact as doubles */
-} slab_addition;
+} segment_addition;
 
 TK_INLINE void find_unusual_loop(const double *values, size_t count, bool *found) {
   int64_t any = 0;
@@ -33,12 +33,12 @@ static tk_band band_of(double value) {
   return fabs(value) < LEAST_ORDINARY ? TK_BAND_SMALL : TK_BAND_ORDINARY;
 }
 
-TK_INLINE void multiply_slab_loop(double *restrict products, const double *a, const double *b,
-                                  double factor, size_t count) {
+TK_INLINE void multiply_segment_loop(double *restrict products, const double *a, const double *b,
+                                     double factor, size_t count) {
   for (size_t i = 0; i < count; i++)
     products[i] = factor * a[i] * (b ? b[i] : 1);
 }
-TK_VECTORIZE(multiply_slab,
+TK_VECTORIZE(multiply_segment,
              (double *products, const double *a, const double *b, double factor, size_t count),
              (products, a, b, factor, count))
 
@@ -63,11 +63,11 @@ TK_VECTORIZE(product_errors,
              (errors, a, b, factor, count))
 
 /* Adds `times` (1 or 2) each a * b to the squares. */
-static tk_status add_slab_products(tk_context *cx, const slab_addition *job, int band,
-                                   const double *a, const double *b, double times) {
+static tk_status add_segment_products(tk_context *cx, const segment_addition *job, int band,
+                                      const double *a, const double *b, double times) {
   tk_position_sums *squares = &job->moments->sums[TK_SUMS_OF_SQUARES + band];
-  tk_slab terms;
-  multiply_slab(cx, terms.reals, a, b, times * job->sign, job->span->count);
+  tk_segment terms;
+  multiply_segment(cx, terms.reals, a, b, times * job->sign, job->span->count);
   TK_TRY(tk_position_sums_add(cx, squares, job->span, terms.reals));
   if (job->narrow)
     return TK_OK;
@@ -76,23 +76,23 @@ static tk_status add_slab_products(tk_context *cx, const slab_addition *job, int
 }
 
 /* `values` are finite, ordinary once scaled, and used up. */
-static tk_status add_band(tk_context *cx, const slab_addition *job, int set, int band,
+static tk_status add_band(tk_context *cx, const segment_addition *job, int set, int band,
                           double *values, bool with_squares) {
   if (with_squares)
-    TK_TRY(add_slab_products(cx, job, band, values, values, 1));
+    TK_TRY(add_segment_products(cx, job, band, values, values, 1));
   for (size_t i = 0; job->sign < 0 && i < job->span->count; i++)
     values[i] = -values[i];
   return tk_position_sums_add(cx, &job->moments->sums[set + band], job->span, values);
 }
 
-static tk_status add_unusual_slab(tk_context *cx, const slab_addition *job, int set,
-                                  const double *values, bool with_squares) {
+static tk_status add_unusual_segment(tk_context *cx, const segment_addition *job, int set,
+                                     const double *values, bool with_squares) {
   size_t count = job->span->count;
   for (int part = 0; part < TK_BANDS + 2; part++) {
     bool infinities = part >= TK_BANDS, any = false;
     double infinity = part == TK_BANDS ? INFINITY : -INFINITY;
     double scale = ldexp(1, -tk_band_exponent(part));
-    tk_slab terms;
+    tk_segment terms;
     for (size_t i = 0; i < count; i++) {
       double x = values[i];
       terms.reals[i] = infinities                               ? x == infinity
@@ -109,24 +109,24 @@ static tk_status add_unusual_slab(tk_context *cx, const slab_addition *job, int 
 }
 
 /* Adds any doubles to a set of sums, and uses them up. */
-static tk_status add_slab(tk_context *cx, const slab_addition *job, int set, double *values,
-                          bool with_squares) {
+static tk_status add_segment(tk_context *cx, const segment_addition *job, int set, double *values,
+                             bool with_squares) {
   bool unusual;
   find_unusual(cx, values, job->span->count, &unusual);
-  return unusual ? add_unusual_slab(cx, job, set, values, with_squares)
+  return unusual ? add_unusual_segment(cx, job, set, values, with_squares)
                  : add_band(cx, job, set, TK_BAND_ORDINARY, values, with_squares);
 }
 
 /* A row that is counted in whole_rows has only to take back the positions of its NaNs. */
-static tk_status add_slab_weights(tk_context *cx, const slab_addition *job, const double *values,
-                                  double weight, bool whole_row) {
+static tk_status add_segment_weights(tk_context *cx, const segment_addition *job,
+                                     const double *values, double weight, bool whole_row) {
   size_t count = job->span->count;
   if (whole_row && !tk_has_nan(cx, TK_FLOAT64, values, count))
     return TK_OK;
-  tk_slab weights;
+  tk_segment weights;
   for (size_t i = 0; i < count; i++)
     weights.reals[i] = (isnan(values[i]) ? 0 : weight) - whole_row;
-  return add_slab(cx, job, TK_SUMS_OF_WEIGHTS, weights.reals, false);
+  return add_segment(cx, job, TK_SUMS_OF_WEIGHTS, weights.reals, false);
 }
 
 static bool any_residue(const double *residues, size_t count) {
@@ -136,16 +136,16 @@ static bool any_residue(const double *residues, size_t count) {
   return any;
 }
 
-static tk_status add_row_slab(tk_context *cx, tk_position_moments *moments, const tk_span *span,
-                              const tk_tensor *row, size_t start, tk_row_change change) {
-  slab_addition job = {moments, span, change.sign, row->dtype == TK_FLOAT32};
+static tk_status add_row_segment(tk_context *cx, tk_position_moments *moments, const tk_span *span,
+                                 const tk_tensor *row, size_t start, tk_row_change change) {
+  segment_addition job = {moments, span, change.sign, row->dtype == TK_FLOAT32};
   bool with_squares = moments->statistic == TK_STATISTIC_VARIANCE;
-  tk_slab values, residues;
+  tk_segment values, residues;
   tk_read_with_residues(cx, row, start, span->count, values.reals, residues.reals);
   if (tk_seeks_extreme(moments->statistic))
     TK_TRY(tk_position_extremes_add(cx, moments, span, row, start));
   bool whole_row = !row->sparse && change.weight == 1;
-  TK_TRY(add_slab_weights(cx, &job, values.reals, change.weight, whole_row));
+  TK_TRY(add_segment_weights(cx, &job, values.reals, change.weight, whole_row));
   if (tk_seeks_extreme(moments->statistic) || moments->statistic == TK_STATISTIC_SIZE)
     return tk_tick(cx, span->count);
   for (size_t i = 0; change.weight != 1 && i < span->count; i++) {
@@ -154,28 +154,28 @@ static tk_status add_row_slab(tk_context *cx, tk_position_moments *moments, cons
   }
   if (row->dtype == TK_INT64 && any_residue(residues.reals, span->count)) {
     if (with_squares)
-      TK_TRY(add_slab_products(cx, &job, TK_BAND_ORDINARY, values.reals, residues.reals, 2));
-    TK_TRY(add_slab(cx, &job, TK_SUMS_OF_VALUES, residues.reals, with_squares));
+      TK_TRY(add_segment_products(cx, &job, TK_BAND_ORDINARY, values.reals, residues.reals, 2));
+    TK_TRY(add_segment(cx, &job, TK_SUMS_OF_VALUES, residues.reals, with_squares));
   }
-  return add_slab(cx, &job, TK_SUMS_OF_VALUES, values.reals, with_squares);
+  return add_segment(cx, &job, TK_SUMS_OF_VALUES, values.reals, with_squares);
 }
 
 tk_status tk_position_moments_add_entries(tk_context *cx, tk_position_moments *moments,
                                           const tk_span *span, const tk_tensor *row, size_t start,
                                           tk_row_change change) {
   assert(row->sparse);
-  return add_row_slab(cx, moments, span, row, start, change);
+  return add_row_segment(cx, moments, span, row, start, change);
 }
 
 static tk_span dense_span(size_t start, size_t positions) {
-  return (tk_span){start, tk_min_size(positions - start, TK_SLAB), NULL, positions};
+  return (tk_span){start, tk_min_size(positions - start, TK_SEGMENT), NULL, positions};
 }
 
 tk_status tk_position_moments_settle(tk_context *cx, tk_position_moments *moments) {
   tk_staged_sums *staged = &moments->staged;
   size_t positions = staged->bound > 0 ? staged->sums.size / sizeof(double) : 0;
   staged->bound = 0;
-  for (size_t start = 0; start < positions; start += TK_SLAB) {
+  for (size_t start = 0; start < positions; start += TK_SEGMENT) {
     tk_span span = dense_span(start, positions);
     TK_TRY(tk_position_sums_add(cx, &moments->sums[TK_SUMS_OF_VALUES], &span,
                                 (double *)staged->sums.data + start));
@@ -235,11 +235,11 @@ static tk_status stage_row(tk_context *cx, tk_position_moments *moments, const t
 
 static tk_status add_staged_squares(tk_context *cx, tk_position_moments *moments,
                                     const tk_span *span, const tk_tensor *row) {
-  tk_slab values;
+  tk_segment values;
   tk_widen(cx, TK_FLOAT32, (const tk_f32 *)row->values + span->start, TK_FLOAT64, &values,
            span->count);
-  return add_slab_products(cx, &(slab_addition){moments, span, 1, true}, TK_BAND_ORDINARY,
-                           values.reals, values.reals, 1);
+  return add_segment_products(cx, &(segment_addition){moments, span, 1, true}, TK_BAND_ORDINARY,
+                              values.reals, values.reals, 1);
 }
 
 tk_status tk_position_moments_add_dense(tk_context *cx, tk_position_moments *moments,
@@ -250,10 +250,10 @@ tk_status tk_position_moments_add_dense(tk_context *cx, tk_position_moments *mom
       !tk_seeks_extreme(statistic) && statistic != TK_STATISTIC_SIZE)
     TK_TRY(stage_row(cx, moments, row, &staged));
   size_t left = staged && statistic != TK_STATISTIC_VARIANCE ? 0 : row->count;
-  for (size_t start = 0; start < left; start += TK_SLAB) {
+  for (size_t start = 0; start < left; start += TK_SEGMENT) {
     tk_span span = dense_span(start, row->count);
     TK_TRY(staged ? add_staged_squares(cx, moments, &span, row)
-                  : add_row_slab(cx, moments, &span, row, start, change));
+                  : add_row_segment(cx, moments, &span, row, start, change));
   }
   moments->whole_rows += change.weight == 1 ? change.sign : 0;
   return TK_OK;

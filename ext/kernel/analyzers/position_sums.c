@@ -61,7 +61,7 @@ tk_status tk_position_sums_merge(tk_context *cx, tk_position_sums *sums, const t
                                  const tk_position_sums *other, const tk_span *from) {
   assert(to->count == from->count);
   for (size_t depth = 0; depth < layer_count(other); depth++) {
-    double terms[TK_SLAB];
+    double terms[TK_SEGMENT];
     for (size_t i = 0; i < to->count; i++)
       terms[i] = layer_value(other, depth, tk_span_position(from, i));
     TK_TRY(tk_position_sums_add(cx, sums, to, terms));

@@ -8,9 +8,10 @@
 #define TK_POSITION_SUMS_H
 
 #include "../base/exact.h"
-#include "slab.h"
+#include "segment.h"
 
-/* Up to TK_SLAB distinct positions: those of `list`, or if that is NULL, those from `start` on. */
+/* Up to TK_SEGMENT distinct positions: those of `list`, or if that is NULL, those from `start` on.
+ */
 typedef struct tk_span {
   size_t start, count;
   const uint32_t *list;

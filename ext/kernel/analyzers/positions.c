@@ -2,7 +2,7 @@
  * never by their shape, and under a moving window by the entries of the rows that remain. */
 #include "positions.h"
 
-_Static_assert((int)TK_BATCH_KEYS <= (int)TK_SLAB, "a batch of coordinates must fit a span");
+_Static_assert((int)TK_BATCH_KEYS <= (int)TK_SEGMENT, "a batch of coordinates must fit a span");
 
 /* So few positions without a value are not worth dropping. */
 enum { TOLERATED_EMPTY_POSITIONS = 64 };
@@ -108,8 +108,8 @@ tk_status tk_positions_merge(tk_context *cx, tk_positions *positions, tk_positio
     return merge_sparse_positions(cx, positions, other);
   TK_TRY(tk_position_moments_settle(cx, &other->moments));
   size_t held = other->shared.form.rank > 0 ? positions_held(other) : 0;
-  for (size_t start = 0; start < held; start += TK_SLAB) {
-    tk_span span = {start, tk_min_size(held - start, TK_SLAB), NULL, held};
+  for (size_t start = 0; start < held; start += TK_SEGMENT) {
+    tk_span span = {start, tk_min_size(held - start, TK_SEGMENT), NULL, held};
     TK_TRY(tk_position_moments_merge(cx, &positions->moments, &span, &other->moments, &span));
   }
   positions->moments.whole_rows += other->moments.whole_rows;

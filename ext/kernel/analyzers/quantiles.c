@@ -2,7 +2,7 @@
  * goes on only into the parts that hold a boundary. So no order or repetition of the values can
  * make it take more than eight passes. */
 #include "analyzer.h"
-#include "slab.h"
+#include "segment.h"
 
 enum { QUANTILE_PARTS = 256, QUANTILE_SHORT_RANGE = 32, QUANTILE_TICK = 4096 };
 
@@ -49,13 +49,13 @@ tk_status tk_quantiles_add(tk_context *cx, tk_quantiles *quantiles, const tk_ten
   TK_TRY(tk_require_numeric(cx, row));
   bool real = quantiles->real || tk_dtype_is_float(row->dtype);
   quantiles->selected = false;
-  for (size_t start = 0; start < row->count; start += TK_SLAB) {
-    tk_slab slab;
+  for (size_t start = 0; start < row->count; start += TK_SEGMENT) {
+    tk_segment segment;
     size_t count;
-    TK_TRY(tk_slab_read_ordinals(cx, row, start, real, &slab, &count));
+    TK_TRY(tk_segment_read_ordinals(cx, row, start, real, &segment, &count));
     if (count > 0 && real && !quantiles->real)
       TK_TRY(promote_quantiles(cx, quantiles));
-    TK_TRY(tk_array_append(cx, &quantiles->values, slab.integers, count * sizeof(int64_t)));
+    TK_TRY(tk_array_append(cx, &quantiles->values, segment.integers, count * sizeof(int64_t)));
   }
   return TK_OK;
 }

@@ -1,23 +1,23 @@
 /* Adds up a model's margins: blocks of rows against runs of trees.
  *
  * Each sum starts at the intercept and takes the trees in order, in the library's own precision, so
- * the sieve, the walk and the library agree. */
+ * the quantized trees, the walk and the library agree. */
 #include "score.h"
 
 #include "walk.h"
 
 enum {
-  WALKS_ABREAST = 16,     /* walks that advance together, so that their waits for memory overlap */
-  SIEVE_LEAST_ROWS = 32,  /* fewer are quicker to walk than a whole block is to sieve */
-  SIEVE_AFTER_ROWS = 200, /* about as many as could be walked while it is built */
-  STEPS_PER_JOB = 4096    /* for each row, between polls */
+  WALKS_ABREAST = 16, /* walks that advance together, so that their waits for memory overlap */
+  QUANTIZED_LEAST_ROWS = 32,  /* Fewer are quicker to walk than a block is to test. */
+  QUANTIZED_AFTER_ROWS = 200, /* about as many as could be walked while it is built */
+  STEPS_PER_JOB = 4096        /* for each row, between polls */
 };
 
 typedef struct scoring {
   const tk_context *cx;
   const tk_model *model;
   const tk_feature_batch *batch;
-  const tk_sieve *sieve; /* NULL to walk every tree */
+  const tk_quantized_trees *quantized; /* NULL to walk every tree */
   int8_t *lanes;
   void *sums; /* [outputs, rows], of the model's stored numbers */
   size_t first_tree, end_tree;
@@ -110,8 +110,9 @@ TK_INLINE void walk_trees(const scoring *job, const tk_features *features, size_
   }
 }
 
-TK_INLINE void add_sieved_leaves(const scoring *job, tk_tree tree, const uint8_t *leaves,
-                                 const tk_features *rows, size_t first, size_t count, bool single) {
+TK_INLINE void add_quantized_leaves(const scoring *job, tk_tree tree, const uint8_t *leaves,
+                                    const tk_features *rows, size_t first, size_t count,
+                                    bool single) {
   if (tree.output == TK_EVERY_OUTPUT || job->model->sections[TK_SECTION_TERM_ENDS].size) {
     for (size_t i = 0; i < count; i++)
       add_leaf(job, tree, leaves[i], &rows[i], first + i, single);
@@ -140,16 +141,16 @@ TK_INLINE void score_block(const scoring *job, size_t block, bool single) {
         walk_trees(job, &(tk_features){rows[i].count, NULL, rows[i].values}, first + i, single);
     return;
   }
-  const tk_sieve *sieve = count >= SIEVE_LEAST_ROWS ? job->sieve : NULL;
-  int8_t *lanes = sieve ? job->lanes + block * sieve->lane_count * TK_BLOCK_ROWS : NULL;
-  if (sieve && job->first_tree == 0)
-    tk_sieve_rank(sieve, job->model, rows, count, lanes);
+  const tk_quantized_trees *quantized = count >= QUANTIZED_LEAST_ROWS ? job->quantized : NULL;
+  int8_t *lanes = quantized ? job->lanes + block * quantized->lane_count * TK_BLOCK_ROWS : NULL;
+  if (quantized && job->first_tree == 0)
+    tk_quantized_rank(quantized, job->model, rows, count, lanes);
   for (size_t t = job->first_tree; t < job->end_tree; t++) {
     tk_tree tree = tk_model_tree(job->model, t);
-    if (sieve && tk_sieve_has_tree(sieve, t)) {
+    if (quantized && tk_quantized_has_tree(quantized, t)) {
       _Alignas(32) uint8_t leaves[TK_BLOCK_ROWS];
-      tk_sieve_leaves(job->cx, sieve, job->model, t, lanes, leaves);
-      add_sieved_leaves(job, tree, leaves, rows, first, count, single);
+      tk_quantized_leaves(job->cx, quantized, job->model, t, lanes, leaves);
+      add_quantized_leaves(job, tree, leaves, rows, first, count, single);
     } else {
       walk_rows(job, tree, rows, first, count, single);
     }
@@ -164,19 +165,19 @@ static void score_block_task(void *job, size_t block, int worker) {
     score_block(job, block, false);
 }
 
-/* The sieve only saves time, so the trees are walked if it would pass the memory limit. */
-static tk_status prepare_sieve(tk_context *cx, tk_scorer *scorer, const tk_model *model,
-                               size_t blocks) {
+/* Quantizing only saves time, so the trees are walked if it would pass the memory limit. */
+static tk_status prepare_quantized(tk_context *cx, tk_scorer *scorer, const tk_model *model,
+                                   size_t blocks) {
   tk_status status = TK_OK;
-  if (scorer->sieve_state == TK_SIEVE_UNTRIED)
-    status = tk_sieve_build(cx, model, &scorer->sieve);
+  if (scorer->quantized_state == TK_QUANTIZED_UNTRIED)
+    status = tk_quantized_build(cx, model, &scorer->quantized);
   if (status == TK_OK)
-    status =
-        tk_array_resize(cx, &scorer->lanes, scorer->sieve.lane_count + 1, blocks * TK_BLOCK_ROWS);
-  scorer->sieve_state = status == TK_OK ? TK_SIEVE_READY : TK_SIEVE_TOO_BIG;
+    status = tk_array_resize(cx, &scorer->lanes, scorer->quantized.lane_count + 1,
+                             blocks * TK_BLOCK_ROWS);
+  scorer->quantized_state = status == TK_OK ? TK_QUANTIZED_READY : TK_QUANTIZED_TOO_BIG;
   if (status != TK_MEMORY_LIMIT)
     return status;
-  tk_sieve_free(cx, &scorer->sieve);
+  tk_quantized_free(cx, &scorer->quantized);
   tk_array_free(cx, &scorer->lanes);
   return TK_OK;
 }
@@ -207,10 +208,10 @@ static tk_status score_trees(tk_context *cx, tk_scorer *scorer, const tk_model *
   TK_TRY(tk_array_grow(cx, &scorer->sums, scorer->margins.size));
   scoring job = {.cx = cx, .model = model, .batch = batch, .sums = scorer->sums.data};
   scorer->rows_seen = tk_add_sizes(scorer->rows_seen, rows);
-  if (rows >= SIEVE_LEAST_ROWS && scorer->rows_seen >= SIEVE_AFTER_ROWS &&
-      scorer->sieve_state != TK_SIEVE_TOO_BIG) {
-    TK_TRY(prepare_sieve(cx, scorer, model, blocks));
-    job.sieve = scorer->sieve_state == TK_SIEVE_READY ? &scorer->sieve : NULL;
+  if (rows >= QUANTIZED_LEAST_ROWS && scorer->rows_seen >= QUANTIZED_AFTER_ROWS &&
+      scorer->quantized_state != TK_QUANTIZED_TOO_BIG) {
+    TK_TRY(prepare_quantized(cx, scorer, model, blocks));
+    job.quantized = scorer->quantized_state == TK_QUANTIZED_READY ? &scorer->quantized : NULL;
     job.lanes = scorer->lanes.data;
   }
   const tk_f64 *intercepts = (const tk_f64 *)model->sections[TK_SECTION_INTERCEPTS].bytes;
@@ -259,5 +260,5 @@ void tk_scorer_free(tk_context *cx, tk_scorer *scorer) {
   tk_array_free(cx, &scorer->margins);
   tk_array_free(cx, &scorer->sums);
   tk_array_free(cx, &scorer->lanes);
-  tk_sieve_free(cx, &scorer->sieve);
+  tk_quantized_free(cx, &scorer->quantized);
 }

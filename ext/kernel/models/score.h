@@ -3,7 +3,7 @@
 #define TK_MODEL_SCORE_H
 
 #include "../base/workers.h"
-#include "sieve.h"
+#include "quantized.h"
 
 /* score.c */
 
@@ -11,9 +11,9 @@
 typedef struct tk_scorer {
   tk_array margins; /* float64 [rows, outputs] */
   tk_array sums, lanes;
-  tk_sieve sieve;
+  tk_quantized_trees quantized;
   size_t rows_seen;
-  enum { TK_SIEVE_UNTRIED, TK_SIEVE_READY, TK_SIEVE_TOO_BIG } sieve_state;
+  enum { TK_QUANTIZED_UNTRIED, TK_QUANTIZED_READY, TK_QUANTIZED_TOO_BIG } quantized_state;
 } tk_scorer;
 
 /* Sets the margins. Their bits depend neither on the batch nor on the workers. */

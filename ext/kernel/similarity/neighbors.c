@@ -31,7 +31,7 @@ tk_status tk_neighbors_set_queries(tk_context *cx, tk_neighbors *neighbors, tk_v
   TK_TRY(read_query_points(cx, neighbors, value));
   TK_TRY(
       tk_search_start(cx, &neighbors->search, neighbors->queries.points, neighbors->queries.count));
-  return tk_glance_start(cx, &neighbors->glance, &neighbors->search);
+  return tk_prefilter_start(cx, &neighbors->prefilter, &neighbors->search);
 }
 
 static tk_status write_key(tk_context *cx, tk_tape *keys, tk_value key, int64_t *number) {
@@ -130,8 +130,8 @@ static tk_status read_row_point(tk_context *cx, tk_neighbors *neighbors, const t
   TK_TRY(tk_point_reader_view(cx, reader, point));
   tk_value later =
       tk_chunk_value(chunk, TK_VECTOR_COLUMN, tk_min_size(row + ROWS_AHEAD, chunk->count - 1));
-  if (tk_glance_rules_out(cx, &neighbors->glance, &neighbors->search, point,
-                          later.type == TK_BLOB ? later.text : (tk_text){0}))
+  if (tk_prefilter_rules_out(cx, &neighbors->prefilter, &neighbors->search, point,
+                             later.type == TK_BLOB ? later.text : (tk_text){0}))
     return TK_OK;
   tk_point_measure(cx, point);
   *wanted = !isnan(point->squares);
@@ -223,7 +223,7 @@ void tk_neighbors_free(tk_context *cx, tk_neighbors *neighbors) {
   tk_array_free(cx, &neighbors->own_key_reader.window);
   tk_point_batch_free(cx, &neighbors->queries);
   tk_point_batch_free(cx, &neighbors->batch);
-  tk_array_free(cx, &neighbors->glance.queries);
+  tk_array_free(cx, &neighbors->prefilter.queries);
   tk_tape_free(cx, &neighbors->store.tape);
   tk_point_block_free(cx, &neighbors->query_block);
   tk_point_block_free(cx, &neighbors->row_block);

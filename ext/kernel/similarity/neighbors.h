@@ -4,7 +4,7 @@
 #define TK_NEIGHBORS_H
 
 #include "../base/chunk.h"
-#include "glance.h"
+#include "prefilter.h"
 
 enum { TK_KEY_COLUMN, TK_VECTOR_COLUMN };
 
@@ -29,7 +29,7 @@ typedef struct tk_neighbors {
   /* With queries, the rows are searched as they come. */
   bool has_queries, finished;
   tk_point_batch queries, batch;
-  tk_glance glance;
+  tk_prefilter prefilter;
 
   /* Without, they are stored, and a block of them at a time is searched for among all. */
   tk_point_store store;

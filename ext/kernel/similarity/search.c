@@ -185,8 +185,9 @@ static tk_status search_like_rows(tk_context *cx, tk_search *search, const tk_po
       search->query_count >= TK_LEAST_QUERIES_TO_PREPARE && *count >= LEAST_ROWS_TO_PREPARE;
   if (prepare && rows->indices && search->sparse_queries == search->query_count)
     return tk_index_rows(cx, search, rows, count);
-  if (prepare && !rows->indices && !search->sparse_queries && tk_screen_suits(cx, rows->count))
-    return tk_screen_rows(cx, search, rows, count);
+  if (prepare && !rows->indices && !search->sparse_queries &&
+      tk_blocked_search_suits(cx, rows->count))
+    return tk_search_blocked(cx, search, rows, count);
   size_t longest = 0;
   *count = tk_min_size(*count, SIZE_MAX / search->query_count);
   for (size_t i = 0; i < *count; i++)

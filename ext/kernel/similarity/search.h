@@ -88,15 +88,15 @@ TK_INLINE float tk_add_rough_lanes(const tk_f32x8 *lanes) {
   return ((all[0] + all[4]) + (all[1] + all[5])) + ((all[2] + all[6]) + (all[3] + all[7]));
 }
 
-/* What a float32 dot product may be off by, as a share of |x|·|y|. screen.c says why. */
+/* What a float32 dot product may be off by, as a share of |x|·|y|. blocked.c says why. */
 static inline double tk_float32_error(size_t length) {
   return (double)(length + 16) * 0x1p-23;
 }
 
-/* screen.c: dense points, by the blocked product. It takes *count rows or fewer, and says how
+/* blocked.c: dense points, by the blocked product. It takes *count rows or fewer, and says how
  * many. */
-bool tk_screen_suits(const tk_context *cx, size_t length);
-tk_status tk_screen_rows(tk_context *cx, tk_search *search, const tk_point *rows, size_t *count);
+bool tk_blocked_search_suits(const tk_context *cx, size_t length);
+tk_status tk_search_blocked(tk_context *cx, tk_search *search, const tk_point *rows, size_t *count);
 
 /* postings.c: sparse points, by an inverted index. It takes rows likewise. */
 tk_status tk_index_rows(tk_context *cx, tk_search *search, const tk_point *rows, size_t *count);

@@ -61,7 +61,7 @@ static bool label_is_number(const tk_labels *labels, const tk_value *label, tk_v
   *number = *label;
   if (label->type != TK_STRING)
     return true;
-  if (labels->task == TK_REGRESSION)
+  if (labels->problem == TK_REGRESSION)
     return tk_parse_data_number(label->text, number) && number->type != TK_NULL;
   return tk_spells_number(tk_text_trim_unicode(label->text), number);
 }
@@ -83,7 +83,7 @@ tk_status tk_labels_add(tk_context *cx, tk_labels *labels, const tk_value *label
     labels->spread = fmax(labels->spread, fabs(tk_number_real(number) / 2 - labels->first / 2));
   }
   labels->rows++;
-  if (labels->too_many || labels->task == TK_REGRESSION)
+  if (labels->too_many || labels->problem == TK_REGRESSION)
     return TK_OK;
   return add_spelling(cx, labels, tk_category_text(label, &digits));
 }
@@ -153,10 +153,11 @@ static void free_classes(tk_context *cx, tk_labels *labels) {
 
 tk_status tk_labels_finish(tk_context *cx, tk_labels *labels, tk_text item) {
   TK_TRY(number_classes(cx, labels));
-  if (labels->task == TK_ANY_TASK)
-    labels->task = labels->class_count == 2 || labels->strays > labels->rows / 2 ? TK_CLASSIFICATION
-                                                                                 : TK_REGRESSION;
-  if (labels->task == TK_REGRESSION) {
+  if (labels->problem == TK_ANY_PROBLEM)
+    labels->problem = labels->class_count == 2 || labels->strays > labels->rows / 2
+                          ? TK_CLASSIFICATION
+                          : TK_REGRESSION;
+  if (labels->problem == TK_REGRESSION) {
     labels->class_count = 0;
     free_classes(cx, labels);
     return labels->strays ? fail_for_stray_label(cx, labels, item) : TK_OK;
@@ -177,13 +178,13 @@ tk_status tk_labels_target(tk_context *cx, const tk_labels *labels, const tk_val
   tk_value number;
   tk_phrase digits;
   size_t position;
-  if (label->type != TK_BLOB && labels->task == TK_REGRESSION &&
+  if (label->type != TK_BLOB && labels->problem == TK_REGRESSION &&
       label_is_number(labels, label, &number)) {
     *target = tk_number_real(number);
     return isfinite(*target) ? TK_OK
                              : TK_FAIL(cx, "a label must be finite, not %s", tk_quote(*label).text);
   }
-  if (label->type == TK_BLOB || labels->task == TK_REGRESSION ||
+  if (label->type == TK_BLOB || labels->problem == TK_REGRESSION ||
       !find_spelling(labels, tk_category_text(label, &digits), &position))
     return TK_FAIL(cx,
                    "the label %s was not there when the source was first read; training reads "

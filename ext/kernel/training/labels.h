@@ -7,11 +7,11 @@
 
 enum { TK_MAX_CLASSES = 1000 };
 
-typedef enum { TK_CLASSIFICATION, TK_REGRESSION, TK_ANY_TASK } tk_task_kind;
+typedef enum { TK_CLASSIFICATION, TK_REGRESSION, TK_ANY_PROBLEM } tk_problem;
 
-/* Start it as {.task = …}. */
+/* Start it as {.problem = …}. */
 typedef struct tk_labels {
-  tk_task_kind task; /* settled by tk_labels_finish */
+  tk_problem problem; /* settled by tk_labels_finish */
   int64_t rows;
   int64_t strays; /* the rows whose label is no number */
   tk_buffer first_stray;

@@ -2,7 +2,7 @@
 #include "train.h"
 
 static const tk_option training_options[] = {
-    TK_WORD_OPTION("task", TK_WORDS("classification", "regression"), TK_ANY_TASK),
+    TK_WORD_OPTION("task", TK_WORDS("classification", "regression"), TK_ANY_PROBLEM),
     TK_REAL_OPTION("l2", 0, INFINITY, TK_CLOSED_RANGE, 1),
     TK_INTEGER_OPTION("folds", 2, TK_MAX_TRAINING_FOLDS, 0),
     TK_OPTION("weight"),
@@ -13,7 +13,7 @@ tk_status tk_training_options_read(tk_context *cx, tk_value text, tk_training_op
   tk_options *given = &options->given;
   given->declared = training_options;
   TK_TRY(tk_options_parse(cx, text, given));
-  options->task = (tk_task_kind)tk_options_word(given, "task");
+  options->problem = (tk_problem)tk_options_word(given, "task");
   options->l2 = tk_options_real(given, "l2");
   options->folds = tk_options_integer(given, "folds");
   options->weight = tk_options_value(given, "weight");

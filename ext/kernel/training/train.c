@@ -115,7 +115,7 @@ static tk_status settle_task(tk_context *cx, tk_trainer *trainer) {
   if (trainer->options->folds > labels->rows)
     return TK_FAIL(cx, "folds=%" PRId64 " needs as many rows with a label, not %" PRId64,
                    trainer->options->folds, labels->rows);
-  if (labels->task == TK_CLASSIFICATION)
+  if (labels->problem == TK_CLASSIFICATION)
     return TK_OK;
   if (trainer->options->balanced)
     return TK_FAIL(cx, "balanced=1 weighs classes, but this is a regression; if the labels are "
@@ -149,7 +149,7 @@ tk_status tk_train(tk_context *cx, const tk_spec *spec, const tk_training_option
                         .options = options,
                         .fitting = fitting,
                         .source = source,
-                        .labels = {.task = options->task},
+                        .labels = {.problem = options->problem},
                         .unit = 1};
   tk_training_run whole = {.fold = TK_NO_FOLD};
   tk_status status = train_on_source(cx, &trainer, &whole, trained);

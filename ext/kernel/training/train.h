@@ -9,7 +9,7 @@ enum { TK_MAX_TRAINING_FOLDS = 1000 };
 
 /* Start it as {0}, and free `given` even if reading fails. */
 typedef struct tk_training_options {
-  tk_task_kind task;
+  tk_problem problem;
   double l2;
   int64_t folds; /* 0 for no cross-validation */
   bool balanced;

@@ -1,4 +1,4 @@
-/* Decides whether a database's file holds the snapshot that a statement sees, and reads its pages.
+/* Decides whether a database's file is what a read transaction sees, and reads its pages.
  *
  * Under a read transaction no other connection changes the file: with a rollback journal we hold a
  * shared lock, and with an empty WAL our read mark keeps checkpoints out. No public API gives a

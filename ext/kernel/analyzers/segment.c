@@ -1,5 +1,5 @@
-/* Reads the elements of a row into slabs. */
-#include "slab.h"
+/* Reads the elements of a row into segments. */
+#include "segment.h"
 
 #include "../base/total.h"
 #include "../base/vector.h"
@@ -40,7 +40,7 @@ size_t tk_drop_nans(tk_f64 *to, const tk_f64 *from, size_t count) {
   return kept;
 }
 
-static const void *slab_source(const tk_tensor *row, size_t start) {
+static const void *segment_source(const tk_tensor *row, size_t start) {
   return (const char *)row->values + start * tk_dtype_size(row->dtype);
 }
 
@@ -48,29 +48,29 @@ void tk_read_with_residues(const tk_context *cx, const tk_tensor *row, size_t st
                            double *values, double *residues) {
   memset(residues, 0, count * sizeof *residues);
   if (row->dtype != TK_INT64) {
-    tk_widen(cx, row->dtype, slab_source(row, start), TK_FLOAT64, values, count);
+    tk_widen(cx, row->dtype, segment_source(row, start), TK_FLOAT64, values, count);
     return;
   }
-  const tk_i64 *integers = slab_source(row, start);
+  const tk_i64 *integers = segment_source(row, start);
   for (size_t i = 0; i < count; i++) {
     int64_t low = integers[i] & 2047; /* both parts are exact as doubles */
     values[i] = tk_two_sum((double)(integers[i] - low), (double)low, &residues[i]);
   }
 }
 
-tk_status tk_slab_read_ordinals(tk_context *cx, const tk_tensor *row, size_t start, bool real,
-                                tk_slab *slab, size_t *count) {
+tk_status tk_segment_read_ordinals(tk_context *cx, const tk_tensor *row, size_t start, bool real,
+                                   tk_segment *segment, size_t *count) {
   tk_dtype dtype = real ? TK_FLOAT64 : TK_INT64;
-  size_t read = *count = tk_min_size(row->count - start, TK_SLAB);
+  size_t read = *count = tk_min_size(row->count - start, TK_SEGMENT);
   if (row->count == 1 && row->dtype == dtype) { /* a plain number */
-    memcpy(slab, row->values, sizeof(int64_t));
-    *count = real && isnan(slab->reals[0]) ? 0 : 1;
+    memcpy(segment, row->values, sizeof(int64_t));
+    *count = real && isnan(segment->reals[0]) ? 0 : 1;
   } else {
-    tk_widen(cx, row->dtype, slab_source(row, start), dtype, slab, read);
-    if (real && tk_has_nan(cx, TK_FLOAT64, slab, read))
-      *count = tk_drop_nans(slab->reals, slab->reals, read);
+    tk_widen(cx, row->dtype, segment_source(row, start), dtype, segment, read);
+    if (real && tk_has_nan(cx, TK_FLOAT64, segment, read))
+      *count = tk_drop_nans(segment->reals, segment->reals, read);
   }
   for (size_t i = 0, end = real ? *count : 0; i < end; i++)
-    slab->integers[i] = tk_ordinal_of(slab->reals[i] + 0.0);
+    segment->integers[i] = tk_ordinal_of(segment->reals[i] + 0.0);
   return tk_tick(cx, read);
 }

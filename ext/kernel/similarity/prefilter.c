@@ -1,6 +1,6 @@
-/* The bounds are those of screen.c, but without a center. So a large offset makes them loose, which
- * costs only time. */
-#include "glance.h"
+/* The bounds are those of blocked.c, but without a center. So a large offset makes them loose,
+ * which costs only time. */
+#include "prefilter.h"
 
 enum { CACHE_LINE_FLOATS = 16 };
 
@@ -13,16 +13,16 @@ static bool squares_suit_float32(double squares) {
   return squares > 0x1p-60 && squares < 0x1p60;
 }
 
-tk_status tk_glance_start(tk_context *cx, tk_glance *glance, const tk_search *search) {
+tk_status tk_prefilter_start(tk_context *cx, tk_prefilter *prefilter, const tk_search *search) {
   size_t count = search->query_count, length = search->longest_query;
-  glance->suits = count < TK_LEAST_QUERIES_TO_PREPARE && search->sparse_queries == 0 &&
-                  tk_screen_suits(cx, length);
-  for (size_t i = 0; glance->suits && i < count; i++)
-    glance->suits = squares_suit_float32(search->queries[i].squares);
-  if (!glance->suits)
+  prefilter->suits = count < TK_LEAST_QUERIES_TO_PREPARE && search->sparse_queries == 0 &&
+                     tk_blocked_search_suits(cx, length);
+  for (size_t i = 0; prefilter->suits && i < count; i++)
+    prefilter->suits = squares_suit_float32(search->queries[i].squares);
+  if (!prefilter->suits)
     return TK_OK;
-  TK_TRY(tk_array_grow(cx, &glance->queries, count * length * sizeof(float)));
-  float *rounded = glance->queries.data;
+  TK_TRY(tk_array_grow(cx, &prefilter->queries, count * length * sizeof(float)));
+  float *rounded = prefilter->queries.data;
   for (size_t i = 0; i < count; i++)
     for (size_t j = 0; j < length; j++)
       *rounded++ = (float)tk_point_value(&search->queries[i], j);
@@ -30,8 +30,8 @@ tk_status tk_glance_start(tk_context *cx, tk_glance *glance, const tk_search *se
 }
 
 /* The processor's own prefetching stops at the end of each page, and so after a row or two. */
-TK_INLINE void sum_at_a_glance_loop(const float *query, const tk_f32 *row, size_t length,
-                                    const tk_f32 *upcoming, rough_sums *sums) {
+TK_INLINE void prefilter_sums_loop(const float *query, const tk_f32 *row, size_t length,
+                                   const tk_f32 *upcoming, rough_sums *sums) {
   tk_f32x8 products[TK_ROUGH_LANES / 8] = {{0}}, squares[TK_ROUGH_LANES / 8] = {{0}};
   size_t at = 0;
   for (; at + TK_ROUGH_LANES <= length; at += TK_ROUGH_LANES) {
@@ -51,7 +51,7 @@ TK_INLINE void sum_at_a_glance_loop(const float *query, const tk_f32 *row, size_
   }
   *sums = total;
 }
-TK_VECTORIZE(sum_at_a_glance,
+TK_VECTORIZE(prefilter_sums,
              (const float *query, const tk_f32 *row, size_t length, const tk_f32 *upcoming,
               rough_sums *sums),
              (query, row, length, upcoming, sums))
@@ -67,15 +67,15 @@ static bool rough_sums_may_reach(tk_metric metric, const tk_point *query, rough_
   return metric == TK_DOT ? product >= floor : product >= (floor - error) * lengths;
 }
 
-bool tk_glance_rules_out(const tk_context *cx, const tk_glance *glance, const tk_search *search,
-                         const tk_point *row, tk_text upcoming) {
-  if (!glance->suits || !row->single || row->indices)
+bool tk_prefilter_rules_out(const tk_context *cx, const tk_prefilter *prefilter,
+                            const tk_search *search, const tk_point *row, tk_text upcoming) {
+  if (!prefilter->suits || !row->single || row->indices)
     return false;
   const void *ahead = upcoming.size >= tk_point_bytes(row) ? upcoming.bytes : row->values;
   for (size_t i = 0; i < search->query_count; i++) {
     rough_sums sums;
-    sum_at_a_glance(cx, (const float *)glance->queries.data + i * row->count, row->values,
-                    row->count, ahead, &sums);
+    prefilter_sums(cx, (const float *)prefilter->queries.data + i * row->count, row->values,
+                   row->count, ahead, &sums);
     if (rough_sums_may_reach(search->options.metric, &search->queries[i], sums,
                              tk_search_list(search, i)->floor))
       return false;
