@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -I$(srcdir)/include $(SLEEF_CFLAGS)
+AM_CPPFLAGS = -I$(srcdir)/include $(SLEEF_CFLAGS) $(UTF8PROC_CFLAGS)
 # On one line, which ./dev lint reads.
 warnings = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
 # No contraction, so that every processor gives the same bits.
@@ -22,7 +22,7 @@ include mk/tests.am
 AM_LIBTOOLFLAGS = --tag=disable-static
 noinst_LTLIBRARIES = libkernel.la
 libkernel_la_SOURCES = $(kernel_sources)
-libkernel_la_LIBADD = $(SLEEF_LIBS) -lm
+libkernel_la_LIBADD = $(SLEEF_LIBS) $(UTF8PROC_LIBS) -lm
 
 lib_LTLIBRARIES = libtkernel.la libsqlite_tensor.la
 libtkernel_la_SOURCES =

@@ -26,6 +26,7 @@ AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 AC_ARG_ENABLE([learning],
   [AS_HELP_STRING([--disable-learning], [leave out fits, profiles, models and training])])
 AM_CONDITIONAL([LEARNING], [test "$enable_learning" != no])
+AS_IF([test "$enable_learning" != no], [PKG_CHECK_MODULES([UTF8PROC], [libutf8proc])])
 
 AC_ARG_WITH([sleef], [AS_HELP_STRING([--without-sleef], [take exp, log, sin, ... from libm])])
 AS_IF([test "$with_sleef" != no],

@@ -1,6 +1,6 @@
 /* Compiles the extension in from its amalgamation, and adds it to one connection.
  *
- *   cc -O3 -DSQLITE_CORE -I. amalgamated.c sqlite_tensor.c sqlite3.c -lm */
+ *   cc -O3 -DSQLITE_CORE -I. amalgamated.c sqlite_tensor.c sqlite3.c -lutf8proc -lm */
 #include "sqlite_tensor.h"
 #include <stdio.h>
 

@@ -1,6 +1,8 @@
-"""Writes the sources as one C file that needs nothing but SQLite's headers and the C library.
+"""Writes the sources as one C file that needs SQLite's headers, the C library and utf8proc.
 
 usage: amalgamate.py DIRECTORY
+
+If TENSOR_UTF8PROC_SOURCE names the directory of utf8proc's sources, the file holds those too.
 """
 
 import os
@@ -10,7 +12,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from typing import Iterator
+from typing import Iterator, Optional
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -20,7 +22,8 @@ PROLOGUE = """\
  * Compile it with -DSQLITE_CORE to link it with SQLite, or without for a loadable extension.
  * With -DTK_HAVE_SLEEF it takes exp, log, sin, ... from SLEEF, and needs -lsleef.
  * With -DTK_NO_THREADS it starts no threads, and with -DNDEBUG it checks no assertions.
- * With -DTK_NO_LEARNING it has no fits, profiles, models or training.
+ * With -DTK_NO_LEARNING it has no fits, profiles, models or training, and uses no utf8proc.
+ * {utf8proc}
  * It holds a copy of xxHash, whose copyright notice and licence are further down. */
 
 /* Results must not depend on the processor, nor NaN be assumed away. */
@@ -42,14 +45,18 @@ PROLOGUE = """\
 #define TK_API
 """
 
-INCLUDE = re.compile(r'#\s*include\s*(?:"(?P<ours>[^"]+)"|<xxhash\.h>)')
+LINKS_UTF8PROC = "Otherwise it needs utf8proc.h and -lutf8proc."
+HOLDS_UTF8PROC = "It holds a copy of utf8proc, whose licences are in NOTICES.md."
+
+INCLUDE = re.compile(r'#\s*include\s*(?:"(?P<ours>[^"]+)"|<(?P<theirs>[^>]+)>)')
 FEATURE_TEST = re.compile(r"#\s*define\s+_\w+_SOURCE\b")
 DEFINE = re.compile(r"^#\s*define\s+(?!_|XXH)(\w+)", re.M)
 
 
 class Amalgamator:
-    def __init__(self, xxhash: Path) -> None:
-        self.xxhash = xxhash
+    def __init__(self, bundled: dict[str, Path]) -> None:
+        """`bundled` has the headers of others that are to be copied in, by name."""
+        self.bundled = bundled
         self.written: set[Path] = set()
 
     def header(self, name: str, includer: Path) -> Path:
@@ -62,14 +69,16 @@ class Amalgamator:
             return
         self.written.add(path)
         text = path.read_text("utf-8")
-        if path == self.xxhash:
+        if path in self.bundled.values():
             yield from text.splitlines()
             return
         yield f"/* ---- {path.relative_to(ROOT)} ---- */"
         for line in text.splitlines():
-            if include := INCLUDE.match(line):
-                name = include["ours"]
-                yield from self.lines(self.header(name, path) if name else self.xxhash)
+            include = INCLUDE.match(line)
+            if include and include["ours"]:
+                yield from self.lines(self.header(include["ours"], path))
+            elif include and include["theirs"] in self.bundled:
+                yield from self.lines(self.bundled[include["theirs"]])
             elif not FEATURE_TEST.match(line):
                 yield line
         if path.suffix == ".c":
@@ -101,14 +110,32 @@ def system_header(name: str, package: str) -> Path:
     return Path(found[1])
 
 
+def utf8proc_source() -> Optional[Path]:
+    directory = os.environ.get("TENSOR_UTF8PROC_SOURCE")
+    return Path(directory) if directory else None
+
+
+def utf8proc_lines(source: Path) -> list[str]:
+    """Its code, after its tables. Its header is in the amalgamation already."""
+    text = "".join((source / name).read_text("utf-8") for name in ("utf8proc_data.c", "utf8proc.c"))
+    return [line for line in text.splitlines() if not line.startswith('#include "utf8proc')]
+
+
 def amalgamate(directory: Path) -> None:
-    amalgamator = Amalgamator(system_header("xxhash.h", "libxxhash-dev"))
-    lines = [PROLOGUE]
+    utf8proc = utf8proc_source()
+    bundled = {"xxhash.h": system_header("xxhash.h", "libxxhash-dev")}
+    lines = [PROLOGUE.format(utf8proc=HOLDS_UTF8PROC if utf8proc else LINKS_UTF8PROC)]
+    if utf8proc:
+        bundled["utf8proc.h"] = utf8proc / "utf8proc.h"
+        lines.append("#define UTF8PROC_STATIC")
+    amalgamator = Amalgamator(bundled)
     for source in listed_sources("core"):
         lines += amalgamator.lines(source)
     lines.append("#ifndef TK_NO_LEARNING")
     for source in listed_sources("learning"):
         lines += amalgamator.lines(source)
+    if utf8proc:
+        lines += utf8proc_lines(utf8proc)
     lines.append("#endif")
     directory.mkdir(parents=True, exist_ok=True)
     for name in "include/sqlite_tensor.h", "NOTICES.md":

@@ -1,8 +1,8 @@
 """Compiles the extension for the packages, from the amalgamation and without Autotools.
 
-A packaged binary leaves out SLEEF and the assertions, so it needs only the C library. One that is
-built where it is installed uses that machine's compiler. One that is handed to others uses zig,
-which brings each platform's headers and can link against a glibc older than this machine's.
+A packaged binary leaves out SLEEF and the assertions and has utf8proc inside, so it needs only the
+C library. One that is built where it is installed uses that machine's compiler. One that is handed
+to others uses zig, which brings each platform's headers and can link against an older glibc.
 """
 
 import hashlib
@@ -15,10 +15,11 @@ import sysconfig
 from pathlib import Path
 from typing import NamedTuple
 
-from amalgamate import ROOT, amalgamate, compiler, system_header
+from amalgamate import ROOT, amalgamate, compiler, system_header, utf8proc_source
 
 FLAGS = "-O3 -DNDEBUG -fno-math-errno -fvisibility=hidden -fPIC -pthread -shared -s -I.".split()
 SUFFIXES = {"darwin": ".dylib", "win32": ".dll"}
+IS_SDIST = (ROOT / "PKG-INFO").exists()
 
 
 class Platform(NamedTuple):
@@ -37,9 +38,27 @@ PLATFORMS = {
 }
 
 
+def require_utf8proc_source() -> None:
+    if not (IS_SDIST or utf8proc_source()):
+        sys.exit("a package for others holds utf8proc, so TENSOR_UTF8PROC_SOURCE must name the "
+                 "directory of its sources; ./dev dist fetches them")
+
+
+def utf8proc_library() -> list[str]:
+    """What links this machine's utf8proc, unless the amalgamation holds its sources."""
+    if IS_SDIST or utf8proc_source():
+        return []
+    archive = subprocess.check_output([*compiler(), "-print-file-name=libutf8proc.a"], text=True)
+    if not os.path.isabs(archive):
+        sys.exit("sqlite-tensor needs libutf8proc.a. Install it (on Debian: apt install "
+                 "libutf8proc-dev), give its directory as LIBRARY_PATH, or give that of "
+                 "utf8proc's sources as TENSOR_UTF8PROC_SOURCE.")
+    return [archive.strip(), *(["-Wl,--exclude-libs,ALL"] if sys.platform == "linux" else [])]
+
+
 def write_sources(directory: Path) -> None:
     """All that a C compiler needs. An sdist was packed with these files already made."""
-    if (ROOT / "PKG-INFO").exists():
+    if IS_SDIST:
         shutil.copytree(ROOT / "amalgamation", directory, dirs_exist_ok=True)
         return
     header = system_header("sqlite3ext.h", "libsqlite3-dev")
@@ -52,7 +71,7 @@ def compile_in(directory: Path, system: str, command: list[str]) -> Path:
     """The binary, which is compiled again only if the sources or the command have changed."""
     write_sources(directory)
     binary = directory / f"tensor{SUFFIXES.get(system, '.so')}"
-    command = [*command, "sqlite_tensor.c", "-lm", "-o", binary.name]
+    command = [*command, "sqlite_tensor.c", *utf8proc_library(), "-lm", "-o", binary.name]
     digest = hashlib.sha256(shlex.join(command).encode())
     digest.update((directory / "sqlite_tensor.c").read_bytes())
     stamp = directory / f"built-{digest.hexdigest()[:16]}"
@@ -74,6 +93,7 @@ def build_here(directory: Path) -> Path:
 
 
 def build_for(name: str, directory: Path) -> Path:
+    require_utf8proc_source()
     platform = PLATFORMS[name]
     command = ["zig", "cc", "-target", platform.zig_target, *FLAGS]
     if platform.node_arch == "x64":

@@ -14,7 +14,7 @@ import zipfile
 from pathlib import Path
 
 from amalgamate import ROOT
-from binaries import build_here, write_sources
+from binaries import build_here, require_utf8proc_source, write_sources
 
 PACKAGE = ROOT / "ext" / "python" / "sqlite_tensor"
 SDIST_FILES = """pyproject.toml README.md NOTICES.md include/tkernel/base.h ext/python/METADATA.in
@@ -81,6 +81,7 @@ def prepare_metadata_for_build_wheel(metadata_directory: str,
 
 def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
     """It holds the amalgamation and SQLite's headers, so it installs with a C compiler alone."""
+    require_utf8proc_source()
     with tempfile.TemporaryDirectory() as scratch:
         tree = Path(scratch, NAME)
         write_sources(tree / "amalgamation")

@@ -4,7 +4,7 @@
 # commands at once, so each installation holds a lock.
 
 to_build='gcc libc6-dev make autoconf automake libtool pkgconf libsqlite3-dev libxxhash-dev
-  libsleef-dev libcmocka-dev'
+  libutf8proc-dev libsleef-dev libcmocka-dev'
 to_test='sqlite3 locales python3-pytest python3-pytest-xdist python3-hypothesis python3-numpy
   python3-scipy python3-mpmath python3-pandas python3-sklearn python3-xgboost python3-distributed'
 to_lint='clang-format clang-tidy shellcheck python3-flake8 python3-mypy python3-numpy'
@@ -69,9 +69,14 @@ from_npm() {
   npm install --loglevel=error --no-audit --no-fund --ignore-scripts --prefix "$@"
 }
 
-# from_debian_source DIRECTORY sqlite3
+# from_debian_source DIRECTORY PACKAGE
 from_debian_source() {
-  scripts/debian-files.sh "$1" source "$2" &&
+  scripts/debian-files.sh "$1" source "$2"
+}
+
+# from_sqlite_source DIRECTORY sqlite3
+from_sqlite_source() {
+  from_debian_source "$@" &&
     (cd "$1/root" && ./configure --quiet --disable-tcl && make -s sqlite3.c shell.c) >/dev/null
 }
 
@@ -120,14 +125,21 @@ need_javascript_linters() {
 
 need_i686_python() {
   tool i686 from_debian_i386 sqlite3 python3-pytest-xdist python3-hypothesis python3-mpmath \
-    python3-pandas python3-sklearn libxxhash0
+    python3-pandas python3-sklearn libxxhash0 libutf8proc2
   i686=$TENSOR_TOOLS/i686/root
 }
 
 # SQLite's own sources, which hold its JavaScript API and its shell.
 need_sqlite_source() {
-  tool sqlite from_debian_source sqlite3
+  tool sqlite from_sqlite_source sqlite3
   export TENSOR_SQLITE_SOURCE="$TENSOR_TOOLS/sqlite/root"
+}
+
+# A binary for others has utf8proc compiled in, through the amalgamation.
+need_utf8proc_source() {
+  [ -z "${TENSOR_UTF8PROC_SOURCE:-}" ] || return 0
+  tool utf8proc from_debian_source utf8proc
+  export TENSOR_UTF8PROC_SOURCE="$TENSOR_TOOLS/utf8proc/root"
 }
 
 # What the tests compare with, beyond Debian's libraries.

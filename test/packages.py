@@ -18,7 +18,8 @@ VERSION = re.search(r'TK_VERSION "(.*)"', (ROOT / "include/tkernel/base.h").read
 MAKE = f"make -s -j{os.cpu_count()}"
 WARNINGS = "-Wall -Wextra -Wshadow -Werror"
 # Only what is handed to others is optimised; what is compiled here just has to work.
-QUICK = {"CFLAGS": "-O0"}
+# Nor has a user the sources of utf8proc, which ./dev has fetched for the packages.
+QUICK = {"CFLAGS": "-O0", "TENSOR_UTF8PROC_SOURCE": ""}
 
 # Nothing here calls the platform's exp or log, whose last bits differ.
 STORED = """

@@ -49,7 +49,7 @@ def prefix(unpacked):
 
 @pytest.fixture(scope="module")
 def amalgamation(unpacked, tmp_path_factory):
-    sh(f"{MAKE} amalgamation", unpacked)
+    sh(f"{MAKE} amalgamation", unpacked, TENSOR_UTF8PROC_SOURCE="")
     copy = tmp_path_factory.mktemp("embedded")
     return shutil.copytree(unpacked / "amalgamation", copy, dirs_exist_ok=True)
 
@@ -67,7 +67,8 @@ def test_the_archive(tmp_path):
     assert_job_done_with(extension)
     assert_needs_only_an_old_glibc(extension)
     assert symbols(extension) == declared("SQLITE_TENSOR_API", (tmp_path / name).glob("*.h"))
-    assert "Yann Collet" in extension.with_name("NOTICES.md").read_text()
+    notices = extension.with_name("NOTICES.md").read_text("utf-8")
+    assert "Yann Collet" in notices and "Public Software Group" in notices
 
 
 def test_the_main_job_from_the_tarball(prefix):
@@ -103,13 +104,13 @@ def test_beside_another_extension(prefix):
 def test_the_extension_exports_its_header_alone(prefix):
     extension = prefix / "lib/sqlite-tensor/tensor.so"
     assert symbols(extension) == declared("SQLITE_TENSOR_API", [prefix / "include/sqlite_tensor.h"])
-    assert libraries_needed(extension) <= {"c", "m", "sleef"}
+    assert libraries_needed(extension) <= {"c", "m", "sleef", "utf8proc"}
 
 
 def test_the_kernel_exports_its_headers_alone(prefix):
     kernel = prefix / "lib/libtkernel.so"
     assert symbols(kernel) == declared("TK_API", prefix.glob("include/tkernel/*.h"))
-    assert libraries_needed(kernel) <= {"c", "m", "sleef"}
+    assert libraries_needed(kernel) <= {"c", "m", "sleef", "utf8proc"}
 
 
 @pytest.mark.parametrize(
@@ -146,7 +147,7 @@ def test_the_headers_are_cxx_too(prefix):
 
 def test_a_program_on_the_amalgamation(amalgamation):
     compile_it = f"cc {WARNINGS} -DSQLITE_CORE -I. {EXAMPLES}/amalgamated.c sqlite_tensor.c"
-    output = sh(f"{compile_it} -lsqlite3 -lm -pthread && ./a.out", amalgamation)
+    output = sh(f"{compile_it} -lsqlite3 -lutf8proc -lm -pthread && ./a.out", amalgamation)
     assert output == "id=0 value=to count=2\nid=1 value=be count=1\n"
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from packages import (BUILD, DIST, QUICK, VERSION, assert_job_done, assert_needs_only_an_old_glibc,
-                      job, sh)
+                      job, libraries_needed, sh)
 from support import ROOT, code_of
 
 PROGRAM = """if True:
@@ -56,7 +56,7 @@ def test_the_wheel_as_the_guide_installs_it(tmp_path):
 )
 def test_from_source(project, source):
     sh(f"{INSTALL} '{source}'", project, **QUICK)
-    use_the_package(project)
+    assert libraries_needed(use_the_package(project)) <= {"c", "m"}
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,81 @@
+/* Unicode's normal form and case folding: see unicode.h. utf8proc works in our memory, so that the
+ * host's allocator and limits hold. */
+#include "unicode.h"
+
+#include <utf8proc.h>
+
+#include "../base/text.h"
+
+/* utf8proc sorts a run of marks in quadratic time, so it is given a piece at a time. Only a run of
+ * over half a piece, which no language has, is cut. */
+enum { UNICODE_PIECE_SIZE = 512 };
+
+static bool starts_character_with_marks(tk_text text, size_t at) {
+  uint32_t code;
+  return tk_utf8_decode((tk_text){text.bytes + at, text.size - at}, &code) > 0 &&
+         utf8proc_get_property((int32_t)code)->combining_class == 0;
+}
+
+static size_t unicode_piece_size(tk_text text) {
+  size_t size = UNICODE_PIECE_SIZE;
+  if (text.size <= size)
+    return text.size;
+  while (size > UNICODE_PIECE_SIZE / 2 && !starts_character_with_marks(text, size))
+    size--;
+  while (size > 1 && ((uint8_t)text.bytes[size] & 0xc0) == 0x80)
+    size--;
+  return size;
+}
+
+/* *is_utf8 says whether the text was valid. If not, it stays as it is. */
+static tk_status map_unicode(tk_context *cx, tk_text *text, utf8proc_option_t options,
+                             tk_array *room, bool *is_utf8) {
+  /* No byte gives more than two code points, folded and decomposed. */
+  enum { MOST_CODES_PER_BYTE = 2 };
+  size_t count = 0;
+  for (tk_text rest = *text; rest.size;) {
+    size_t size = unicode_piece_size(rest), most = MOST_CODES_PER_BYTE * size;
+    TK_TRY(tk_array_grow(cx, room, tk_multiply_sizes(count + most + 1, sizeof(int32_t))));
+    utf8proc_ssize_t added =
+        utf8proc_decompose(tk_text_take(&rest, size), (utf8proc_ssize_t)size,
+                           (int32_t *)room->data + count, (utf8proc_ssize_t)most, options);
+    *is_utf8 = added >= 0;
+    if (!*is_utf8)
+      return TK_OK;
+    assert((size_t)added <= most);
+    count += (size_t)added;
+    TK_TRY(tk_tick(cx, 64 * size));
+  }
+  utf8proc_ssize_t size = utf8proc_reencode(room->data, (utf8proc_ssize_t)count, options);
+  *text = (tk_text){room->data, (size_t)size};
+  return TK_OK;
+}
+
+static uint8_t greatest_text_byte(tk_text text) {
+  uint8_t greatest = 0;
+  for (size_t i = 0; i < text.size; i++)
+    greatest = (uint8_t)text.bytes[i] > greatest ? (uint8_t)text.bytes[i] : greatest;
+  return greatest;
+}
+
+tk_status tk_compose_text(tk_context *cx, tk_text *text, tk_array *room) {
+  /* The marks begin at U+0300, and text of lower characters alone is in NFC. */
+  enum { FIRST_BYTE_OF_MARKS = 0xcc };
+  if (greatest_text_byte(*text) < FIRST_BYTE_OF_MARKS)
+    return TK_OK;
+  return map_unicode(cx, text, UTF8PROC_STABLE | UTF8PROC_COMPOSE, room, &(bool){0});
+}
+
+tk_status tk_fold_case(tk_context *cx, tk_text *text, tk_array *room) {
+  bool folded = false;
+  if (greatest_text_byte(*text) >= 0x80)
+    TK_TRY(map_unicode(cx, text, UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD, room,
+                       &folded));
+  if (folded)
+    return TK_OK;
+  TK_TRY(tk_array_grow(cx, room, text->size));
+  for (size_t i = 0; i < text->size; i++)
+    ((char *)room->data)[i] = (char)tk_lower_case(text->bytes[i]);
+  text->bytes = room->data;
+  return TK_OK;
+}

@@ -1,0 +1,15 @@
+/* Unicode's normal form and case folding, by utf8proc.
+ *
+ * Each function changes *text, which may then point into `room`, and must not point there before.
+ * Text that is not UTF-8 keeps its bytes, but for the case of its ASCII letters. */
+#ifndef TK_UNICODE_H
+#define TK_UNICODE_H
+
+#include "../base/memory.h"
+
+/* Puts the text in NFC. */
+tk_status tk_compose_text(tk_context *cx, tk_text *text, tk_array *room);
+/* Folds the case of text that is in NFC, and leaves it in NFC. */
+tk_status tk_fold_case(tk_context *cx, tk_text *text, tk_array *room);
+
+#endif
