@@ -50,8 +50,12 @@ include_HEADERS = include/sqlite_tensor.h include/tkernel.h
 tkernelincludedir = $(includedir)/tkernel
 tkernelinclude_HEADERS = include/tkernel/analyzers.h include/tkernel/arrange.h include/tkernel/base.h \
 	include/tkernel/batch.h include/tkernel/elementwise.h include/tkernel/exchange.h \
-	include/tkernel/fit.h include/tkernel/reduce.h include/tkernel/rows.h \
+	include/tkernel/chunk.h include/tkernel/reduce.h include/tkernel/rows.h \
 	include/tkernel/sparse.h include/tkernel/tensor.h include/tkernel/text.h
+if LEARNING
+include_HEADERS += include/tkernel_learning.h
+tkernelinclude_HEADERS += include/tkernel/fit.h
+endif
 pkgconfig_DATA = sqlite-tensor.pc tkernel.pc
 
 # One program for each file of unit tests.

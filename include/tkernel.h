@@ -2,7 +2,7 @@
  *
  * A call that can fail takes a tk_context first and returns a tk_status; the context then holds the
  * message. A context, and whatever was made with it, belongs to one thread at a time. The kernel
- * has no global state. */
+ * has no global state. tkernel_learning.h adds fits, profiles, models and training. */
 #ifndef TKERNEL_H
 #define TKERNEL_H
 
@@ -14,9 +14,9 @@ extern "C" {
 #include "tkernel/arrange.h"
 #include "tkernel/base.h"
 #include "tkernel/batch.h"
+#include "tkernel/chunk.h"
 #include "tkernel/elementwise.h"
 #include "tkernel/exchange.h"
-#include "tkernel/fit.h"
 #include "tkernel/reduce.h"
 #include "tkernel/rows.h"
 #include "tkernel/sparse.h"

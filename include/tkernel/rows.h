@@ -8,6 +8,7 @@
 #ifndef TKERNEL_ROWS_H
 #define TKERNEL_ROWS_H
 
+#include "chunk.h"
 #include "tensor.h"
 
 /* Distinct values, ranked by decreasing count and then by decreasing value. */
@@ -22,6 +23,9 @@ typedef struct tk_vocab_options {
 TK_API tk_status tk_option_vocab(tk_context *cx, tk_value top_k, tk_value frequency_threshold,
                                  tk_vocab_options *options);
 TK_API tk_status tk_vocab_new(tk_context *cx, const tk_vocab_options *options, tk_vocab **vocab);
+/* Counts the first column, by the weights in the second if the vocabulary is weighted. */
+TK_API tk_status tk_vocab_add_chunk(tk_context *cx, tk_vocab *vocab, const tk_chunk *chunk,
+                                    tk_place *place);
 /* Counts a value once; NULL is skipped. Not for a weighted vocabulary. */
 TK_API tk_status tk_vocab_add(tk_context *cx, tk_vocab *vocab, const tk_value *value);
 /* Counts each stored element but NaN. Not for a weighted vocabulary. */
@@ -50,9 +54,9 @@ TK_API tk_status tk_row_reducer_new(tk_context *cx, const tk_row_reducer_options
                                     tk_row_reducer **reducer);
 /* Its result's shape means something only if a shape was given. */
 TK_API const tk_plan *tk_row_reducer_plan(const tk_row_reducer *reducer);
-/* A row is its coordinates, then its value. If one of them is bad, *culprit is its position. */
-TK_API tk_status tk_row_reducer_add(tk_context *cx, tk_row_reducer *reducer, const tk_value *row,
-                                    int *culprit);
+/* The columns are the coordinates, then the value. */
+TK_API tk_status tk_row_reducer_add_chunk(tk_context *cx, tk_row_reducer *reducer,
+                                          const tk_chunk *chunk, tk_place *place);
 /* Ends the adding, and starts (or starts again) at the first group. */
 TK_API tk_status tk_row_reducer_rewind(tk_context *cx, tk_row_reducer *reducer);
 /* The groups in the order of their coordinates, which are those of the plan's result. */
@@ -60,8 +64,8 @@ TK_API tk_status tk_row_reducer_next(tk_context *cx, tk_row_reducer *reducer, tk
                                      tk_value *value, bool *found);
 TK_API void tk_row_reducer_free(tk_context *cx, tk_row_reducer *reducer);
 
-/* One row of each key, in the order of the stream. Add rows until one sets *ready, take rows until
- * none is found, and so on; after the last row, end it and take the rest. */
+/* One row of each key, in the order of the stream. Add a chunk, take rows until none is found, and
+ * so on; after the last chunk, end it and take the rest. */
 typedef struct tk_dedup tk_dedup;
 
 typedef struct tk_dedup_options {
@@ -77,7 +81,9 @@ typedef struct tk_dedup_options {
 } tk_dedup_options;
 
 TK_API tk_status tk_dedup_new(tk_context *cx, const tk_dedup_options *options, tk_dedup **dedup);
-TK_API tk_status tk_dedup_add(tk_context *cx, tk_dedup *dedup, const tk_value *row, bool *ready);
+/* The chunk has the options' width, and must last until tk_dedup_next finds no more rows. */
+TK_API tk_status tk_dedup_add_chunk(tk_context *cx, tk_dedup *dedup, const tk_chunk *chunk,
+                                    tk_place *place);
 TK_API tk_status tk_dedup_end(tk_context *cx, tk_dedup *dedup);
 /* *position is the row's place in the stream, from 1; or 0 if none is found. */
 TK_API tk_status tk_dedup_next(tk_context *cx, tk_dedup *dedup, tk_value *row, int64_t *position);

@@ -52,7 +52,7 @@ typedef struct tk_tensor {
 
 TK_API const char *tk_dtype_name(tk_dtype dtype);
 TK_API tk_status tk_option_dtype(tk_context *cx, tk_value value, tk_dtype *dtype);
-TK_API tk_status tk_option_numeric_dtype(tk_context *cx, tk_value value, tk_dtype *dtype);
+
 /* The dtype that NumPy gives two arrays of these. Neither is TK_TEXT. */
 TK_API tk_dtype tk_dtype_promote(tk_dtype a, tk_dtype b);
 

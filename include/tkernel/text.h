@@ -20,7 +20,8 @@ typedef struct tk_tokenizer {
 /* What new fits split text with. Marks are part of a word, or Hindi would be cut at each vowel. */
 #define TK_DEFAULT_TOKENIZER "unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
 
-/* The host's tokenizers. `name` is as FTS5's tokenize=; a fit of version 1 has an empty one. */
+/* These are the host's tokenizers. `name` is as FTS5's tokenize=, and an old fit may have an empty
+ * one. If `tokenize` is NULL, whatever needs one is an error. */
 typedef struct tk_tokenizers {
   tk_status (*tokenize)(tk_context *cx, const void *settings, tk_text name, tk_text document,
                         tk_token_visitor visit, void *user);

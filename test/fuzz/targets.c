@@ -10,7 +10,7 @@
 #include "../faults/files.h"
 #include "damage.h"
 #include "sqlite_tensor.h"
-#include "tkernel.h"
+#include "tkernel_learning.h"
 
 enum { LENGTH_LIMIT = 20000, PROGRESS_LIMIT = 100000 };
 
@@ -133,7 +133,7 @@ static void parse_unterminated(tk_text text) {
   cx.value_limit = LENGTH_LIMIT;
   tk_tensor_from_value(&cx, tk_string(text), TK_ANY_DTYPE, &out);
   tk_buffer_free(&cx, &out);
-  tk_fitter_new(&cx, text, &fitter);
+  tk_fitter_of_spec(&cx, text, &(tk_fitter_options){0}, &fitter);
   tk_fitter_free(&cx, fitter);
 }
 

@@ -141,7 +141,7 @@ def test_a_program_on_the_installation(prefix, tmp_path, example, flags, output)
 
 
 def test_the_headers_are_cxx_too(prefix):
-    program = "#include <sqlite_tensor.h>\n#include <tkernel.h>\n"
+    program = "#include <sqlite_tensor.h>\n#include <tkernel_learning.h>\n"
     sh(f"clang -Wall -Werror -fsyntax-only -I{prefix}/include -x c++ -", prefix, program)
 
 

@@ -50,10 +50,7 @@ def test_the_wheel_as_the_guide_installs_it(tmp_path):
     assert list(DIST.glob(f"*-py3-none-manylinux_2_28_{os.uname().machine}.whl"))
 
 
-@pytest.mark.parametrize(
-    "source", [f"git+file://{ROOT}", f"git+file://{ROOT}#subdirectory=ext/python", SDIST],
-    ids=["git", "subdirectory", "sdist"],
-)
+@pytest.mark.parametrize("source", [f"git+file://{ROOT}", SDIST], ids=["git", "sdist"])
 def test_from_source(project, source):
     sh(f"{INSTALL} '{source}'", project, **QUICK)
     assert libraries_needed(use_the_package(project)) <= {"c", "m"}

@@ -7,14 +7,16 @@
 #include <cmocka.h>
 
 #include "../../ext/kernel/core/core.h"
-#include "tkernel/fit.h"
+#include "tkernel_learning.h"
 
 /* Enough for several blocks, for each width of the product, and for a tail. */
 enum { ROWS = 300, LENGTH = 53 };
 
 static void learn(tk_context *cx, const char *spec, tk_buffer *fit) {
   tk_fitter *fitter;
-  assert_int_equal(tk_fitter_new(cx, tk_text_of(spec), &fitter), TK_OK);
+  tk_chunk_builder rows = {.chunk.width = 2};
+  assert_int_equal(tk_fitter_of_spec(cx, tk_text_of(spec), &(tk_fitter_options){0}, &fitter),
+                   TK_OK);
   srand(1);
   for (size_t row = 0; row < ROWS; row++) {
     double doubles[LENGTH];
@@ -25,8 +27,15 @@ static void learn(tk_context *cx, const char *spec, tk_buffer *fit) {
     }
     tk_value values[] = {tk_blob((tk_text){(const char *)singles, sizeof singles}),
                          tk_blob((tk_text){(const char *)doubles, sizeof doubles})};
-    assert_int_equal(tk_fitter_add(cx, fitter, NULL, values, 2), TK_OK);
+    bool full;
+    assert_int_equal(tk_chunk_builder_add(cx, &rows, values, &full), TK_OK);
+    if (!full && row + 1 < ROWS)
+      continue;
+    const tk_chunk *chunk = tk_chunk_builder_finish(&rows);
+    assert_int_equal(tk_fitter_add_chunk(cx, fitter, chunk, &(tk_place){0}), TK_OK);
+    tk_chunk_builder_clear(&rows);
   }
+  tk_chunk_builder_free(cx, &rows);
   assert_int_equal(tk_fitter_finish(cx, fitter, fit), TK_OK);
   tk_fitter_free(cx, fitter);
 }

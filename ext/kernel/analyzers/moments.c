@@ -190,16 +190,6 @@ void tk_moments_add_elements(const tk_context *cx, tk_moments *moments, tk_dtype
   }
 }
 
-void tk_moments_add_reals(const tk_context *cx, tk_moments *moments, const double *values,
-                          size_t count) {
-  tk_moments_add_elements(cx, moments, TK_FLOAT64, values, count);
-}
-
-void tk_moments_add_integers(tk_moments *moments, const int64_t *values, size_t count) {
-  for (size_t i = 0; i < count; i++)
-    tk_moments_add(moments, tk_integer(values[i]));
-}
-
 static void combine_moments(tk_moments *moments, const tk_moments *other, int64_t sign) {
   count_numbers(moments, false, sign * (other->count - other->reals), other->integer_bounds);
   count_numbers(moments, true, sign * other->reals, other->real_bounds);

@@ -35,9 +35,6 @@ void tk_moments_add_repeated(tk_moments *moments, tk_value number, int64_t times
 /* `count` elements of a numeric dtype, at any address. */
 void tk_moments_add_elements(const tk_context *cx, tk_moments *moments, tk_dtype dtype,
                              const void *values, size_t count);
-void tk_moments_add_reals(const tk_context *cx, tk_moments *moments, const double *values,
-                          size_t count);
-void tk_moments_add_integers(tk_moments *moments, const int64_t *values, size_t count);
 
 /* Adds all the numbers of `other`, or takes them out. */
 void tk_moments_merge(tk_moments *moments, const tk_moments *other);

@@ -1,43 +1,8 @@
-/* Chunks: the one way that rows reach the kernel.
- *
- * A chunk holds up to a few thousand rows by column. A column says when all its values have one
- * type, so the common loops test nothing and box nothing. Where a chunk ends depends on the reader,
- * and so no result may depend on it. */
+/* How the kernel and the readers work on the chunks of tkernel/chunk.h. */
 #ifndef TK_CHUNK_H
 #define TK_CHUNK_H
 
 #include "memory.h"
-
-enum { TK_CHUNK_ROWS = 2048, TK_MIXED = -1 };
-
-typedef union tk_datum {
-  int64_t integer; /* 0 for a NULL */
-  double real;     /* never NaN */
-  const char *bytes;
-} tk_datum;
-
-typedef struct tk_column {
-  int type;        /* the tk_type of every value, or TK_MIXED */
-  uint8_t *types;  /* each value's tk_type */
-  tk_datum *data;  /* each number, or the start of each text or BLOB, which is borrowed */
-  uint32_t *sizes; /* of each text or BLOB; they mean nothing for other values */
-} tk_column;
-
-typedef struct tk_chunk {
-  size_t count;      /* of rows, at least one */
-  int width;         /* the number of columns */
-  int64_t first_row; /* how many rows of the stream came before it */
-  tk_column *columns;
-} tk_chunk;
-
-/* The value that an error is about. */
-typedef struct tk_place {
-  size_t row; /* within the chunk */
-  int column; /* -1 for the whole row */
-} tk_place;
-
-/* Adds a chunk to some state. If a value is TK_INVALID, it sets *place. */
-typedef tk_status (*tk_sink)(tk_context *cx, void *state, const tk_chunk *chunk, tk_place *place);
 
 TK_INLINE tk_value tk_column_value(const tk_column *column, size_t row) {
   tk_value value = tk_integer(column->data[row].integer);
@@ -79,17 +44,6 @@ size_t tk_chunk_bytes(int width, size_t rows);
 void tk_chunk_lay_out(tk_chunk *chunk, int width, size_t rows, void *memory);
 /* About how many bytes the chunks of one stream should take together. */
 size_t tk_chunk_budget(const tk_context *cx);
-
-/* Collects rows into a chunk, and copies their text. Start it as {.chunk.width = …}.
- *
- * It grows as it fills, so a group of three rows pays for three. It keeps to a share of
- * tk_chunk_budget but is not counted in memory_used, or the point of a spill would depend on it. */
-typedef struct tk_chunk_builder {
-  tk_chunk chunk;
-  size_t room; /* in rows */
-  char *text;
-  size_t text_size, text_room;
-} tk_chunk_builder;
 
 /* The slow paths of the functions below. */
 tk_status tk_chunk_builder_grow(tk_context *cx, tk_chunk_builder *builder);
@@ -137,15 +91,6 @@ TK_INLINE bool tk_chunk_builder_end_row(const tk_context *cx, tk_chunk_builder *
   return (++builder->chunk.count == builder->room || builder->text_size > LITTLE_TEXT) &&
          tk_chunk_builder_is_full(cx, builder);
 }
-
-/* All three steps, for a row that is boxed already. */
-tk_status tk_chunk_builder_add(tk_context *cx, tk_chunk_builder *builder, const tk_value *row,
-                               bool *full);
-/* The rows so far, of which there is at least one. They last until the builder is cleared. */
-const tk_chunk *tk_chunk_builder_finish(tk_chunk_builder *builder);
-/* Starts the next chunk of the stream. */
-void tk_chunk_builder_clear(tk_chunk_builder *builder);
-void tk_chunk_builder_free(tk_context *cx, tk_chunk_builder *builder);
 
 /* Where tk_chunk_of_row keeps one value. */
 typedef struct tk_lone_value {

@@ -11,14 +11,9 @@
 
 enum { TK_MAX_WORKERS = 16 };
 
-/* A null pointer serves everywhere, and means the caller's thread alone. */
-typedef struct tk_workers tk_workers;
-
 /* `worker` is below tk_workers_count, and picks scratch memory. The caller's thread is 0. */
 typedef void (*tk_task)(void *user, size_t task, int worker);
 
-/* *workers is NULL for no helpers. The threads start with the first job that can use them. */
-tk_status tk_workers_new(tk_context *cx, int helpers, tk_workers **workers);
 /* The caller's thread counts too. */
 int tk_workers_count(const tk_workers *workers);
 /* Runs tasks 0 to count - 1, and returns when all are done. A job is kept to some milliseconds, so
@@ -28,6 +23,5 @@ void tk_workers_run(tk_workers *workers, size_t count, tk_task task, void *user)
  * started meanwhile finishes this one first. Without helpers, the start does all the work. */
 void tk_workers_start(tk_workers *workers, size_t count, tk_task task, void *user);
 void tk_workers_finish(tk_workers *workers);
-void tk_workers_free(tk_context *cx, tk_workers *workers);
 
 #endif

@@ -179,14 +179,3 @@ tk_status tk_apply_to_column(tk_context *cx, tk_text fit, tk_tokenizers tokenize
   tk_encoder_close(cx, &encoder);
   return status;
 }
-
-tk_status tk_fit_apply(tk_context *cx, tk_text fit, const tk_tokenizer *tokenizer,
-                       const tk_value *row, size_t count, tk_buffer *out) {
-  return tk_apply_to_row(cx, fit, tk_callers_tokenizers(tokenizer), row, count, out);
-}
-
-tk_status tk_fit_apply_column(tk_context *cx, tk_text fit, const tk_tokenizer *tokenizer,
-                              tk_text name, const tk_value *value, tk_value *plain,
-                              tk_buffer *out) {
-  return tk_apply_to_column(cx, fit, tk_callers_tokenizers(tokenizer), name, value, plain, out);
-}

@@ -1,21 +1,6 @@
 /* What a value means as a category: see categories.h. */
 #include "categories.h"
 
-static tk_status tokenize_with_callers(tk_context *cx, const void *settings, tk_text name,
-                                       tk_text document, tk_token_visitor visit, void *user) {
-  const tk_tokenizer *tokenizer = settings;
-  if (name.size && !tk_same_text(name, tk_text_of(TK_DEFAULT_TOKENIZER)))
-    return TK_FAIL(cx, "the fit names the tokenizer %s, which only SQL can run",
-                   tk_quote_text(name).text);
-  if (!tokenizer)
-    return TK_FAIL(cx, "this column needs a tokenizer");
-  return tokenizer->tokenize(cx, tokenizer->settings, document, visit, user);
-}
-
-tk_tokenizers tk_callers_tokenizers(const tk_tokenizer *tokenizer) {
-  return (tk_tokenizers){tokenize_with_callers, tokenizer};
-}
-
 bool tk_number_is_marker(tk_text markers, tk_value number, bool single) {
   while (markers.size) {
     tk_value marker;
@@ -54,8 +39,8 @@ static tk_status append_fold_token(tk_context *cx, void *user, tk_text token) {
 static tk_status fold_category(tk_context *cx, const tk_category_reader *reader, tk_text *text) {
   const tk_tokenizers *tokenizers = reader->tokenizers;
   reader->scratch->size = 0;
-  TK_TRY(tokenizers->tokenize(cx, tokenizers->settings, tk_text_of(TK_DEFAULT_TOKENIZER), *text,
-                              append_fold_token, reader->scratch));
+  TK_TRY(tk_tokenize(cx, tokenizers, tk_text_of(TK_DEFAULT_TOKENIZER), *text, append_fold_token,
+                     reader->scratch));
   *text = (tk_text){reader->scratch->data, reader->scratch->size};
   if (tk_is_marker(reader->markers, *text))
     text->size = 0;

@@ -6,9 +6,14 @@
 #include "../base/data_text.h"
 #include "../base/text.h"
 #include "../core/core.h"
+#include "tkernel_learning.h"
 
-/* Serves the one tokenizer of the public functions, which may be NULL, in place of the default. */
-tk_tokenizers tk_callers_tokenizers(const tk_tokenizer *tokenizer);
+static inline tk_status tk_tokenize(tk_context *cx, const tk_tokenizers *tokenizers, tk_text name,
+                                    tk_text document, tk_token_visitor visit, void *user) {
+  if (!tokenizers->tokenize)
+    return TK_FAIL(cx, "this column needs a tokenizer");
+  return tokenizers->tokenize(cx, tokenizers->settings, name, document, visit, user);
+}
 
 /* Takes the first of `markers`, which are not empty. */
 static inline tk_text tk_take_marker(tk_text *markers) {

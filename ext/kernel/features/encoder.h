@@ -53,12 +53,6 @@ tk_status tk_encode_arguments(tk_context *cx, tk_encoder *encoder, const tk_valu
 /* The last row as a vector. */
 tk_status tk_encoder_write(tk_context *cx, const tk_encoder *encoder, tk_buffer *out);
 
-/* tk_fit_apply and tk_fit_apply_column, with the host's tokenizers. */
-tk_status tk_apply_to_row(tk_context *cx, tk_text fit, tk_tokenizers tokenizers,
-                          const tk_value *row, size_t count, tk_buffer *out);
-tk_status tk_apply_to_column(tk_context *cx, tk_text fit, tk_tokenizers tokenizers, tk_text name,
-                             const tk_value *value, tk_value *plain, tk_buffer *out);
-
 tk_status tk_encoder_grow(tk_context *cx, tk_encoder *encoder);
 
 /* For a kind: adds a feature at a position within its column, after those that it has added. */

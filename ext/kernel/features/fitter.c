@@ -237,14 +237,3 @@ void tk_fitter_free(tk_context *cx, tk_fitter *fitter) {
   tk_spec_free(cx, &fitter->spec);
   tk_delete(cx, fitter);
 }
-
-tk_status tk_fitter_new(tk_context *cx, tk_text spec, tk_fitter **fitter) {
-  tk_fitter_options options = {tk_callers_tokenizers(NULL), .has_callers_tokenizer = true};
-  return tk_fitter_of_spec(cx, spec, &options, fitter);
-}
-
-tk_status tk_fitter_add(tk_context *cx, tk_fitter *fitter, const tk_tokenizer *tokenizer,
-                        const tk_value *row, size_t count) {
-  fitter->options.tokenizers = tk_callers_tokenizers(tokenizer);
-  return tk_fitter_add_row(cx, fitter, row, count);
-}

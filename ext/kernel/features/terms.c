@@ -68,8 +68,7 @@ static tk_status collect_stop_words(tk_context *cx, const tk_tokenizers *tokeniz
     TK_TRY(add_stop_word(cx, list, word));
     list->tokens = 0;
     if (tokenizer.size)
-      TK_TRY(
-          tokenizers->tokenize(cx, tokenizers->settings, tokenizer, word, keep_stop_token, list));
+      TK_TRY(tk_tokenize(cx, tokenizers, tokenizer, word, keep_stop_token, list));
     if (list->tokens == 1 && list->token.size)
       TK_TRY(add_stop_word(cx, list, tk_buffer_text(&list->token)));
     TK_TRY(tk_tick(cx, 256));
@@ -99,16 +98,13 @@ static tk_status ignore_token(tk_context *cx, void *user, tk_text token) {
 static tk_status choose_tokenizer(tk_context *cx, const tk_learner *learner, tk_text *name) {
   const tk_tokenizers *tokenizers = &learner->fitting->tokenizers;
   tk_value named = tk_options_value(learner->options, "tokenizer");
-  bool is_callers = learner->fitting->has_callers_tokenizer;
-  *name = named.type != TK_NULL ? named.text : tk_text_of(is_callers ? "" : TK_DEFAULT_TOKENIZER);
+  *name = named.type != TK_NULL ? named.text : tk_text_of(TK_DEFAULT_TOKENIZER);
   if (named.type == TK_NULL)
     return TK_OK;
-  if (is_callers)
-    return TK_FAIL(cx, "this function uses its caller's tokenizer, so the spec cannot name one");
   if (!name->size)
     return TK_FAIL(cx, "tokenizer must be a name and its options, not ''");
   /* A wrong name is then an error even if no row has text. */
-  return tokenizers->tokenize(cx, tokenizers->settings, *name, tk_text_of(""), ignore_token, NULL);
+  return tk_tokenize(cx, tokenizers, *name, tk_text_of(""), ignore_token, NULL);
 }
 
 tk_status tk_terms_start(tk_context *cx, tk_learner *learner) {
@@ -264,9 +260,8 @@ static tk_status take_document_or_token(tk_context *cx, void *user, tk_text text
   const tk_tokenizers *tokenizers = maker->reader->tokenizers;
   if (maker->reader->is_list)
     return take_term_token(cx, maker, text);
-  return tokenizers->tokenize(cx, tokenizers->settings,
-                              tokenizer_name_of(tk_terms_of(maker->column)), text, take_term_token,
-                              maker);
+  return tk_tokenize(cx, tokenizers, tokenizer_name_of(tk_terms_of(maker->column)), text,
+                     take_term_token, maker);
 }
 
 tk_status tk_each_term(tk_context *cx, const tk_fit_column *column, tk_category_reader *reader,

@@ -220,8 +220,8 @@ static tk_status append_folded_token(tk_context *cx, void *out, tk_text token) {
 static tk_status append_folded_run(tk_context *cx, const tk_tokenizers *tokenizers, tk_text run,
                                    tk_buffer *out) {
   size_t before = out->size;
-  tk_status status = tokenizers->tokenize(
-      cx, tokenizers->settings, tk_text_of(TK_DEFAULT_TOKENIZER), run, append_folded_token, out);
+  tk_status status =
+      tk_tokenize(cx, tokenizers, tk_text_of(TK_DEFAULT_TOKENIZER), run, append_folded_token, out);
   if (status != TK_INVALID)
     TK_TRY(status);
   if (out->size > before || starts_with_accent((const uint8_t *)run.bytes, run.size))

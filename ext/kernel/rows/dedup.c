@@ -30,7 +30,6 @@ struct tk_dedup {
   size_t batch_start, taken;          /* the chunk's rows before the last batch, and after it */
   uint16_t kept_rows[TK_LOOKUP_ROWS]; /* within that batch */
   size_t kept_count, given;
-  tk_chunk_builder lone_row; /* the chunk of tk_dedup_add */
 
   tk_tape rows;
   tk_array boxed_row;
@@ -56,7 +55,6 @@ tk_status tk_dedup_new(tk_context *cx, const tk_dedup_options *options, tk_dedup
   size_t payload_size = dedup_is_timed(*dedup) ? sizeof(kept_row) : sizeof(int64_t);
   (*dedup)->keys = (tk_keys){.payload_size = payload_size, .may_spill = true};
   (*dedup)->kept.may_spill = true;
-  (*dedup)->lone_row.chunk.width = options->width;
   (*dedup)->replay.block = TK_TAPE_BLOCK;
   return TK_OK;
 }
@@ -292,15 +290,6 @@ tk_status tk_dedup_add_chunk(tk_context *cx, tk_dedup *dedup, const tk_chunk *ch
   return take_chunk_rows(cx, dedup);
 }
 
-tk_status tk_dedup_add(tk_context *cx, tk_dedup *dedup, const tk_value *row, bool *ready) {
-  *ready = false;
-  tk_chunk_builder_clear(&dedup->lone_row);
-  TK_TRY(tk_chunk_builder_add(cx, &dedup->lone_row, row, &(bool){false}));
-  TK_TRY(tk_dedup_add_chunk(cx, dedup, tk_chunk_builder_finish(&dedup->lone_row), &(tk_place){0}));
-  *ready = has_rows_to_give(dedup);
-  return TK_OK;
-}
-
 tk_status tk_dedup_end(tk_context *cx, tk_dedup *dedup) {
   return dedup->waiting > 0 && !dedup->after_pass ? decide_by_pass(cx, dedup) : TK_OK;
 }
@@ -343,7 +332,6 @@ void tk_dedup_free(tk_context *cx, tk_dedup *dedup) {
   tk_keys_free(cx, &dedup->kept);
   tk_keys_free(cx, &dedup->keys);
   tk_key_batch_free(cx, &dedup->batch);
-  tk_chunk_builder_free(cx, &dedup->lone_row);
   tk_array_free(cx, &dedup->time_reader.times);
   tk_array_free(cx, &dedup->boxed_row);
   tk_tape_free(cx, &dedup->rows);

@@ -188,8 +188,9 @@ static tk_status reduce_read_rows(tk_context *cx, tk_row_reducer *reducer) {
 }
 
 /* The value is read first, so that a blank line of a file is skipped. */
-tk_status tk_row_reducer_add(tk_context *cx, tk_row_reducer *reducer, const tk_value *row,
-                             int *culprit) {
+/* If one of the row's values is bad, *culprit is its position. */
+static tk_status read_reducer_row(tk_context *cx, tk_row_reducer *reducer, const tk_value *row,
+                                  int *culprit) {
   const tk_tensor *form = &reducer->form;
   tk_value read[TK_MAX_RANK + 1];
   bool full;
@@ -240,7 +241,7 @@ tk_status tk_row_reducer_add_chunk(tk_context *cx, tk_row_reducer *reducer, cons
   tk_value row[TK_MAX_RANK + 1] = {{TK_NULL, {0}}};
   for (place->row = 0; place->row < chunk->count; place->row++) {
     tk_chunk_row(chunk, place->row, chunk->width, row);
-    TK_TRY(tk_row_reducer_add(cx, reducer, row, &place->column));
+    TK_TRY(read_reducer_row(cx, reducer, row, &place->column));
   }
   return TK_OK;
 }

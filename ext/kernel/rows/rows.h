@@ -1,5 +1,4 @@
-/* The states of tkernel/rows.h, fed by chunks. The released functions that add one row collect
- * their rows into chunks. */
+/* What the kernel and the SQL layer need of the states of tkernel/rows.h, beyond that header. */
 #ifndef TK_ROWS_H
 #define TK_ROWS_H
 
@@ -11,10 +10,6 @@
   TK_INTEGER_OPTION("top_k", 0, INT64_MAX, -1),                                                    \
       TK_INTEGER_OPTION("frequency_threshold", 0, INT64_MAX, -1)
 
-/* Counts the first column, by the weights in the second if the vocabulary is weighted. */
-tk_status tk_vocab_add_chunk(tk_context *cx, tk_vocab *vocab, const tk_chunk *chunk,
-                             tk_place *place);
-
 /* tk_vocab_json, with each value and its count as a pair. */
 tk_status tk_vocab_counts_json(tk_context *cx, tk_vocab *vocab, tk_buffer *out);
 
@@ -25,14 +20,6 @@ tk_status tk_vocab_add_word(tk_context *cx, tk_vocab *vocab, tk_text word, int64
                             int64_t documents);
 /* The second tally of the word that tk_vocab_next last gave. */
 int64_t tk_vocab_documents(const tk_vocab *vocab);
-
-/* The columns are the coordinates, then the value. */
-tk_status tk_row_reducer_add_chunk(tk_context *cx, tk_row_reducer *reducer, const tk_chunk *chunk,
-                                   tk_place *place);
-
-/* Adds a chunk of the options' width, which must last until tk_dedup_next finds no more rows. */
-tk_status tk_dedup_add_chunk(tk_context *cx, tk_dedup *dedup, const tk_chunk *chunk,
-                             tk_place *place);
 
 /* Makes a store that reads the rows of `store`, with a place and an index of its own. Neither takes
  * more rows, and `store` must outlast it. */

@@ -2,7 +2,7 @@
  *
  * Under a read transaction no other connection changes the file: with a rollback journal we hold a
  * shared lock, and with an empty WAL our read mark keeps checkpoints out. No public API gives a
- * snapshot's last frame in a WAL that has any, so that is left to SQL. */
+ * read transaction's last frame in a WAL that has any, so that is left to SQL. */
 #include "pages.h"
 
 enum {

@@ -41,8 +41,8 @@ typedef struct tsql_page_file {
   unsigned data_version;
 } tsql_page_file;
 
-/* Call it while a statement holds a read transaction. Unless the bytes on disk are sure to be that
- * transaction's snapshot, *obstacle says why not. Start *file as {0}, and close it in any case. */
+/* Call it while a statement holds a read transaction. Unless the bytes on disk are sure to be what
+ * that transaction sees, *obstacle says why not. Start *file as {0}, and close it in any case. */
 tk_status tsql_page_file_open(tk_context *cx, int database, tsql_page_file *file,
                               const char **obstacle);
 /* False once the application has begun or committed a write. */

@@ -1,0 +1,18 @@
+/* What stands on the kernel of tkernel.h, and follows its rules. A core build has none of it, and
+ * does not install this header. */
+#ifndef TKERNEL_LEARNING_H
+#define TKERNEL_LEARNING_H
+
+#include "tkernel.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include "tkernel/fit.h"
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
