@@ -44,24 +44,32 @@ TK_API void tk_vocab_free(tk_context *cx, tk_vocab *vocab);
 /* A reduction of a sparse tensor whose entries arrive as rows, in any order. */
 typedef struct tk_row_reducer tk_row_reducer;
 
+/* They are sum, mean, min, max and count. */
+enum { TK_ROW_OPS = 5 };
+
 typedef struct tk_row_reducer_options {
   int rank;
-  const tk_text *names;                /* of the axes; they must outlast the reducer */
-  tk_value axes, keep_dims, op, shape; /* as the options of treduce; NULL for the default */
+  const tk_text *names;                     /* of the axes; they must outlast the reducer */
+  tk_value axes, keep_dims, op, shape, raw; /* as the options of treduce; NULL for the default */
+  bool lacks_value;  /* A row is only its coordinates, and the one op must be count. */
+  bool numbers_only; /* It refuses a vector as a value. */
 } tk_row_reducer_options;
 
 TK_API tk_status tk_row_reducer_new(tk_context *cx, const tk_row_reducer_options *options,
                                     tk_row_reducer **reducer);
 /* Its result's shape means something only if a shape was given. */
 TK_API const tk_plan *tk_row_reducer_plan(const tk_row_reducer *reducer);
-/* The columns are the coordinates, then the value. */
+/* The columns are the coordinates, and then the value unless the options lack one. */
 TK_API tk_status tk_row_reducer_add_chunk(tk_context *cx, tk_row_reducer *reducer,
                                           const tk_chunk *chunk, tk_place *place);
+/* Gives the name of each op in turn, and NULL past the last. */
+TK_API const char *tk_row_reducer_op(const tk_row_reducer *reducer, int position);
 /* Ends the adding, and starts (or starts again) at the first group. */
 TK_API tk_status tk_row_reducer_rewind(tk_context *cx, tk_row_reducer *reducer);
-/* The groups in the order of their coordinates, which are those of the plan's result. */
+/* The groups in the order of their coordinates, which are those of the plan's result. There is a
+ * value for each op. */
 TK_API tk_status tk_row_reducer_next(tk_context *cx, tk_row_reducer *reducer, tk_value *coordinates,
-                                     tk_value *value, bool *found);
+                                     tk_value *values, bool *found);
 TK_API void tk_row_reducer_free(tk_context *cx, tk_row_reducer *reducer);
 
 /* One row of each key, in the order of the stream. Add a chunk, take rows until none is found, and

@@ -35,6 +35,8 @@ TABLES = [
     "tpredict('SELECT a, vector FROM s', tensor_model(json_object('coef', json_array(1, 0.5))))",
     "USING treduce(f, dims='a,word,b', value=n, axes=word);"
     "CREATE VIEW f AS SELECT * FROM s WHERE a NOTNULL AND b NOTNULL",
+    "USING treduce(s, dims='a,word', value=vector, axes=word, op='count,sum')",
+    "USING treduce(s, dims='b,word', axes=[], op=count)",
     "treduce('SELECT word, label, n FROM s', '[]', NULL, 'max')",
     "ttrain('s', 'label label, n zscore, word onehot')",
     "USING tvocab(s, value=a)",

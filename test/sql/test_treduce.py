@@ -10,10 +10,12 @@ from keys import KEYS, reported, typed
 
 SQL_OPS = {"sum": "sum", "mean": "avg", "min": "min", "max": "max", "count": "count"}
 NAMES = ["a", "b", "c"]
+COORDINATES = st.none() | KEYS
+SMALL_VALUES = st.none() | st.integers(-9, 9)
 
 
 @given(
-    st.lists(st.tuples(KEYS, KEYS, st.integers(0, 2), st.none() | st.integers(-9, 9)), max_size=90),
+    st.lists(st.tuples(COORDINATES, COORDINATES, st.integers(0, 2), SMALL_VALUES), max_size=90),
     st.sets(st.integers(0, 2)),
     st.booleans(),
     st.sampled_from(list(SQL_OPS)),
@@ -53,7 +55,7 @@ PATTERNS = {
     "at the bottom": lambda n, draw: -(2**63) + draw(0, 9),
     **{
         f"stray {stray!r}": lambda n, draw, stray=stray: stray if n in (2500, 7000) else draw(0, 99)
-        for stray in ["7", b"", 0.5, 1e300, 2**63 - 1, -(2**63), 10**6]
+        for stray in [None, "7", b"", 0.5, 1e300, 2**63 - 1, -(2**63), 10**6]
     },
 }
 
@@ -135,7 +137,8 @@ def test_a_shape_makes_imported_text_into_integers(db):
 @pytest.mark.parametrize(
     "arguments, message",
     [
-        ("'VALUES (1, 1), (NULL, 1)'", "treduce: row 2, column 'column1': a coordinate must not"),
+        ("'SELECT 1, 1', 0, 0, 'sum,max'", "a list of ops needs CREATE VIRTUAL TABLE"),
+        ("'SELECT 1, tensor(''[1]'')'", "expected a number, not a tensor"),
         ("'SELECT 1 i, ''?'' v'", "row 1, column 'v': expected a number, not '?'"),
         ("'SELECT 5 i, 1', 0, 0, 'sum', '[5]'", "coordinate 5 is out of range for axis 'i' of"),
         ("'SELECT 0.5, 1', 0, 0, 'sum', '[5]'", "must be an integer, not 0.5"),
@@ -161,7 +164,14 @@ def test_errors(db, arguments, message):
 @pytest.mark.parametrize(
     "options, message",
     [
-        ("dims=i", "dims and value are required"),
+        ("value=v", "dims and value are required"),
+        ("dims=i", "the option value is required, except with op=count alone"),
+        ("dims=i, op='count,max'", "the option value is required"),
+        ("dims=i, op=count, raw=float32", "the option value is required"),
+        ("dims=i, value=v, op='sum,max,SUM'", "op sum is repeated"),
+        ("dims=i, value=v, op='sum,'", "op must be sum, mean, min, max or count, not ''"),
+        ("dims=i, value=v, op=[]", "op must name an operation"),
+        ("dims=i, value=v, raw=float33", "raw must be"),
         ("dims='i,I', value=v", "column 'I' is repeated"),
         ("dims='i,v', value=v", "value 'v' is also one of the dims"),
         ("dims='i,', value=v", "expected a column's name, not ''"),
@@ -177,11 +187,60 @@ def test_errors_at_creation(db, options, message):
 @pytest.mark.parametrize("source", ["t", "v", "SELECT * FROM t"])
 @pytest.mark.parametrize("axes", ["0", "2", "0,2", None])
 @pytest.mark.parametrize("column", NAMES)
-def test_a_null_coordinate_is_refused_on_any_axis(db, source, axes, column):
+def test_a_shape_refuses_a_null_coordinate_on_any_axis(db, source, axes, column):
     blank = (None, None, None, "")
-    db.fill("t(a, b, c, x)", [(1, 2, 3, 4), blank, ("p", 2, b"q", 5), (1, 2, 3, 6)])
+    db.fill("t(a, b, c, x)", [(1, 2, 3, 4), blank, ("0", 2, 1, 5), (1, 2, 3, 6)])
     db.execute("CREATE VIEW v AS SELECT * FROM t")
-    query = "SELECT sum(value) FROM treduce(?, ?)"
+    query = "SELECT sum(value) FROM treduce(?, ?, 0, 'sum', '[4,4,4]')"
     assert db.one(query, source, axes) == 15
     db.execute(f"UPDATE t SET {column} = NULL WHERE x = 6")
     assert f"row 4, column '{column}': a coordinate must not" in db.error(query, source, axes)
+
+
+def create(db, options):
+    """Gives the names of the columns."""
+    db.execute("DROP TABLE IF EXISTS r")
+    db.execute(f"CREATE VIRTUAL TABLE r USING treduce(t, {options})")
+    return [name for name, in db.rows("SELECT name FROM pragma_table_info('r')")]
+
+
+@given(
+    st.lists(st.tuples(COORDINATES, SMALL_VALUES), max_size=40),
+    st.lists(st.sampled_from(list(SQL_OPS)), min_size=1, unique=True),
+)
+def test_a_list_of_ops_is_group_by(db, rows, ops):
+    db.fill("t(k, v)", rows)
+    written = ", ".join(ops) if len(ops) > 1 else json.dumps(ops)
+    names = create(db, f"dims=k, value=v, axes=[], op='{written}'")
+    assert names == ["k", *(op if op == "count" else f"v_{op}" for op in ops)]
+    calls = ", ".join(f"{SQL_OPS[op]}(v)" for op in ops)
+    expected = db.rows(f"SELECT k, {calls} FROM t WHERE v NOTNULL GROUP BY k ORDER BY k")
+    assert typed(db.rows("SELECT * FROM r")) == typed([(reported(k), *v) for k, *v in expected])
+
+
+@pytest.mark.parametrize("limit", [None, 60_000])
+@pytest.mark.parametrize("ops", ["count,max", "min,max", "sum,count", "max,mean,min,count,sum"])
+def test_a_list_of_ops_in_a_grid_and_in_temporary_files(db, ops, limit):
+    draw = random.Random(ops).randint
+    db.fill("t(k, v)", [(draw(0, 1500), draw(-40, 40) / 4) for _ in range(6000)])
+    db.call("tensor_memory_limit", limit)
+    create(db, f"dims=k, value=v, axes=[], op='{ops}'")
+    calls = ", ".join(f"{SQL_OPS[op]}(v)" for op in ops.split(","))
+    expected = db.rows(f"SELECT k, {calls} FROM t GROUP BY k ORDER BY k")
+    assert typed(db.rows("SELECT * FROM r")) == typed(expected)
+
+
+def test_count_needs_no_value(db):
+    db.fill("t(k, day, v)", [("a", "1", None), (None, 0, 1), ("a", 1, "x"), (None, 1, b"")])
+    assert create(db, "dims='k,day', axes=day, op=count") == ["k", "count"]
+    assert db.rows("SELECT * FROM r") == [(None, 2), ("a", 2)]
+    create(db, "dims=day, axes=[], op=count, shape=[2]")
+    assert db.rows("SELECT * FROM r") == [(0, 1), (1, 3)]
+    create(db, "dims=[], op=count")
+    assert db.rows("SELECT * FROM r") == [(4,)]
+
+
+def test_a_dimension_cannot_have_the_name_of_a_result(db):
+    db.fill("t(count)", [])
+    sql = "CREATE VIRTUAL TABLE r USING treduce(t, dims=count, axes=[], op=count)"
+    assert "duplicate column name: count" in db.error(sql)

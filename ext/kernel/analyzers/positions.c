@@ -125,16 +125,6 @@ static tk_status drop_empty_positions(tk_context *cx, tk_positions *positions) {
   return status;
 }
 
-static tk_dtype positions_result_dtype(tk_statistic statistic, tk_dtype rows, bool wide) {
-  if (statistic == TK_STATISTIC_SIZE)
-    return TK_INT64;
-  if (tk_dtype_is_float(rows))
-    return wide ? TK_FLOAT64 : rows;
-  if (tk_seeks_extreme(statistic))
-    return rows;
-  return statistic == TK_STATISTIC_SUM ? TK_INT64 : TK_FLOAT64;
-}
-
 /* A result in the making. */
 typedef struct positions_writer {
   const tk_positions *positions;
@@ -188,8 +178,10 @@ tk_status tk_positions_result(tk_context *cx, tk_positions *positions, bool wide
     return TK_OK;
 
   tk_tensor form = positions->shared.form;
-  form.dtype = writer.dtype =
-      positions_result_dtype(positions->moments.statistic, dtype_of_rows(positions), wide);
+  form.dtype = tk_statistic_dtype(positions->moments.statistic, dtype_of_rows(positions));
+  if (wide && form.dtype == TK_FLOAT32)
+    form.dtype = TK_FLOAT64;
+  writer.dtype = form.dtype;
   form.count = with_value;
   TK_TRY(tk_tensor_allocate(cx, &form, out, &writer.slots));
   if (sparse) {

@@ -57,3 +57,11 @@ tk_status tk_row_form_check(tk_context *cx, tk_row_form *shared, const tk_tensor
     form->dtype = tk_dtype_promote(form->dtype, row->dtype);
   return form->named || row->named ? check_row_axes(cx, form, row) : TK_OK;
 }
+
+tk_dtype tk_statistic_dtype(tk_statistic statistic, tk_dtype rows) {
+  if (statistic == TK_STATISTIC_SIZE)
+    return TK_INT64;
+  if (tk_dtype_is_float(rows) || statistic == TK_STATISTIC_MIN || statistic == TK_STATISTIC_MAX)
+    return rows;
+  return statistic == TK_STATISTIC_SUM ? TK_INT64 : TK_FLOAT64;
+}

@@ -12,5 +12,7 @@ typedef struct tk_row_form {
 
 /* Keeps the first row's form, and fails if a later row has another. The row is numeric. */
 tk_status tk_row_form_check(tk_context *cx, tk_row_form *shared, const tk_tensor *row);
+/* Gives the dtype of a statistic that is taken at each position, of rows of this dtype. */
+tk_dtype tk_statistic_dtype(tk_statistic statistic, tk_dtype rows);
 
 #endif

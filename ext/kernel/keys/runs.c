@@ -208,7 +208,7 @@ tk_status tk_keys_read(tk_context *cx, tk_keys *keys, bool sorted, tk_keys_reade
     TK_TRY(tk_keys_spill(cx, keys));
   tk_keys_free_entries(cx, keys);
   /* Each run in a merge holds a whole record. */
-  size_t block = tk_max_size(SMALLEST_RUN_BLOCK, keys->longest_spilled_key);
+  size_t block = tk_max_size(SMALLEST_RUN_BLOCK, keys->payload_size + keys->longest_spilled_key);
   size_t width = tk_max_size(2, merge_memory(cx) / block);
   while (run_count(keys) > width)
     TK_TRY(merge_pass(cx, keys, width));

@@ -1,32 +1,27 @@
-/* Reduces entries that arrive as rows. A chunk goes through three steps:
- * its rows are read as numbers and checked, each row's group is found, and
- * its value is folded into that group's accumulator.
+/* Reduces entries that arrive as rows. A chunk goes through three steps: its rows are read and
+ * checked, each row's group is found, and its value is folded into that group's accumulator.
  *
  * The groups are in a key table, or in a grid while their coordinates suit one. Either way a
  * group's values are folded in the order of the rows. */
-#include "../base/total.h"
 #include "../syntax/syntax.h"
 #include "grid.h"
 #include "rows.h"
+#include "vector_groups.h"
 
-enum { ROWS_BEFORE_GRID = 1024, FOLD_LOOKAHEAD = 20 };
+enum { ROWS_BEFORE_GRID = 1024 };
 
 static const char *const row_op_names[] = {"sum", "mean", "min", "max", "count", NULL};
-static const tk_statistic row_ops[] = {TK_STATISTIC_SUM, TK_STATISTIC_MEAN, TK_STATISTIC_MIN,
-                                       TK_STATISTIC_MAX, TK_STATISTIC_SIZE};
+static const tk_statistic row_ops[TK_ROW_OPS] = {
+    TK_STATISTIC_SUM, TK_STATISTIC_MEAN, TK_STATISTIC_MIN, TK_STATISTIC_MAX, TK_STATISTIC_SIZE};
 
-/* The least or greatest number of a group. */
-typedef struct row_extreme {
-  union {
-    int64_t integer;
-    double real;
-  };
-  tk_type type; /* TK_NULL before the first */
-  bool saw_real;
-} row_extreme;
+/* A stream's first value decides between numbers and vectors, unless the options have. */
+typedef enum { VALUES_UNSEEN, VALUES_ABSENT, VALUES_NUMBERS, VALUES_VECTORS } row_values;
 
 struct tk_row_reducer {
-  tk_statistic op;
+  tk_statistic ops[TK_ROW_OPS];
+  int op_count;
+  unsigned parts; /* of an accumulator */
+  row_values values;
   bool has_shape;
   tk_tensor form;
   tk_plan plan;
@@ -38,41 +33,35 @@ struct tk_row_reducer {
   uint64_t keyed_rows, next_grid_try; /* a grid is tried whenever these rows have doubled */
   tk_key_batch batch;
   tk_chunk_builder read_rows; /* of a chunk that needed reading */
+  tk_vector_folder vectors;
+  tk_buffer results[TK_ROW_OPS]; /* They hold the vectors of the group being read. */
 };
 
-static tk_value extreme_number(const row_extreme *extreme) {
-  return extreme->type == TK_REAL ? tk_real(extreme->real) : tk_integer(extreme->integer);
+static tk_status add_row_op(tk_context *cx, void *user, tk_value name) {
+  tk_row_reducer *reducer = user;
+  int op = 0;
+  TK_TRY(tk_option_word(cx, "op", name, row_op_names, &op));
+  for (int i = 0; i < reducer->op_count; i++)
+    if (reducer->ops[i] == row_ops[op])
+      return TK_FAIL(cx, "op %s is repeated", row_op_names[op]);
+  reducer->ops[reducer->op_count++] = row_ops[op];
+  return TK_OK;
 }
 
-/* `direction` is -1 for the least and 1 for the greatest. */
-TK_INLINE void add_to_extreme(row_extreme *extreme, tk_value number, int direction) {
-  extreme->saw_real |= number.type == TK_REAL;
-  if (extreme->type != TK_NULL && tk_value_compare(number, extreme_number(extreme)) != direction)
-    return;
-  extreme->type = number.type;
-  extreme->integer = number.integer; /* the bits of either kind */
-}
-
-static void merge_extremes(row_extreme *extreme, const row_extreme *later, int direction) {
-  add_to_extreme(extreme, extreme_number(later), direction);
-  extreme->saw_real |= later->saw_real;
-}
-
-static void merge_minima(void *payload, const void *later) {
-  merge_extremes(payload, later, -1);
-}
-
-static void merge_maxima(void *payload, const void *later) {
-  merge_extremes(payload, later, 1);
-}
-
-static tk_keys table_for_row_op(tk_statistic op) {
-  if (op == TK_STATISTIC_SIZE)
-    return (tk_keys){.payload_size = sizeof(int64_t), .merge = tk_merge_counts};
-  if (op == TK_STATISTIC_SUM || op == TK_STATISTIC_MEAN)
-    return (tk_keys){.payload_size = sizeof(tk_total), .merge = tk_merge_totals};
-  return (tk_keys){.payload_size = sizeof(row_extreme),
-                   .merge = op == TK_STATISTIC_MIN ? merge_minima : merge_maxima};
+static tk_status choose_row_ops(tk_context *cx, const tk_row_reducer_options *options,
+                                tk_row_reducer *reducer) {
+  TK_TRY(options->op.type == TK_STRING ? tk_list_each(cx, options->op, add_row_op, reducer)
+                                       : add_row_op(cx, reducer, options->op));
+  if (reducer->op_count == 0)
+    return TK_FAIL(cx, "op must name an operation, not %s", tk_quote(options->op).text);
+  reducer->parts = reducer->vectors.parts = tk_parts_for_ops(reducer->ops, reducer->op_count);
+  TK_TRY(tk_option_raw_type(cx, "raw", options->raw, &reducer->vectors.raw));
+  if (options->lacks_value && (reducer->parts != 0 || reducer->vectors.raw))
+    return TK_FAIL(cx, "the option value is required, except with op=count alone");
+  reducer->values = options->lacks_value    ? VALUES_ABSENT
+                    : options->numbers_only ? VALUES_NUMBERS
+                                            : VALUES_UNSEEN;
+  return TK_OK;
 }
 
 static tk_status configure_row_reducer(tk_context *cx, const tk_row_reducer_options *options,
@@ -80,7 +69,6 @@ static tk_status configure_row_reducer(tk_context *cx, const tk_row_reducer_opti
   tk_tensor *form = &reducer->form;
   tk_axes axes;
   bool keep_dims = false;
-  int op = 0;
   if (options->rank > TK_MAX_RANK)
     return TK_FAIL(cx, "the rank is at most %d, not %d", TK_MAX_RANK, options->rank);
   form->rank = options->rank;
@@ -94,10 +82,9 @@ static tk_status configure_row_reducer(tk_context *cx, const tk_row_reducer_opti
                    tk_quote_shape(form).text, form->rank, options->rank);
   TK_TRY(tk_read_axes(cx, form, options->axes, true, &axes));
   TK_TRY(tk_option_flag(cx, "keep_dims", options->keep_dims, &keep_dims));
-  TK_TRY(tk_option_word(cx, "op", options->op, row_op_names, &op));
+  TK_TRY(choose_row_ops(cx, options, reducer));
   tk_plan_reduction(form, &axes, keep_dims, &reducer->plan);
-  reducer->op = row_ops[op];
-  reducer->groups = table_for_row_op(reducer->op);
+  reducer->groups = tk_accumulator_table(reducer->parts);
   reducer->groups.may_spill = true;
   reducer->next_grid_try = ROWS_BEFORE_GRID;
   reducer->read_rows.chunk.width = form->rank + 1;
@@ -119,33 +106,11 @@ const tk_plan *tk_row_reducer_plan(const tk_row_reducer *reducer) {
   return &reducer->plan;
 }
 
-/* Accumulator `i`. A later one is fetched meanwhile, at both ends since it may span two lines. */
-TK_INLINE void *next_accumulator(void *const *payloads, size_t i, size_t count, size_t size) {
-  if (i + FOLD_LOOKAHEAD < count) {
-    __builtin_prefetch(payloads[i + FOLD_LOOKAHEAD]);
-    __builtin_prefetch((const char *)payloads[i + FOLD_LOOKAHEAD] + size - 1);
-  }
-  return payloads[i];
-}
-
-static void fold_into_cells(tk_statistic op, const tk_column *values, size_t start, size_t count,
-                            void *const *payloads) {
-  const tk_datum *data = values->data + start;
-  if (op == TK_STATISTIC_SIZE) {
-    for (size_t i = 0; i < count; i++)
-      ++*(int64_t *)next_accumulator(payloads, i, count, sizeof(int64_t));
-  } else if (op == TK_STATISTIC_MIN || op == TK_STATISTIC_MAX) {
-    for (size_t i = 0; i < count; i++)
-      add_to_extreme(next_accumulator(payloads, i, count, sizeof(row_extreme)),
-                     tk_column_value(values, start + i), op == TK_STATISTIC_MIN ? -1 : 1);
-  } else if (values->type == TK_REAL) {
-    for (size_t i = 0; i < count; i++)
-      tk_total_add(next_accumulator(payloads, i, count, sizeof(tk_total)), tk_real(data[i].real));
-  } else {
-    for (size_t i = 0; i < count; i++)
-      tk_total_add(next_accumulator(payloads, i, count, sizeof(tk_total)),
-                   tk_column_value(values, start + i));
-  }
+const char *tk_row_reducer_op(const tk_row_reducer *reducer, int position) {
+  for (int op = 0; position < reducer->op_count && op < TK_ROW_OPS; op++)
+    if (row_ops[op] == reducer->ops[position])
+      return row_op_names[op];
+  return NULL;
 }
 
 /* Finds the accumulators of *count rows from `start`, which may be none for now. */
@@ -170,44 +135,102 @@ static tk_status find_groups(tk_context *cx, tk_row_reducer *reducer, const tk_c
   return TK_OK;
 }
 
-/* The values are numbers by now, and the coordinates have been checked. */
-static tk_status reduce_rows(tk_context *cx, tk_row_reducer *reducer, const tk_chunk *chunk) {
+/* The coordinates have been checked, and the values are numbers or absent. */
+static tk_status reduce_numbers(tk_context *cx, tk_row_reducer *reducer, const tk_chunk *chunk) {
   void *payloads[TK_LOOKUP_ROWS];
   for (size_t start = 0, count; start < chunk->count; start += count) {
     TK_TRY(find_groups(cx, reducer, chunk, start, payloads, &count));
-    fold_into_cells(reducer->op, &chunk->columns[reducer->form.rank], start, count, payloads);
+    tk_accumulate(reducer->parts, chunk->columns + reducer->form.rank, start, count, payloads);
   }
   return tk_tick(cx, 4 * chunk->count);
 }
 
+/* The coordinates have been checked, and no value is missing. */
+static tk_status reduce_vectors(tk_context *cx, tk_row_reducer *reducer, const tk_chunk *chunk,
+                                tk_place *place) {
+  void *payloads[TK_LOOKUP_ROWS];
+  place->column = reducer->form.rank;
+  for (size_t start = 0, count; start < chunk->count; start += count) {
+    TK_TRY(find_groups(cx, reducer, chunk, start, payloads, &count));
+    TK_TRY(tk_vector_groups_add(cx, &reducer->vectors, &chunk->columns[place->column], start, count,
+                                payloads, &place->row));
+  }
+  return TK_OK;
+}
+
 static tk_status reduce_read_rows(tk_context *cx, tk_row_reducer *reducer) {
   if (reducer->read_rows.chunk.count > 0)
-    TK_TRY(reduce_rows(cx, reducer, tk_chunk_builder_finish(&reducer->read_rows)));
+    TK_TRY(reduce_numbers(cx, reducer, tk_chunk_builder_finish(&reducer->read_rows)));
   tk_chunk_builder_clear(&reducer->read_rows);
   return TK_OK;
 }
 
-/* The value is read first, so that a blank line of a file is skipped. */
-/* If one of the row's values is bad, *culprit is its position. */
-static tk_status read_reducer_row(tk_context *cx, tk_row_reducer *reducer, const tk_value *row,
-                                  int *culprit) {
-  const tk_tensor *form = &reducer->form;
+static tk_status read_row_coordinates(tk_context *cx, const tk_row_reducer *reducer,
+                                      const tk_chunk *chunk, tk_place *place, tk_value *read) {
+  for (int axis = 0; axis < reducer->form.rank; axis++) {
+    tk_value written = tk_chunk_value(chunk, axis, place->row);
+    place->column = axis;
+    read[axis] = reducer->has_shape ? tk_integer(0) : written;
+    if (reducer->has_shape && written.type == TK_NULL)
+      return TK_FAIL(cx, "a coordinate must not be NULL when there is a shape");
+    if (reducer->has_shape)
+      TK_TRY(tk_read_coordinate(cx, &reducer->form, axis, written, &read[axis].integer));
+  }
+  return TK_OK;
+}
+
+/* Both of these read the row at `place`. Its value comes first, so that a blank line of a file is
+ * skipped. */
+
+static tk_status read_number_row(tk_context *cx, tk_row_reducer *reducer, const tk_chunk *chunk,
+                                 tk_place *place) {
+  int rank = place->column = reducer->form.rank;
   tk_value read[TK_MAX_RANK + 1];
   bool full;
-  *culprit = form->rank;
-  TK_TRY(tk_read_data_number(cx, row[form->rank], &read[form->rank]));
-  if (read[form->rank].type == TK_NULL)
+  read[rank] = tk_integer(1);
+  if (reducer->values == VALUES_NUMBERS)
+    TK_TRY(tk_read_data_number(cx, tk_chunk_value(chunk, rank, place->row), &read[rank]));
+  if (read[rank].type == TK_NULL)
     return TK_OK;
-  for (int axis = 0; axis < form->rank; axis++) {
-    *culprit = axis;
-    if (row[axis].type == TK_NULL)
-      return TK_FAIL(cx, "a coordinate must not be NULL");
-    read[axis] = reducer->has_shape ? tk_integer(0) : row[axis];
-    if (reducer->has_shape)
-      TK_TRY(tk_read_coordinate(cx, form, axis, row[axis], &read[axis].integer));
-  }
+  TK_TRY(read_row_coordinates(cx, reducer, chunk, place, read));
   TK_TRY(tk_chunk_builder_add(cx, &reducer->read_rows, read, &full));
   return full ? reduce_read_rows(cx, reducer) : TK_OK;
+}
+
+/* The row is a chunk of its own, so that its vector is not copied. */
+static tk_status read_vector_row(tk_context *cx, tk_row_reducer *reducer, const tk_chunk *chunk,
+                                 tk_place *place) {
+  int rank = reducer->form.rank;
+  tk_value read[TK_MAX_RANK + 1];
+  tk_column columns[TK_MAX_RANK + 1];
+  tk_lone_value values[TK_MAX_RANK + 1];
+  read[rank] = tk_chunk_value(chunk, rank, place->row);
+  if (tk_data_is_missing(read[rank]))
+    return TK_OK;
+  TK_TRY(read_row_coordinates(cx, reducer, chunk, place, read));
+  tk_chunk row = tk_chunk_of_row(read, rank + 1, columns, values);
+  place->column = rank;
+  return reduce_vectors(cx, reducer, &row, &(tk_place){0});
+}
+
+/* Decides between numbers and vectors by the chunk's first value, if it has one. */
+static tk_status choose_row_values(tk_context *cx, tk_row_reducer *reducer, const tk_chunk *chunk,
+                                   tk_place *place) {
+  place->column = reducer->form.rank;
+  for (place->row = 0; place->row < chunk->count; place->row++) {
+    tk_value first = tk_chunk_value(chunk, place->column, place->row);
+    if (tk_data_is_missing(first))
+      continue;
+    bool is_vector = reducer->vectors.raw || first.type == TK_BLOB ||
+                     (first.type == TK_STRING && tk_looks_like_tensor(first.text));
+    reducer->values = is_vector ? VALUES_VECTORS : VALUES_NUMBERS;
+    if (!is_vector)
+      return TK_OK;
+    /* A grid's empty cells would be large, and finding a group is a small part of the work. */
+    reducer->next_grid_try = UINT64_MAX;
+    return tk_vector_groups_start(cx, &reducer->vectors, first, &reducer->groups);
+  }
+  return TK_OK;
 }
 
 static bool are_coordinates_within(const tk_column *column, size_t count, int64_t size) {
@@ -220,29 +243,29 @@ static bool are_coordinates_within(const tk_column *column, size_t count, int64_
 /* Is it a chunk that needs no reading, and has nothing to skip or refuse? */
 static bool is_plain_chunk(const tk_row_reducer *reducer, const tk_chunk *chunk) {
   const tk_tensor *form = &reducer->form;
-  const tk_column *values = &chunk->columns[form->rank];
-  bool plain = values->type == TK_INTEGER || values->type == TK_REAL;
-  for (int axis = 0; plain && axis < form->rank; axis++) {
-    const tk_column *column = &chunk->columns[axis];
-    plain = reducer->has_shape
-                ? are_coordinates_within(column, chunk->count, form->shape[axis])
-                : column->type > TK_NULL || !memchr(column->types, TK_NULL, chunk->count);
-  }
+  int type = reducer->values == VALUES_ABSENT ? TK_INTEGER : chunk->columns[form->rank].type;
+  bool plain =
+      reducer->values == VALUES_VECTORS ? type == TK_BLOB : type == TK_INTEGER || type == TK_REAL;
+  for (int axis = 0; plain && reducer->has_shape && axis < form->rank; axis++)
+    plain = are_coordinates_within(&chunk->columns[axis], chunk->count, form->shape[axis]);
   return plain;
 }
 
 tk_status tk_row_reducer_add_chunk(tk_context *cx, tk_row_reducer *reducer, const tk_chunk *chunk,
                                    tk_place *place) {
-  assert(chunk->width == reducer->form.rank + 1);
+  assert(chunk->width >= reducer->form.rank + (reducer->values != VALUES_ABSENT));
+  if (reducer->values == VALUES_UNSEEN)
+    TK_TRY(choose_row_values(cx, reducer, chunk, place));
+  if (reducer->values == VALUES_UNSEEN)
+    return TK_OK;
+  bool vectors = reducer->values == VALUES_VECTORS;
   if (is_plain_chunk(reducer, chunk)) {
     TK_TRY(reduce_read_rows(cx, reducer));
-    return reduce_rows(cx, reducer, chunk);
+    return vectors ? reduce_vectors(cx, reducer, chunk, place) : reduce_numbers(cx, reducer, chunk);
   }
-  tk_value row[TK_MAX_RANK + 1] = {{TK_NULL, {0}}};
-  for (place->row = 0; place->row < chunk->count; place->row++) {
-    tk_chunk_row(chunk, place->row, chunk->width, row);
-    TK_TRY(read_reducer_row(cx, reducer, row, &place->column));
-  }
+  for (place->row = 0; place->row < chunk->count; place->row++)
+    TK_TRY(vectors ? read_vector_row(cx, reducer, chunk, place)
+                   : read_number_row(cx, reducer, chunk, place));
   return TK_OK;
 }
 
@@ -253,22 +276,13 @@ tk_status tk_row_reducer_rewind(tk_context *cx, tk_row_reducer *reducer) {
   return tk_keys_read(cx, &reducer->groups, true, &reducer->reader);
 }
 
-static tk_status group_value(tk_context *cx, tk_statistic op, const void *payload,
-                             tk_value *value) {
-  const tk_total *total = payload;
-  const row_extreme *extreme = payload;
-  if (op == TK_STATISTIC_SUM)
-    TK_TRY(tk_total_value(cx, total, value));
-  else if (op == TK_STATISTIC_MEAN)
-    *value = tk_real(tk_total_quotient(total, (double)total->count));
-  else if (op == TK_STATISTIC_SIZE)
-    *value = tk_integer(*(const int64_t *)payload);
-  else if (extreme->saw_real)
-    *value = tk_real(tk_number_real(extreme_number(extreme)));
-  else
-    *value = extreme_number(extreme);
-  if (value->type == TK_REAL && isnan(value->real))
-    *value = tk_null();
+static tk_status group_values(tk_context *cx, tk_row_reducer *reducer, const void *payload,
+                              tk_value *values) {
+  for (int i = 0; i < reducer->op_count; i++)
+    TK_TRY(reducer->values == VALUES_VECTORS
+               ? tk_vector_group_value(cx, &reducer->vectors, payload, reducer->ops[i],
+                                       &reducer->results[i], &values[i])
+               : tk_accumulator_value(cx, reducer->parts, payload, reducer->ops[i], &values[i]));
   return TK_OK;
 }
 
@@ -300,7 +314,7 @@ static tk_status next_grid_group(tk_context *cx, tk_row_reducer *reducer, tk_val
 }
 
 tk_status tk_row_reducer_next(tk_context *cx, tk_row_reducer *reducer, tk_value *coordinates,
-                              tk_value *value, bool *found) {
+                              tk_value *values, bool *found) {
   const tk_plan *plan = &reducer->plan;
   const void *payload = NULL;
   TK_TRY(tk_grid_in_use(&reducer->grid) ? next_grid_group(cx, reducer, coordinates, &payload)
@@ -310,7 +324,7 @@ tk_status tk_row_reducer_next(tk_context *cx, tk_row_reducer *reducer, tk_value 
     return TK_OK;
   for (int i = 0; plan->keep_dims && i < plan->reduced.count; i++)
     coordinates[plan->reduced.axis[i]] = tk_integer(0);
-  tk_status status = group_value(cx, reducer->op, payload, value);
+  tk_status status = group_values(cx, reducer, payload, values);
   for (int axis = plan->result.rank - 1; status != TK_OK && axis >= 0; axis--)
     tk_prefix_message(cx, "%s = %s", tk_quote_axis(&plan->result, axis).text,
                       tk_quote(coordinates[axis]).text);
@@ -326,5 +340,8 @@ void tk_row_reducer_free(tk_context *cx, tk_row_reducer *reducer) {
   tk_key_batch_free(cx, &reducer->batch);
   tk_chunk_builder_free(cx, &reducer->read_rows);
   tk_array_free(cx, &reducer->unescaped);
+  tk_vector_folder_free(cx, &reducer->vectors);
+  for (int i = 0; i < reducer->op_count; i++)
+    tk_buffer_free(cx, &reducer->results[i]);
   tk_delete(cx, reducer);
 }

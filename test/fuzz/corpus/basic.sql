@@ -47,6 +47,7 @@ INSERT INTO corpus SELECT 'fit', tfit('a zscore, c onehot, b tfidf', x, word, no
 
 INSERT INTO corpus SELECT 'options', column1 FROM (VALUES
   ('treduce(source, dims=''i,j'', value=x, axes=j, op=mean, keep_dims=1, shape=[2,3])'),
+  ('treduce(''SELECT i, x''''0000803f0000c07f'''' AS v FROM source'', dims=i, value=v, raw=float32, op=''count,max,mean'')'),
   ('treduce("source", dims=["word","i"], value="n", axes=''[]'', op=NULL)'),
   ('tvocab(main.source, value=word, weight=n, top_k=2, frequency_threshold=1)'),
   ('tvocab(''SELECT word FROM source -- all'')'),
