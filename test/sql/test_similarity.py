@@ -282,3 +282,13 @@ def test_errors(db, sql, words):
     db.fill("s(key, v)", [(1, "[1,2]"), (2, "[1,2,3]")])
     db.execute("CREATE VIRTUAL TABLE apart USING tdedup(s, near=v)")
     assert words in db.error(sql)
+
+
+def test_sparse_rows_that_all_tie_are_searched_with_polls(db):
+    """Each of the million pairs is scored, at 40 entries apiece, and a poll is a statement."""
+    row = encode(np.ones(20), np.ones(20, bool))
+    db.fill("t(k, v)", [(k, row) for k in range(1000)])
+    statements = []
+    db.set_trace_callback(statements.append)
+    assert db.one("SELECT count(*) FROM tneighbors('t', 1)") == 1000
+    assert sum(sql.endswith("SELECT 1") for sql in statements) > 40_000_000 >> 21

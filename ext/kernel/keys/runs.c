@@ -83,7 +83,12 @@ tk_status tk_keys_spill(tk_context *cx, tk_keys *keys) {
   tk_array_free(cx, &keys->index);
   keys->count = 0;
   keys->arena.size = 0;
-  return status;
+  if (status != TK_OK || !tk_memory_is_crowded(cx))
+    return status;
+  tk_keys_free_entries(cx, keys);
+  TK_TRY(tk_tape_flush(cx, &keys->tape));
+  tk_array_free(cx, &keys->tape.tail);
+  return TK_OK;
 }
 
 typedef struct spilled_run {

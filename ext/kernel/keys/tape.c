@@ -1,12 +1,24 @@
 /* A tape is in memory until that would pass the limit, and in a temporary file from then on. */
 #include "tape.h"
 
-enum { LEAST_ALLOWANCE = 32 * 1024 };
+enum { LEAST_ALLOWANCE = 32 * 1024, LEAST_OVERDRAFT = 512 * 1024, CROWDED_ALLOWANCE = 2048 };
+
+/* Each thing that can spill may go past the limit in order to work, but a fit can have a thousand
+ * of them. So together they may pass it only so far, and this is what `used` leaves of that. */
+static size_t overdraft_left(const tk_context *cx, size_t used) {
+  size_t most = tk_add_sizes(cx->memory_limit, cx->memory_limit / 4 + LEAST_OVERDRAFT);
+  return most - tk_min_size(used, most);
+}
+
+bool tk_memory_is_crowded(const tk_context *cx) {
+  return overdraft_left(cx, cx->memory_used) == 0;
+}
 
 size_t tk_memory_allowance(const tk_context *cx, size_t held) {
   assert(held <= cx->memory_used);
   size_t others = tk_min_size(cx->memory_used - held, cx->memory_limit);
   size_t least = tk_max_size(cx->memory_limit / 8, LEAST_ALLOWANCE);
+  least = tk_min_size(least, overdraft_left(cx, cx->memory_used - held) + CROWDED_ALLOWANCE);
   return tk_min_size(tk_max_size(cx->memory_limit - others, least), TK_MAX_ALLOCATION);
 }
 

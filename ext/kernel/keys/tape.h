@@ -25,6 +25,8 @@ typedef struct tk_tape_reader {
 /* The bytes that something which can spill may hold, given that it holds `held` now: whatever the
  * limit leaves, but never so few that it cannot work. */
 size_t tk_memory_allowance(const tk_context *cx, size_t held);
+/* Is so much held past the limit that what spills must not keep its buffers for the next time? */
+bool tk_memory_is_crowded(const tk_context *cx);
 
 /* Moves what is in memory to the file. From then on the tape holds one block in memory. */
 tk_status tk_tape_flush(tk_context *cx, tk_tape *tape);

@@ -7,21 +7,30 @@
 enum {
   POSTING_BYTES = 2 * sizeof(tk_sort_item) + sizeof(double),
   TALLY_BYTES = sizeof(double) + sizeof(uint32_t) + sizeof(bool),
-  POSTING_TASK_STEPS = 1 << 24,
-  POSTING_TASK_QUERIES = 64
+  SHARES_PER_WORKER = 4,
+  SHARE_STEPS = 1 << 19,      /* A share pauses for a poll after the query that passes this. */
+  MOST_SCORED_STEPS = 1 << 24 /* It bounds the rows of an index times the longest query. */
 };
+
+/* A run of queries that one task works through. A query may score none of the rows or, if they tie,
+ * all of them, so its cost is counted and not foreseen. */
+typedef struct query_share {
+  size_t next, end;
+  size_t steps; /* The task took this many since the last poll. */
+} query_share;
 
 typedef struct inverted_index {
   const tk_context *cx;
   const tk_search *search;
   const tk_point *rows;
-  size_t row_count, count, task_queries;
+  size_t row_count, count;
   tk_sort_item *postings; /* [count]; the word is a position, and `position` is the row */
   double *values;         /* [count] */
   /* Each worker's tally for its present query: [workers, row_count + 1], zero between queries. */
   double *products;
   uint32_t *touched;
   bool *is_touched;
+  query_share shares[TK_MAX_WORKERS * SHARES_PER_WORKER];
 } inverted_index;
 
 bool tk_product_may_reach(tk_metric metric, const tk_point *a, const tk_point *b, double product,
@@ -72,19 +81,32 @@ static size_t find_postings(const inverted_index *index, size_t low, uint64_t po
   return low;
 }
 
-static void search_postings(const inverted_index *index, size_t query, int worker) {
+/* Scores the pair if their product allows a match, and gives the steps that this took. */
+static size_t consider_product(const inverted_index *index, size_t query, const tk_point *row,
+                               double product) {
+  const tk_search *search = index->search;
+  const tk_point *point = &search->queries[query];
+  if (!tk_product_may_reach(search->options.metric, point, row, product,
+                            tk_search_list(search, query)->floor))
+    return 4;
+  tk_search_consider(index->cx, search, query, row);
+  return 16 + point->count + row->count;
+}
+
+/* Gives the steps that it took. */
+static size_t search_postings(const inverted_index *index, size_t query, int worker) {
   const tk_search *search = index->search;
   const tk_point *point = &search->queries[query];
   const tk_match_list *list = tk_search_list(search, query);
   double *products = index->products + (size_t)worker * (index->row_count + 1);
   uint32_t *touched = index->touched + (size_t)worker * (index->row_count + 1);
   bool *is_touched = index->is_touched + (size_t)worker * (index->row_count + 1);
-  size_t count = 0;
+  size_t count = 0, steps = 16 * (point->count + 1);
   for (size_t i = 0, at = 0; i < point->count; i++) {
     uint64_t position = (uint64_t)point->indices[i];
     double value = tk_point_value(point, i);
     at = find_postings(index, at, position);
-    for (; at < index->count && index->postings[at].word == position; at++) {
+    for (; at < index->count && index->postings[at].word == position; at++, steps++) {
       uint32_t row = index->postings[at].position;
       products[row] += value * index->values[at];
       touched[count] = row;
@@ -94,32 +116,48 @@ static void search_postings(const inverted_index *index, size_t query, int worke
   }
   tk_metric metric = search->options.metric;
   for (size_t i = 0; i < count; i++) {
-    const tk_point *row = &index->rows[touched[i]];
-    if (tk_product_may_reach(metric, point, row, products[touched[i]], list->floor))
-      tk_search_consider(index->cx, search, query, row);
+    steps += consider_product(index, query, &index->rows[touched[i]], products[touched[i]]);
     products[touched[i]] = 0;
   }
   /* The rows that share nothing have a product of exactly 0. */
   bool others_count = !search->options.shared_only && (metric == TK_DISTANCE || list->floor <= 0);
-  for (size_t row = 0; others_count && row < index->row_count; row++) {
+  for (size_t row = 0; others_count && row < index->row_count; row++, steps += 4) {
     const tk_point *other = &index->rows[row];
     if (is_touched[row])
       continue;
     if (metric != TK_DISTANCE && isfinite(point->squares + other->squares))
       tk_search_offer(search, query, other, 0);
-    else if (tk_product_may_reach(metric, point, other, 0, list->floor))
-      tk_search_consider(index->cx, search, query, other);
+    else
+      steps += consider_product(index, query, other, 0);
   }
   for (size_t i = 0; i < count; i++)
     is_touched[touched[i]] = false;
+  return steps;
 }
 
 static void search_postings_task(void *user, size_t task, int worker) {
-  const inverted_index *index = user;
-  size_t first = task * index->task_queries;
-  size_t end = tk_min_size(first + index->task_queries, index->search->query_count);
-  for (size_t query = first; query < end; query++)
-    search_postings(index, query, worker);
+  inverted_index *index = user;
+  query_share share = index->shares[task];
+  for (share.steps = 0; share.next < share.end && share.steps < SHARE_STEPS; share.next++)
+    share.steps += search_postings(index, share.next, worker);
+  index->shares[task] = share;
+}
+
+static tk_status search_all_postings(tk_context *cx, inverted_index *index) {
+  const tk_search *search = index->search;
+  size_t count = (size_t)tk_workers_count(search->workers) * SHARES_PER_WORKER;
+  size_t each = search->query_count / count + 1;
+  for (size_t i = 0; i < count; i++)
+    index->shares[i] = (query_share){i * each, tk_min_size((i + 1) * each, search->query_count), 0};
+  for (bool more = true; more;) {
+    tk_workers_run(search->workers, count, search_postings_task, index);
+    more = false;
+    for (size_t i = 0; i < count; i++) {
+      more |= index->shares[i].next < index->shares[i].end;
+      TK_TRY(tk_tick(cx, index->shares[i].steps));
+    }
+  }
+  return TK_OK;
 }
 
 tk_status tk_index_rows(tk_context *cx, tk_search *search, const tk_point *rows, size_t *count) {
@@ -127,7 +165,8 @@ tk_status tk_index_rows(tk_context *cx, tk_search *search, const tk_point *rows,
   inverted_index index = {cx, search, rows, .row_count = 1, .count = rows->count};
   for (; index.row_count < *count; index.count += rows[index.row_count++].count)
     if (index.count + rows[index.row_count].count > budget / POSTING_BYTES ||
-        index.row_count * workers > budget / TALLY_BYTES)
+        index.row_count * workers > budget / TALLY_BYTES ||
+        index.row_count > MOST_SCORED_STEPS / (search->longest_query + 1))
       break;
   *count = index.row_count;
   size_t tallies = workers * (index.row_count + 1);
@@ -141,10 +180,5 @@ tk_status tk_index_rows(tk_context *cx, tk_search *search, const tk_point *rows,
   index.touched = (void *)(index.products + tallies);
   index.is_touched = (void *)(index.touched + tallies);
   TK_TRY(build_inverted_index(cx, &index));
-  size_t steps = index.count + index.row_count; /* the most that a query can take */
-  assert(steps > 0);
-  index.task_queries = tk_min_size(POSTING_TASK_STEPS / steps + 1, POSTING_TASK_QUERIES);
-  return tk_run_tasks(cx, search->workers,
-                      (search->query_count + index.task_queries - 1) / index.task_queries,
-                      index.task_queries * steps, search_postings_task, &index);
+  return search_all_postings(cx, &index);
 }
