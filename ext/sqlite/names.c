@@ -29,7 +29,8 @@
   X(stack) \
   X(text) \
   X(uniques) \
-  X(values)
+  X(values) \
+  X(written)
 
 #ifdef TK_NO_LEARNING
 #define LEARNING_TABLES(X)

@@ -220,8 +220,8 @@ def test_top_k_comes_after_the_bounds_and_length_counts_terms(db):
 
 
 @pytest.mark.parametrize("spec, values, words", [
-    ("x zscore(impute=1)", [1], "the options are log, fill, indicator, raw, missing"),
-    ("x label(n=1)", [1], "the options are missing"),
+    ("x zscore(impute=1)", [1], "the options are log, fill, indicator, raw, decimal,"),
+    ("x label(n=1)", [1], "the options are decimal, unit, invalid, missing"),
     ("x zscore(fill=mode)", [1], "fill must be mean, median or a finite number, not 'mode'"),
     ("x zscore(fill=inf)", [1], "finite number"),
     ("x number(fill=mean)", [None], "no value to fit number"),

@@ -308,7 +308,7 @@ def test_an_untrusted_schema_in_another_connection(db, tmp_path):
     ("x onehot(oov_buckets=2147483647)", 1, ["width", "2147483648"]),
     pytest.param(f"x vocab({'missing=a,' * 101}top_k=1)", 1, ["100 times"], id="markers"),
     pytest.param(",".join(f"c{i} number" for i in range(1001)), 1, ["1000 columns"], id="columns"),
-    ("x zscore", "N/A", ["'x'", "'N/A'"]),
+    ("x zscore", "old", ["'x'", "'old'"]),
     ("x zscore", None, ["'x'", "no value"]),
     ("x buckets", "", ["'x'", "no value"]),
     ("x scale01", "[1,null]", ["position 1"]),

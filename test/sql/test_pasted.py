@@ -43,7 +43,7 @@ def test_padding_around_a_tensor_or_nothing(db, padding):
 
 
 @pytest.mark.parametrize("text, shown", [
-    ("1\xa0000", r"'1\u00a0000'"), ("\u200b1", r"'\u200b1'"), ("1\ufeff2", r"'1\ufeff2'"),
+    ("1\xa000", r"'1\u00a000'"), ("\u200b1", r"'\u200b1'"), ("1\ufeff2", r"'1\ufeff2'"),
     ("truer", "'truer'"), ("t", "'t'"), ("yes", "'yes'"), ("-true", "'-true'"), ("é", "'é'"),
 ])
 def test_an_error_shows_what_cannot_be_seen(db, text, shown):

@@ -4,6 +4,7 @@
 
 #include "number.h"
 #include "text.h"
+#include "written.h"
 
 /* The size of the white space or byte-order mark that starts `text`, or 0. */
 static size_t padding_size(tk_text text) {
@@ -57,7 +58,10 @@ bool tk_parse_data_number(tk_text text, tk_value *number) {
 tk_status tk_read_data_number(tk_context *cx, tk_value value, tk_value *number) {
   if (value.type == TK_STRING && tk_parse_data_number(value.text, number))
     return TK_OK;
-  return tk_read_number(cx, value, number);
+  tk_status status = tk_read_number(cx, value, number);
+  if (status == TK_OK || value.type != TK_STRING || !tk_looks_written(value.text))
+    return status;
+  return TK_FAIL(cx, "%s; tensor_number reads such text", cx->message);
 }
 
 bool tk_data_is_integer(tk_value value, int64_t *integer) {

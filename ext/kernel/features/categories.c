@@ -14,15 +14,6 @@ bool tk_number_is_marker(tk_text markers, tk_value number, bool single) {
   return false;
 }
 
-bool tk_label_is_missing(tk_text markers, const tk_value *label) {
-  tk_phrase digits;
-  if (label->type == TK_BLOB)
-    return false;
-  if (tk_is_nan_value(*label) || tk_data_is_missing(*label))
-    return true;
-  return markers.size && tk_is_marker(markers, tk_category_text(label, &digits));
-}
-
 static tk_status append_fold_token(tk_context *cx, void *user, tk_text token) {
   tk_array *folded = user;
   if (!token.size)

@@ -34,9 +34,6 @@ static inline bool tk_is_marker(tk_text markers, tk_text text) {
 /* A marker that spells a number stands for it, however the value spells it. */
 bool tk_number_is_marker(tk_text markers, tk_value number, bool single);
 
-/* A label may be a number or a category, so whatever is missing as either is missing. */
-bool tk_label_is_missing(tk_text markers, const tk_value *label);
-
 /* How one column reads its values, and what it found in the last. */
 typedef struct tk_category_reader {
   const tk_tokenizers *tokenizers;

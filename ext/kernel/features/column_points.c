@@ -10,18 +10,18 @@ static tk_status find_marked_element(tk_context *cx, tk_text markers, const tk_t
   return TK_OK;
 }
 
-tk_status tk_read_column_point(tk_context *cx, tk_text markers, const tk_raw_name *raw,
+tk_status tk_read_column_point(tk_context *cx, const tk_fit_column *column, const tk_raw_name *raw,
                                const tk_value *value, tk_point_reader *reader, tk_point *point,
                                bool *missing) {
   tk_tensor *x = &reader->input.tensor;
-  *missing = tk_is_missing_text(markers, value);
+  *missing = tk_is_missing_text(column, value);
   if (*missing)
     return TK_OK;
   TK_TRY(tk_read_column_input(cx, raw, *value, &reader->input));
   if (x->rank == 0) {
     /* A missing number says nothing of the vectors' length. */
     tk_numbers number = {0};
-    TK_TRY(tk_read_numbers(cx, markers, raw, value, &number));
+    TK_TRY(tk_read_numbers(cx, column, raw, value, &number));
     *missing = number.count == 0;
     if (*missing)
       return TK_OK;
@@ -31,7 +31,7 @@ tk_status tk_read_column_point(tk_context *cx, tk_text markers, const tk_raw_nam
   TK_TRY(tk_point_reader_view(cx, reader, point));
   tk_point_measure(cx, point);
   *missing = isnan(point->squares);
-  TK_TRY(find_marked_element(cx, markers, x, missing));
+  TK_TRY(find_marked_element(cx, column->markers, x, missing));
   if (*missing)
     return TK_OK;
   if (reader->length == 0)

@@ -101,6 +101,19 @@ tk_status tk_json_append_feature_names(tk_context *cx, tk_buffer *out, tk_text f
   return status;
 }
 
+tk_status tk_describe_writing(tk_context *cx, tk_buffer *out, const tk_writing *writing) {
+  if (writing->decimal)
+    TK_TRY(tk_describe_member(cx, out, "decimal",
+                              tk_string(tk_text_of(tk_decimal_name(writing->decimal)))));
+  if (writing->unit_size)
+    TK_TRY(tk_describe_member(cx, out, "unit", tk_string(tk_writing_unit(writing))));
+  if (writing->pivot)
+    TK_TRY(tk_describe_member(cx, out, "pivot", tk_integer(writing->pivot)));
+  return writing->forgives
+             ? tk_describe_member(cx, out, "invalid", tk_string(tk_text_of("missing")))
+             : TK_OK;
+}
+
 static tk_status append_markers(tk_context *cx, tk_buffer *out, tk_text markers) {
   if (!markers.size)
     return TK_OK;
@@ -126,6 +139,7 @@ static tk_status append_column(tk_context *cx, tk_buffer *out, const tk_fit_colu
     TK_TRY(tk_describe_member(cx, out, "missing", tk_integer((int64_t)(rows - record->count))));
   }
   TK_TRY(append_markers(cx, out, column->markers));
+  TK_TRY(tk_describe_writing(cx, out, column->writing));
   if (column->kind->describe)
     TK_TRY(column->kind->describe(cx, column, out));
   return tk_buffer_append_string(cx, out, "}");

@@ -1,5 +1,6 @@
 /* Hands each column of a chunk to its kind, and at the end assembles what they learned. */
 #include "learners.h"
+#include "number_reader.h"
 #include "record.h"
 
 static tk_status check_fit_width(tk_context *cx, uint64_t width) {
@@ -29,6 +30,7 @@ static tk_status start_learner(tk_context *cx, tk_fitter *fitter, size_t positio
   const tk_kind *kind = learner->item->kind;
   learner->options = &learner->item->options;
   learner->fitting = &fitter->options;
+  learner->writing = learner->item->writing;
   learner->has_label = fitter->spec.label >= 0;
   if (fitter->options.makes_part && kind->state_size && !kind->write_part)
     return TK_FAIL(cx,
@@ -75,16 +77,23 @@ bool tk_fitter_has_rows(const tk_fitter *fitter) {
   return fitter->has_rows;
 }
 
+/* The kinds get the labels as they are read, so that a written number is a number. */
 static tk_status select_labeled_rows(tk_context *cx, tk_fitter *fitter, const tk_chunk *chunk,
-                                     tk_learning_rows *rows) {
-  tk_text markers = tk_buffer_text(&tk_spec_label(&fitter->spec)->markers);
+                                     tk_learning_rows *rows, tk_place *place) {
+  tk_fit_column column = tk_item_column(tk_spec_label(&fitter->spec));
+  tk_chunk read;
   TK_TRY(tk_array_grow(cx, &fitter->labeled_rows, chunk->count * sizeof(uint32_t)));
+  TK_TRY(tk_array_grow(cx, &fitter->label_room, tk_chunk_bytes(1, chunk->count)));
+  tk_chunk_lay_out(&read, 1, chunk->count, fitter->label_room.data);
+  read.columns->type = TK_MIXED;
   uint32_t *labeled = fitter->labeled_rows.data;
-  *rows = (tk_learning_rows){.labels = &chunk->columns[fitter->spec.label], .rows = labeled};
-  for (size_t row = 0; row < chunk->count; row++) {
-    tk_value label = tk_column_value(rows->labels, row);
-    if (!tk_label_is_missing(markers, &label))
-      labeled[rows->count++] = (uint32_t)row;
+  *rows = (tk_learning_rows){.labels = read.columns, .rows = labeled};
+  for (*place = (tk_place){0, -1}; place->row < chunk->count; place->row++) {
+    tk_value label = tk_chunk_value(chunk, fitter->spec.label, place->row);
+    TK_TRY(tk_read_label(cx, &column, &label));
+    tk_column_set(read.columns, place->row, label);
+    if (label.type != TK_NULL)
+      labeled[rows->count++] = (uint32_t)place->row;
   }
   return TK_OK;
 }
@@ -95,7 +104,7 @@ tk_status tk_fitter_add_chunk(tk_context *cx, tk_fitter *fitter, const tk_chunk 
   assert((size_t)chunk->width >= fitter->spec.count);
   fitter->has_rows = true;
   if (fitter->spec.label >= 0)
-    TK_TRY(select_labeled_rows(cx, fitter, chunk, &rows));
+    TK_TRY(select_labeled_rows(cx, fitter, chunk, &rows, place));
   for (size_t i = 0; rows.count && i < fitter->spec.count; i++) {
     tk_learner *learner = &fitter->learners[i];
     rows.values = &chunk->columns[i];
@@ -157,6 +166,9 @@ static tk_status finish_learner(tk_context *cx, tk_learner *learner, tk_fit_head
   free_learner_state(cx, learner);
   assert(learner->entries.size == record->entries * kind->entry_size);
   assert(learner->parameters.size >= kind->parameters_size);
+  record->has_writing = !tk_writing_is_plain(&learner->writing);
+  if (record->has_writing)
+    TK_TRY(tk_buffer_append(cx, &learner->parameters, &learner->writing, sizeof learner->writing));
   record->kind = kind->code;
   record->offset = header->width;
   record->body = header->size;
@@ -232,6 +244,7 @@ void tk_fitter_free(tk_context *cx, tk_fitter *fitter) {
   }
   tk_delete(cx, fitter->learners);
   tk_array_free(cx, &fitter->labeled_rows);
+  tk_array_free(cx, &fitter->label_room);
   tk_array_free(cx, &fitter->row);
   tk_array_free(cx, &fitter->fields);
   tk_spec_free(cx, &fitter->spec);

@@ -21,6 +21,7 @@ typedef struct tk_learner {
   /* What will be stored. Of the record, the kind sets width, entries, variant and buckets. */
   tk_column_record record;
   tk_buffer entries, ends, text, parameters;
+  tk_writing writing; /* It starts as the item's. */
 } tk_learner;
 
 /* One column of a chunk, less the rows without a label. */
@@ -94,12 +95,13 @@ TK_INLINE tk_status tk_learn_each(tk_context *cx, tk_learner *learner, tk_learni
 }
 
 /* The column so far, for reading values as it will when it is applied. It has no sections but its
- * markers and parameters. */
+ * markers, writing and parameters. */
 static inline tk_fit_column tk_learner_column(const tk_learner *learner) {
   return (tk_fit_column){.record = &learner->record,
                          .kind = learner->item->kind,
                          .rules = learner->fitting->rules,
                          .markers = tk_buffer_text(&learner->item->markers),
+                         .writing = &learner->item->writing,
                          .parameters = tk_buffer_text(&learner->parameters)};
 }
 
@@ -122,6 +124,8 @@ tk_status tk_part_take_text(tk_context *cx, tk_text *rest, tk_text *text);
 /* describe.c: the pieces of a column's JSON. */
 
 tk_status tk_describe_member(tk_context *cx, tk_buffer *out, const char *key, tk_value value);
+/* Appends a member for each option that is set. */
+tk_status tk_describe_writing(tk_context *cx, tk_buffer *out, const tk_writing *writing);
 /* Opens an array as a member. The caller closes it. */
 tk_status tk_describe_array(tk_context *cx, tk_buffer *out, const char *key);
 /* Puts a comma unless an array has just been opened. */

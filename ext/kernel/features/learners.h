@@ -11,7 +11,8 @@ struct tk_fitter {
   int64_t rows;         /* that count: those with a label, if the spec has one */
   bool has_rows;
   tk_array labeled_rows; /* of the present chunk */
-  tk_array row, fields;  /* for a row that comes alone */
+  tk_array label_room;
+  tk_array row, fields; /* for a row that comes alone */
 };
 
 #define TK_IN_LEARNER(cx, status, learner)                                                         \

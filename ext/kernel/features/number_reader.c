@@ -30,14 +30,44 @@ static bool text_is_marker(tk_text markers, tk_text text) {
          (trimmed.size != text.size && tk_is_marker(markers, tk_text_trim(text)));
 }
 
-bool tk_is_missing_text(tk_text markers, const tk_value *value) {
-  return tk_data_is_missing(*value) ||
-         (value->type == TK_STRING && tk_is_marker(markers, tk_text_trim_unicode(value->text)));
+bool tk_is_missing_text(const tk_fit_column *column, const tk_value *value) {
+  if (value->type != TK_STRING)
+    return value->type == TK_NULL;
+  tk_text text = tk_text_trim_unicode(value->text);
+  return tk_data_is_missing(*value) || tk_is_marker(column->markers, text) ||
+         (!column->rules->reads_plain_values && tk_is_missing_word(text));
 }
 
 TK_INLINE bool is_missing_number(tk_text markers, const tk_value *number, bool single) {
   return number->type == TK_NULL || (number->type == TK_REAL && isnan(number->real)) ||
          (markers.size && tk_number_is_marker(markers, *number, single));
+}
+
+static bool label_is_missing(const tk_fit_column *column, const tk_value *label) {
+  tk_phrase digits;
+  if (tk_is_nan_value(*label) || tk_data_is_missing(*label))
+    return true;
+  if (label->type != TK_STRING && !column->markers.size)
+    return false;
+  tk_text text = tk_category_text(label, &digits);
+  return tk_is_marker(column->markers, text) ||
+         (!column->rules->reads_plain_values && tk_is_missing_class(text));
+}
+
+/* A label may be a class, so it is read as a number only if it has a way of writing. */
+tk_status tk_read_label(tk_context *cx, const tk_fit_column *column, tk_value *label) {
+  const tk_writing *writing = column->writing;
+  if (label->type == TK_BLOB)
+    return TK_OK;
+  if (label_is_missing(column, label))
+    *label = tk_null();
+  if (label->type != TK_STRING || !(writing->decimal || writing->forgives))
+    return TK_OK;
+  tk_value number;
+  tk_status status = tk_read_written(cx, writing, *label, &number);
+  TK_TRY(TK_IN_COLUMN(cx, status, column->name));
+  *label = is_missing_number(column->markers, &number, false) ? tk_null() : number;
+  return TK_OK;
 }
 
 /* Member by member: copying a whole value that was just written in parts stalls the processor. */
@@ -47,8 +77,8 @@ TK_INLINE tk_status set_one_number(tk_text markers, const tk_value *number, bool
   numbers->number.type = missing ? TK_NULL : number->type;
   numbers->number.integer = missing ? 0 : number->integer; /* the bits of either kind */
   numbers->count = !missing;
-  numbers->real = missing ? NAN : number->type == TK_REAL ? number->real : (double)number->integer;
-  numbers->reals = &numbers->real;
+  numbers->real[0] = missing ? NAN : tk_number_real(*number);
+  numbers->reals = numbers->real;
   return TK_OK;
 }
 
@@ -77,23 +107,37 @@ static tk_status read_tensor_numbers(tk_context *cx, tk_text markers, const tk_t
   return TK_OK;
 }
 
-tk_status tk_read_numbers(tk_context *cx, tk_text markers, const tk_raw_name *raw,
+static tk_status read_vector_numbers(tk_context *cx, const tk_fit_column *column,
+                                     const tk_raw_name *raw, const tk_value *value,
+                                     tk_numbers *numbers) {
+  tk_input input;
+  input.storage = (tk_buffer){0};
+  tk_status status = tk_read_column_input(cx, raw, *value, &input);
+  if (status == TK_OK)
+    status = read_tensor_numbers(cx, column->markers, &input.tensor, numbers);
+  tk_input_free(cx, &input);
+  if (status == TK_INVALID && column->writing->forgives)
+    return set_one_number(column->markers, &(tk_value){.type = TK_NULL}, false, numbers);
+  return status;
+}
+
+tk_status tk_read_numbers(tk_context *cx, const tk_fit_column *column, const tk_raw_name *raw,
                           const tk_value *value, tk_numbers *numbers) {
+  tk_text markers = column->markers;
   if (value->type != TK_STRING && value->type != TK_BLOB)
     return set_one_number(markers, value, false, numbers);
   if (value->type == TK_STRING) {
     tk_value number = tk_null();
     if ((markers.size && text_is_marker(markers, value->text)) ||
-        tk_parse_data_number(value->text, &number))
+        (column->writing->decimal != TK_DECIMAL_COMMA &&
+         tk_parse_data_number(value->text, &number)))
       return set_one_number(markers, &number, false, numbers);
+    if (!column->rules->reads_plain_values && !tk_looks_like_tensor(value->text)) {
+      TK_TRY(tk_read_written(cx, column->writing, *value, &number));
+      return set_one_number(markers, &number, false, numbers);
+    }
   }
-  tk_input input;
-  input.storage = (tk_buffer){0};
-  tk_status status = tk_read_column_input(cx, raw, *value, &input);
-  if (status == TK_OK)
-    status = read_tensor_numbers(cx, markers, &input.tensor, numbers);
-  tk_input_free(cx, &input);
-  return status;
+  return read_vector_numbers(cx, column, raw, value, numbers);
 }
 
 tk_status tk_check_numbers_width(tk_context *cx, const tk_numbers *numbers, size_t width) {

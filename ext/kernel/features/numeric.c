@@ -25,15 +25,26 @@ static tk_status read_fill_option(tk_context *cx, tk_value text, tk_numeric_lear
   return TK_OK;
 }
 
+static tk_status read_log_option(tk_context *cx, tk_value text, tk_numeric_learner *numeric) {
+  bool log = false;
+  if (text.type != TK_NULL && tk_text_same_word(text.text, tk_text_of("both"))) {
+    numeric->parameters.log = TK_LOG_BOTH;
+    return tk_statistics_expect_width(cx, &numeric->statistics, 2);
+  }
+  if (tk_option_flag(cx, "log", text, &log) != TK_OK)
+    return TK_FAIL(cx, "log must be 0 or 1, or both, not %s", tk_quote(text).text);
+  numeric->parameters.log = log;
+  return TK_OK;
+}
+
 tk_status tk_numeric_start(tk_context *cx, tk_learner *learner) {
   tk_numeric_learner *numeric = learner->state;
   tk_numeric_parameters *parameters = &numeric->parameters;
-  parameters->log = tk_options_flag(learner->options, "log");
+  numeric->reading = tk_item_column(learner->item);
   parameters->indicator = tk_options_flag(learner->options, "indicator");
   TK_TRY(read_fill_option(cx, tk_options_value(learner->options, "fill"), numeric));
   TK_TRY(tk_option_raw_name(cx, tk_options_value(learner->options, "raw"), &parameters->raw));
-  if (parameters->log)
-    numeric->fill = tk_signed_log1p(numeric->fill);
+  TK_TRY(read_log_option(cx, tk_options_value(learner->options, "log"), numeric));
   return tk_buffer_append(cx, &learner->parameters, parameters, sizeof *parameters);
 }
 
@@ -41,8 +52,7 @@ tk_status tk_numeric_read(tk_context *cx, tk_learner *learner, const tk_value *v
                           bool *present) {
   tk_numeric_learner *numeric = learner->state;
   tk_numbers *numbers = &numeric->numbers;
-  TK_TRY(tk_read_numbers(cx, tk_buffer_text(&learner->item->markers), &numeric->parameters.raw,
-                         value, numbers));
+  TK_TRY(tk_numeric_read_value(cx, &numeric->reading, &numeric->parameters, value, numbers));
   if (numbers->count && numbers->count != numeric->statistics.width)
     TK_TRY(tk_statistics_expect_width(cx, &numeric->statistics, numbers->count));
   for (size_t i = 0; i < numbers->count; i++) {
@@ -52,7 +62,7 @@ tk_status tk_numeric_read(tk_context *cx, tk_learner *learner, const tk_value *v
                      numeric->needs_values ? learner->item->kind->name : "fill=mean",
                      tk_format_real(x, false).text);
     *present |= !isnan(x);
-    if (numeric->parameters.log)
+    if (tk_numeric_takes_log(&numeric->parameters, i))
       numbers->reals[i] = tk_signed_log1p(x);
   }
   numeric->statistics.has_reals |=
@@ -73,7 +83,10 @@ static tk_status check_each_position_has_values(tk_context *cx, const tk_learner
 static tk_status fill_position(tk_context *cx, tk_learner *learner, size_t position) {
   tk_numeric_learner *numeric = learner->state;
   const tk_summary *summary = tk_summary_at(&numeric->statistics, position);
-  double fill = numeric->parameters.fill == TK_FILL_NUMBER ? numeric->fill
+  double given = tk_numeric_takes_log(&numeric->parameters, position)
+                     ? tk_signed_log1p(numeric->fill)
+                     : numeric->fill;
+  double fill = numeric->parameters.fill == TK_FILL_NUMBER ? given
                 : numeric->parameters.fill == TK_FILL_MEAN
                     ? summary->mean
                     : ((const tk_quartiles *)numeric->quartiles.data)[position].median;
@@ -157,9 +170,9 @@ tk_status tk_numeric_read_part(tk_context *cx, tk_learner *learner, tk_text *res
 
 bool tk_numeric_is_valid(const tk_fit_column *column, uint64_t positions, uint64_t own_size) {
   const tk_numeric_parameters *parameters = tk_numeric_of(column);
-  return (parameters->log | parameters->indicator) <= 1 && parameters->fill <= TK_FILL_NUMBER &&
-         !parameters->reserved && !column->record->buckets && positions > 0 &&
-         column->record->width == positions + parameters->indicator &&
+  return parameters->log <= TK_LOG_BOTH && parameters->indicator <= 1 &&
+         parameters->fill <= TK_FILL_NUMBER && !parameters->reserved && !column->record->buckets &&
+         positions > 0 && column->record->width == positions + parameters->indicator &&
          column->parameters.size == own_size + (parameters->fill ? positions * sizeof(double) : 0);
 }
 
@@ -180,7 +193,7 @@ tk_status tk_numeric_encode(tk_context *cx, tk_encoder *encoder, const tk_fit_co
   for (size_t i = 0; i < positions; i++) {
     double x = row ? row[i] : (double)NAN;
     present |= !isnan(x);
-    if (parameters->log)
+    if (tk_numeric_takes_log(parameters, i))
       x = tk_signed_log1p(x);
     if (parameters->fill && isnan(x))
       x = tk_numeric_fills(column)[i];
@@ -203,6 +216,8 @@ tk_status tk_numeric_name_position(tk_context *cx, const tk_fit_column *column, 
   size_t positions = tk_numeric_positions(column);
   if (position == positions)
     return tk_buffer_append_string(cx, name, ":missing");
+  if (tk_numeric_of(column)->log == TK_LOG_BOTH)
+    return tk_buffer_append_string(cx, name, position ? ":log" : "");
   return positions > 1 ? tk_name_by_number(cx, position, name) : TK_OK;
 }
 
@@ -210,7 +225,9 @@ tk_status tk_numeric_describe(tk_context *cx, const tk_fit_column *column, tk_bu
   const tk_numeric_parameters *parameters = tk_numeric_of(column);
   size_t positions = tk_numeric_positions(column);
   if (parameters->log)
-    TK_TRY(tk_describe_member(cx, out, "log", tk_integer(1)));
+    TK_TRY(tk_describe_member(cx, out, "log",
+                              parameters->log == TK_LOG_BOTH ? tk_string(tk_text_of("both"))
+                                                             : tk_integer(1)));
   if (parameters->indicator)
     TK_TRY(tk_describe_member(cx, out, "indicator", tk_integer(1)));
   if (!parameters->fill)

@@ -7,6 +7,9 @@
 
 typedef enum { TK_NO_FILL, TK_FILL_MEAN, TK_FILL_MEDIAN, TK_FILL_NUMBER } tk_fill;
 
+/* With TK_LOG_BOTH a number has two positions: itself, and its logarithm. */
+enum { TK_NO_LOG, TK_LOG_ONLY, TK_LOG_BOTH };
+
 /* These start the column's parameters. With a fill, an f64 for each position ends them. */
 typedef struct TK_STORED tk_numeric_parameters {
   uint8_t log, fill, indicator, reserved;
@@ -22,6 +25,7 @@ typedef struct TK_STORED tk_scale_entry {
 
 typedef struct tk_numeric_learner {
   tk_numeric_parameters parameters;
+  tk_fit_column reading; /* It says how values are read. */
   double fill;
   bool needs_finite, needs_values;
   tk_numbers numbers; /* of the present row */
@@ -30,6 +34,25 @@ typedef struct tk_numeric_learner {
 } tk_numeric_learner;
 
 #define TK_FILL_OPTIONS TK_OPTION("fill"), TK_FLAG_OPTION("indicator", false)
+
+/* Reads a value as one number for each position, before any logarithm. */
+TK_INLINE tk_status tk_numeric_read_value(tk_context *cx, const tk_fit_column *column,
+                                          const tk_numeric_parameters *parameters,
+                                          const tk_value *value, tk_numbers *numbers) {
+  TK_TRY(tk_read_numbers(cx, column, &parameters->raw, value, numbers));
+  if (parameters->log != TK_LOG_BOTH || numbers->count == 0)
+    return TK_OK;
+  if (numbers->count > 1)
+    return TK_FAIL(cx, "log=both takes one number, not shape [%zu]", numbers->count);
+  numbers->real[0] = numbers->real[1] = numbers->reals[0];
+  numbers->reals = numbers->real;
+  numbers->count = 2;
+  return TK_OK;
+}
+
+static inline bool tk_numeric_takes_log(const tk_numeric_parameters *parameters, size_t position) {
+  return parameters->log == TK_LOG_ONLY || (parameters->log == TK_LOG_BOTH && position == 1);
+}
 
 /* Learning. The state of each of these kinds starts with a tk_numeric_learner. */
 

@@ -20,13 +20,14 @@ tk_status tk_positional_learn(tk_context *cx, tk_learner *learner, tk_learning_r
 
 bool tk_positional_is_valid(const tk_fit_column *column) {
   return !column->record->variant &&
+         (tk_numeric_of(column)->log != TK_LOG_BOTH || column->record->entries == 2) &&
          tk_numeric_is_valid(column, column->record->entries, sizeof(tk_numeric_parameters));
 }
 
 tk_status tk_positional_encode(tk_context *cx, tk_encoder *encoder, const tk_fit_column *column,
                                const tk_value *value, tk_scaling scaling) {
   tk_numbers *numbers = &encoder->numbers;
-  TK_TRY(tk_read_numbers(cx, column->markers, &tk_numeric_of(column)->raw, value, numbers));
+  TK_TRY(tk_numeric_read_value(cx, column, tk_numeric_of(column), value, numbers));
   if (numbers->count)
     TK_TRY(tk_check_numbers_width(cx, numbers, column->record->entries));
   return tk_numeric_encode(cx, encoder, column, numbers->count ? numbers->reals : NULL, scaling);

@@ -15,7 +15,8 @@ tk_status tk_positional_encode(tk_context *cx, tk_encoder *encoder, const tk_fit
 tk_status tk_positional_describe(tk_context *cx, const tk_fit_column *column, tk_buffer *out);
 
 #define TK_POSITIONAL_METHODS                                                                      \
-  .options = TK_KIND_OPTIONS(TK_FLAG_OPTION("log", false), TK_FILL_OPTIONS, TK_OPTION("raw")),     \
+  .options =                                                                                       \
+      TK_KIND_OPTIONS(TK_OPTION("log"), TK_FILL_OPTIONS, TK_OPTION("raw"), TK_WRITING_OPTIONS),    \
   .parameters_size = sizeof(tk_numeric_parameters), .state_size = sizeof(tk_numeric_learner),      \
   .learn = tk_positional_learn, .is_valid = tk_positional_is_valid,                                \
   .name_position = tk_numeric_name_position, TK_NUMERIC_METHODS

@@ -73,6 +73,7 @@ static tk_status spec_parse_kind(tk_context *cx, tk_lexer *lexer, tk_spec_item *
       return tk_lex_fail(cx, lexer, "',' or ')'");
     TK_TRY(tk_buffer_append_string(cx, &item->text, ")"));
   }
+  TK_TRY(tk_writing_of_options(cx, &item->options, &item->writing));
   char next = tk_lex_peek(lexer);
   return next == ',' || next == '\0' ? TK_OK : tk_lex_fail(cx, lexer, "','");
 }

@@ -12,6 +12,7 @@ typedef struct tk_spec_item {
   tk_buffer markers; /* as they are stored */
   tk_buffer text;    /* the whole item, with its spacing and case made regular */
   tk_options options;
+  tk_writing writing;
   int markers_given;
 } tk_spec_item;
 
@@ -33,6 +34,15 @@ static inline tk_spec_item *tk_spec_item_at(const tk_spec *spec, size_t position
 /* NULL if the spec has none. */
 static inline const tk_spec_item *tk_spec_label(const tk_spec *spec) {
   return spec->label < 0 ? NULL : tk_spec_item_at(spec, (size_t)spec->label);
+}
+
+/* Gives enough of a column to read values as the item's fit will. */
+static inline tk_fit_column tk_item_column(const tk_spec_item *item) {
+  return (tk_fit_column){.kind = item->kind,
+                         .rules = tk_rules_of_fit(TK_FIT_VERSION),
+                         .name = tk_buffer_text(&item->name),
+                         .markers = tk_buffer_text(&item->markers),
+                         .writing = &item->writing};
 }
 
 /* Appends the items, without the star. */

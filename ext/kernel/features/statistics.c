@@ -233,7 +233,7 @@ static tk_status write_position_part(tk_context *cx, const tk_statistics *statis
 tk_status tk_statistics_write_part(tk_context *cx, tk_statistics *statistics, tk_buffer *out) {
   TK_TRY(tk_statistics_settle(cx, statistics));
   TK_TRY(tk_part_append_count(cx, out, (int64_t)statistics->width));
-  TK_TRY(tk_part_append_count(cx, out, statistics->has_reals));
+  TK_TRY(tk_part_append_count(cx, out, statistics->has_reals | statistics->origins << 1));
   for (size_t i = 0; i < statistics->width; i++)
     TK_TRY(write_position_part(cx, statistics, i, out));
   return statistics->keeps_values && statistics->width
@@ -290,12 +290,13 @@ static tk_status read_positions_part(tk_context *cx, tk_statistics *statistics, 
 
 tk_status tk_statistics_read_part(tk_context *cx, tk_statistics *statistics, tk_text *rest,
                                   int64_t rows) {
-  int64_t width, has_reals;
+  int64_t width, flags;
   TK_TRY(tk_part_take_count(cx, rest, (int64_t)rest->size, &width));
-  TK_TRY(tk_part_take_count(cx, rest, 1, &has_reals));
+  TK_TRY(tk_part_take_count(cx, rest, 7, &flags));
   if (!width)
     return TK_OK;
-  statistics->has_reals |= has_reals != 0;
+  statistics->has_reals |= flags & 1;
+  statistics->origins |= (uint8_t)(flags >> 1);
   TK_TRY(tk_statistics_expect_width(cx, statistics, (size_t)width));
   tk_array scratch = {0};
   tk_status status = read_positions_part(cx, statistics, rest, rows, &scratch);

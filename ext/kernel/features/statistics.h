@@ -12,13 +12,16 @@ typedef struct tk_summary {
   double mean, variance; /* after tk_statistics_settle, if moments are kept */
 } tk_summary;
 
+enum { TK_FROM_TEXT = 1, TK_FROM_NUMBER = 2 };
+
 /* Start it as {0}, with either of the two settings. */
 typedef struct tk_statistics {
   bool keeps_moments;
   bool keeps_values; /* each distinct one with its count, for a median or quantiles */
 
-  size_t width;   /* 0 until it is set */
-  bool has_reals; /* some number came as a REAL, or went through a logarithm */
+  size_t width;    /* 0 until it is set */
+  bool has_reals;  /* some number came as a REAL, or went through a logarithm */
+  uint8_t origins; /* Dates note here whether any came as text, or as a number. */
   tk_array summaries;
   tk_array moments;             /* a tk_moments for each position, if there are few */
   tk_analyzer *mean, *variance; /* else these, until it is settled */

@@ -81,6 +81,19 @@ static bool record_suits_kind(tk_fit fit, const tk_column_record *record, const 
                          : (record->slots | record->text_size | record->seed) == 0;
 }
 
+/* Takes the writing off the end of the parameters, so that the kind sees only its own. */
+static bool open_column_writing(tk_fit_column *column) {
+  column->writing = &tk_plain_writing;
+  if (!column->record->has_writing)
+    return true;
+  if (column->record->has_writing > 1 || column->rules->reads_plain_values ||
+      column->parameters.size < column->kind->parameters_size + sizeof(tk_writing))
+    return false;
+  column->parameters.size -= sizeof(tk_writing);
+  column->writing = (const tk_writing *)(column->parameters.bytes + column->parameters.size);
+  return tk_writing_is_valid(column->writing);
+}
+
 tk_status tk_fit_open_column(tk_context *cx, tk_fit fit, size_t position, tk_fit_column *column) {
   const char *bytes = (const char *)fit.header;
   const tk_column_record *record = fit_record_at(fit, position);
@@ -107,7 +120,8 @@ tk_status tk_fit_open_column(tk_context *cx, tk_fit fit, size_t position, tk_fit
                                         ? (tk_text){version_1_parameters, kind->parameters_size}
                                         : (tk_text){bytes + at.parameters, record->parameters_size},
                       .item = {bytes + at.item, (size_t)(at.end - at.item)}};
-  return kind->is_valid(column) ? TK_OK : TK_FAIL_DAMAGED_FIT(cx, "column");
+  return open_column_writing(column) && kind->is_valid(column) ? TK_OK
+                                                               : TK_FAIL_DAMAGED_FIT(cx, "column");
 }
 
 tk_status tk_fit_find_column(tk_context *cx, tk_fit fit, tk_text name, tk_fit_column *column) {

@@ -5,6 +5,7 @@
 #ifndef TK_STORED_H
 #define TK_STORED_H
 
+#include "../base/written.h"
 #include "categories.h"
 #include "versions.h"
 
@@ -22,8 +23,9 @@ typedef struct TK_STORED tk_fit_header {
 
 typedef struct TK_STORED tk_column_record {
   uint8_t kind;
-  uint8_t variant; /* 1 for integer boundaries, and for norm=l2 */
-  uint16_t reserved;
+  uint8_t variant;     /* 1 for integer boundaries, and for norm=l2 */
+  uint8_t has_writing; /* A tk_writing then ends the parameters. */
+  uint8_t reserved;
   uint32_t offset, width;
   uint32_t body; /* where its sections start */
   uint32_t name_size, markers_size, text_size;
@@ -65,6 +67,7 @@ typedef struct tk_fit_column {
   const tk_fit_rules *rules;
   tk_text name;
   tk_text markers; /* each ends with a zero byte */
+  const tk_writing *writing;
   const tk_word_slot *slots;
   const void *entries;
   const tk_u32 *ends;

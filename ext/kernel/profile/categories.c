@@ -114,7 +114,9 @@ static tk_status pass_on_to_numbers(tk_context *cx, tk_profile *profile, tk_colu
                                     const tk_counted *counted) {
   tk_value number = tk_real(0);
   if (column->type == TK_COLUMN_DATE) {
-    (void)tk_read_date(&counted->value, tk_common_date_format(column->date_format), &number.real);
+    tk_date date = {0};
+    (void)tk_read_date(&counted->value, tk_common_date_format(column->date_format), 0, &date);
+    number.real = date.seconds;
     tk_survey_widen(&column->survey, number.real);
     column->uniques++;
     TK_TRY(tk_keep_commonest(cx, &column->top, TK_TOP_SHOWN, counted));

@@ -1,19 +1,10 @@
 /* A finished profile as the fields of tprofile. Each is written only when it is asked for. */
-#include <stdio.h>
-
 #include "../syntax/dates.h"
 #include "column.h"
 
-/* ISO 8601 as SQLite writes it, with as much of the time as is not zero. */
+/* Midnight is left out. */
 static tk_status append_iso_date(tk_context *cx, tk_buffer *out, double seconds) {
-  enum { DAY_SIZE = 10, TIME_SIZE = 19, FRACTION_SIZE = 23 };
-  tk_civil_time at = tk_civil_time_of(seconds);
-  int milliseconds = (int)fmin(round((seconds - floor(seconds)) * 1000), 999);
-  char text[96];
-  (void)snprintf(text, sizeof text, "%04d-%02d-%02d %02d:%02d:%02d.%03d", at.year, at.month, at.day,
-                 at.hour, at.minute, at.second, milliseconds);
-  size_t size = at.hour || at.minute || at.second ? TIME_SIZE : DAY_SIZE;
-  return tk_buffer_append(cx, out, text, milliseconds ? FRACTION_SIZE : size);
+  return tk_append_iso_date(cx, out, (tk_date){seconds, fmod(seconds, TK_SECONDS_A_DAY) != 0});
 }
 
 /* The counts hold a whole REAL as an INTEGER. */

@@ -92,9 +92,9 @@ static bool read_ordered_value(const tk_reference_column *before, tk_value *valu
     return false;
   if (before->type != TK_COLUMN_DATE)
     return value->type != TK_STRING || tk_spells_number(value->text, value);
-  double seconds = 0;
-  bool read = tk_read_date(value, tk_buffer_text(&before->format), &seconds) == TK_DATE_READ;
-  *value = tk_real(seconds);
+  tk_date date = {0};
+  bool read = tk_read_date(value, tk_buffer_text(&before->format), 0, &date) == TK_DATE_READ;
+  *value = tk_real(date.seconds);
   return read;
 }
 

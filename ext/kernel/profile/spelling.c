@@ -167,7 +167,8 @@ uint64_t tk_date_formats_of(tk_text text, bool *date_like) {
     return formats_reading_iso();
   uint64_t formats = 0;
   for (int format = 1 + colons; colons < 3 && format < TK_DATE_FORMATS; format += 3)
-    if (tk_parse_formatted_date(text, tk_common_date_format(format), &seconds) == TK_DATE_READ)
+    if (tk_parse_formatted_date(text, tk_common_date_format(format), 0, &(tk_date){0}) ==
+        TK_DATE_READ)
       formats |= UINT64_C(1) << format;
   return formats;
 }

@@ -2,6 +2,8 @@
  * is absent on Windows. */
 #include "dates.h"
 
+#include <stdio.h>
+
 #include "../core/core.h"
 
 /* 1970-01-01, counted from 0000-01-01; and the days of the years 0 to 9999. */
@@ -11,6 +13,9 @@ typedef struct date_fields {
   int year, month, day, hour, minute, second;
   double fraction; /* of a second */
   int offset;      /* seconds east of UTC */
+  int pivot;
+  bool has_time;
+  bool has_half_day, afternoon; /* The hour is on a clock of twelve. */
 } date_fields;
 
 static int days_before_month(int year, int month) {
@@ -125,7 +130,7 @@ static bool take_iso_time(tk_text *rest, date_fields *f) {
   return !rest->size || take_utc_offset(rest, &f->offset);
 }
 
-static tk_date_reading parse_iso_date(tk_text text, double *seconds, double *fraction) {
+static tk_date_reading parse_iso_date(tk_text text, tk_date *date, double *fraction) {
   date_fields f = {0};
   if (!take_date_digits(&text, 4, 4, &f.year))
     return TK_DATE_OTHER_SHAPE;
@@ -136,31 +141,33 @@ static tk_date_reading parse_iso_date(tk_text text, double *seconds, double *fra
   /* Without hyphens only the T tells a date from any other digits. */
   if (!hyphens && !(text.size && *text.bytes == 'T'))
     return TK_DATE_OTHER_SHAPE;
+  date->has_time = text.size > 0;
   if (text.size && (!take_iso_time(&text, &f) || text.size))
     return TK_DATE_OTHER_SHAPE;
   *fraction = f.fraction;
-  return accept_date_fields(&f, seconds);
+  return accept_date_fields(&f, &date->seconds);
 }
 
 tk_date_reading tk_parse_iso_date(tk_text text, double *seconds) {
-  return parse_iso_date(text, seconds, &(double){0});
+  tk_date date;
+  tk_date_reading reading = parse_iso_date(text, &date, &(double){0});
+  if (reading == TK_DATE_READ)
+    *seconds = date.seconds;
+  return reading;
 }
 
 tk_date_reading tk_parse_iso_instant(tk_text text, int64_t *seconds, int32_t *nanoseconds) {
-  double rounded = 0, fraction = 0;
+  tk_date rounded = {0};
+  double fraction = 0;
   tk_date_reading reading = parse_iso_date(text, &rounded, &fraction);
-  *seconds = (int64_t)floor(rounded);
+  *seconds = (int64_t)floor(rounded.seconds);
   *nanoseconds = (int32_t)lround(fraction * 1e9);
   return reading;
 }
 
-/* An English month, in full or cut to three letters or more. */
-static bool take_month_name(tk_text *rest, int *month) {
-  static const char *const names[] = {"january",   "february", "march",    "april",
-                                      "may",       "june",     "july",     "august",
-                                      "september", "october",  "november", "december"};
-  for (*month = 1; *month <= 12; ++*month) {
-    const char *name = names[*month - 1];
+static bool take_english_name(tk_text *rest, const char *const *names, int *number) {
+  for (*number = 1; *names; names++, ++*number) {
+    const char *name = *names;
     size_t same = 0;
     while (same < rest->size && name[same] && tk_lower_case(rest->bytes[same]) == name[same])
       same++;
@@ -168,6 +175,35 @@ static bool take_month_name(tk_text *rest, int *month) {
       return tk_text_take(rest, same);
   }
   return false;
+}
+
+bool tk_take_month_name(tk_text *rest, int *month) {
+  static const char *const names[] = {"january",  "february", "march",  "april",     "may",
+                                      "june",     "july",     "august", "september", "october",
+                                      "november", "december", NULL};
+  return take_english_name(rest, names, month);
+}
+
+bool tk_take_weekday_name(tk_text *rest) {
+  static const char *const names[] = {"monday", "tuesday",  "wednesday", "thursday",
+                                      "friday", "saturday", "sunday",    NULL};
+  return take_english_name(rest, names, &(int){0});
+}
+
+static bool take_date_spaces(tk_text *rest) {
+  size_t before = rest->size;
+  *rest = tk_text_trim_unicode(*rest);
+  return rest->size < before;
+}
+
+/* Takes AM or PM, in any case and with points or without. */
+static bool take_half_day(tk_text *rest, date_fields *f) {
+  f->afternoon = take_date_character(rest, "Pp");
+  if (!f->afternoon && !take_date_character(rest, "Aa"))
+    return false;
+  bool has_points = take_date_character(rest, ".");
+  return f->has_half_day =
+             take_date_character(rest, "Mm") && (!has_points || take_date_character(rest, "."));
 }
 
 /* A field that touches another needs both of its digits, or 2024111 would have two readings. */
@@ -179,110 +215,153 @@ static bool take_date_field(tk_text *rest, char directive, bool touches, date_fi
   case 'y':
     if (!take_date_digits(rest, 2, 2, &f->year))
       return false;
-    f->year += f->year < 69 ? 2000 : 1900; /* as POSIX and Python have it */
+    f->year = f->pivot + (f->year + 100 - f->pivot % 100) % 100;
     return true;
   case 'm':
     return take_date_digits(rest, least, 2, &f->month);
   case 'b':
-    return take_month_name(rest, &f->month);
+    return tk_take_month_name(rest, &f->month);
   case 'd':
     return take_date_digits(rest, least, 2, &f->day);
   case 'H':
-    return take_date_digits(rest, least, 2, &f->hour);
+  case 'I':
+    return f->has_time = take_date_digits(rest, least, 2, &f->hour);
   case 'M':
-    return take_date_digits(rest, least, 2, &f->minute);
+    return f->has_time = take_date_digits(rest, least, 2, &f->minute);
   case 'S':
-    return take_date_digits(rest, least, 2, &f->second);
+    return f->has_time = take_date_digits(rest, least, 2, &f->second);
+  case 'p':
+    return take_half_day(rest, f);
   default:
     return directive == '%' && take_date_character(rest, "%");
   }
 }
 
-static bool take_date_literal(tk_text *rest, char literal) {
+static bool format_goes_on_with(tk_text format, size_t at, const char *start) {
+  size_t size = strlen(start);
+  return size <= format.size - at && memcmp(format.bytes + at, start, size) == 0;
+}
+
+static bool format_starts_time(tk_text format, size_t at) {
+  return format_goes_on_with(format, at, " %H") || format_goes_on_with(format, at, " %I");
+}
+
+/* A comma may come before a time, and AM or PM may touch it. */
+static bool take_date_literal(tk_text *rest, tk_text format, size_t at) {
+  char literal = format.bytes[at];
   if (literal == '/' || literal == '-' || literal == '.')
     return take_date_character(rest, "/-.");
   if (!tk_is_space(literal))
     return take_date_character(rest, (const char[]){literal, '\0'});
-  size_t before = rest->size;
-  while (take_date_character(rest, " \t"))
-    continue;
-  return rest->size < before;
+  if (format_starts_time(format, at))
+    take_date_character(rest, ",");
+  return take_date_spaces(rest) || (at > 0 && tk_is_space(format.bytes[at - 1])) ||
+         format_goes_on_with(format, at, " %p");
 }
 
 static bool is_digits_directive(tk_text format, size_t at) {
   return at < format.size && at + 1 < format.size && format.bytes[at] == '%' &&
-         format.bytes[at + 1] != 'b' && format.bytes[at + 1] != '%';
+         !strchr("bp%", format.bytes[at + 1]);
+}
+
+/* Programs leave out a last time that is midnight, and seconds that are zero. */
+static size_t omitted_format_size(tk_text rest, tk_text format, size_t at) {
+  if (format_goes_on_with(format, at, ":%S") && (!rest.size || *rest.bytes != ':'))
+    return strlen(":%S");
+  if (rest.size || !format_starts_time(format, at))
+    return 0;
+  for (size_t i = at + 1; i < format.size; i++)
+    if (format.bytes[i - 1] == '%' && !strchr("HIMSp", format.bytes[i]))
+      return 0;
+  return format.size - at;
 }
 
 static bool take_formatted_date(tk_text *rest, tk_text format, date_fields *f) {
   for (size_t at = 0; at < format.size; at++) {
-    char c = format.bytes[at];
-    if (c != '%' || at + 1 == format.size) {
-      bool repeated_space = at > 0 && tk_is_space(c) && tk_is_space(format.bytes[at - 1]);
-      if (!repeated_space && !take_date_literal(rest, c))
+    if (format.bytes[at] != '%' || at + 1 == format.size) {
+      size_t omitted = omitted_format_size(*rest, format, at);
+      if (omitted)
+        at += omitted - 1;
+      else if (!take_date_literal(rest, format, at))
         return false;
       continue;
     }
     bool touches = is_digits_directive(format, at - 2) || is_digits_directive(format, at + 2);
     if (!take_date_field(rest, format.bytes[++at], touches, f))
       return false;
-    if (format.bytes[at] == 'S' && !memchr(format.bytes + at, '%', format.size - at))
+    if (format.bytes[at] == 'S' && !is_digits_directive(format, at + 2))
       take_second_fraction(rest, &f->fraction);
   }
   return !rest->size;
 }
 
-tk_date_reading tk_parse_formatted_date(tk_text text, tk_text format, double *seconds) {
-  date_fields f = {.year = 1970, .month = 1, .day = 1};
+/* A spreadsheet counts days from the end of 1899, and its fractions are good to a millisecond. */
+static tk_date_reading parse_counted_date(tk_text text, bool in_days, tk_date *date) {
+  enum { UNIX_EPOCH_SERIAL = 25569 };
   tk_value number;
-  if (!tk_same_text(format, tk_text_of("%s")))
-    return take_formatted_date(&text, format, &f) ? accept_date_fields(&f, seconds)
-                                                  : TK_DATE_OTHER_SHAPE;
-  return tk_parse_number(text, &number) && number.type != TK_NULL
-             ? accept_seconds(tk_number_real(number), seconds)
-             : TK_DATE_OTHER_SHAPE;
+  if (!tk_parse_number(text, &number) || number.type == TK_NULL)
+    return TK_DATE_OTHER_SHAPE;
+  double count = tk_number_real(number);
+  date->has_time = !in_days || count != floor(count);
+  return accept_seconds(in_days ? round((count - UNIX_EPOCH_SERIAL) * TK_SECONDS_A_DAY) : count,
+                        &date->seconds);
 }
 
-tk_date_reading tk_read_date(const tk_value *value, tk_text format, double *seconds) {
+/* A weekday's name before a date tells nothing more. */
+static tk_text without_weekday(tk_text text) {
+  tk_text rest = text;
+  if (date_goes_on_with_digit(text) || !tk_take_weekday_name(&rest))
+    return text;
+  take_date_character(&rest, ",");
+  return take_date_spaces(&rest) ? rest : text;
+}
+
+tk_date_reading tk_parse_formatted_date(tk_text text, tk_text format, int pivot, tk_date *date) {
+  date_fields f = {.year = 1970, .month = 1, .day = 1, .pivot = pivot ? pivot : TK_USUAL_PIVOT};
+  bool serial = tk_same_text(format, tk_text_of("serial"));
+  if (serial || tk_same_text(format, tk_text_of("%s")))
+    return parse_counted_date(text, serial, date);
+  if (format_goes_on_with(format, 0, "%"))
+    text = without_weekday(text);
+  if (!take_formatted_date(&text, format, &f))
+    return TK_DATE_OTHER_SHAPE;
+  if (f.has_half_day && f.hour > 12)
+    return TK_DATE_IMPOSSIBLE;
+  if (f.has_half_day)
+    f.hour = f.hour % 12 + 12 * f.afternoon;
+  date->has_time = f.has_time;
+  return accept_date_fields(&f, &date->seconds);
+}
+
+/* ISO's order would be a second reading of a format that puts the day between year and month. */
+static bool format_rivals_iso(tk_text format) {
+  return format_goes_on_with(format, 0, "%Y%d") ||
+         (format_goes_on_with(format, 0, "%Y") && format.size > 3 &&
+          format_goes_on_with(format, 3, "%d"));
+}
+
+tk_date_reading tk_read_date(const tk_value *value, tk_text format, int pivot, tk_date *date) {
   tk_phrase digits;
   if (value->type == TK_BLOB)
     return TK_DATE_OTHER_SHAPE;
+  date->has_time = true;
   if (!format.size && value->type != TK_STRING)
-    return accept_seconds(tk_number_real(*value), seconds);
+    return accept_seconds(tk_number_real(*value), &date->seconds);
   tk_text text = tk_category_text(value, &digits);
-  if (!format.size)
-    return tk_parse_iso_date(text, seconds);
-  tk_date_reading reading = tk_parse_formatted_date(text, format, seconds);
-  /* After %Y the format may put the day first, and ISO's order would then be a second reading. */
-  bool year_first = format.size >= 2 && memcmp(format.bytes, "%Y", 2) == 0;
-  return reading == TK_DATE_OTHER_SHAPE && !year_first ? tk_parse_iso_date(text, seconds) : reading;
+  tk_date_reading reading =
+      format.size ? tk_parse_formatted_date(text, format, pivot, date) : TK_DATE_OTHER_SHAPE;
+  return reading == TK_DATE_OTHER_SHAPE && !format_rivals_iso(format)
+             ? parse_iso_date(text, date, &(double){0})
+             : reading;
 }
 
-tk_status tk_check_date_format(tk_context *cx, tk_text format) {
-  static const char directives[] = "YymbdHMS", fields[] = "00112345";
-  unsigned seen = 0;
-  if (tk_same_text(format, tk_text_of("%s")))
-    return TK_OK;
-  for (tk_text rest = format; rest.size;) {
-    if (*(const char *)tk_text_take(&rest, 1) != '%' || take_date_character(&rest, "%"))
-      continue;
-    const char *directive = rest.size ? memchr(directives, *rest.bytes, strlen(directives)) : NULL;
-    if (!directive)
-      return TK_FAIL(cx, "format takes %%Y %%y %%m %%d %%b %%H %%M %%S, or %%s alone, not %s",
-                     tk_quote_text(format).text);
-    unsigned field = 1U << (fields[directive - directives] - '0');
-    if (seen & field)
-      return TK_FAIL(cx, "format %s gives one field twice; %%m is the month and %%M the minute",
-                     tk_quote_text(format).text);
-    seen |= field;
-  }
-  /* Adding its lowest bit clears an unbroken run of bits. */
-  if ((seen + (seen & -seen)) & seen)
-    return TK_FAIL(cx,
-                   "format %s leaves out a field between two others; %%m is the month and %%M the "
-                   "minute",
-                   tk_quote_text(format).text);
-  return seen ? TK_OK
-              : TK_FAIL(cx, "format needs a directive such as %%Y, not %s",
-                        tk_quote_text(format).text);
+tk_status tk_append_iso_date(tk_context *cx, tk_buffer *out, tk_date date) {
+  enum { DAY_SIZE = 10, TIME_SIZE = 19, FRACTION_SIZE = 23 };
+  tk_civil_time at = tk_civil_time_of(date.seconds);
+  int milliseconds = (int)fmin(round((date.seconds - floor(date.seconds)) * 1000), 999);
+  char text[96];
+  (void)snprintf(text, sizeof text, "%04d-%02d-%02d %02d:%02d:%02d.%03d", at.year, at.month, at.day,
+                 at.hour, at.minute, at.second, milliseconds);
+  size_t size = date.has_time ? TIME_SIZE : DAY_SIZE;
+  return tk_buffer_append(cx, out, text, milliseconds ? FRACTION_SIZE : size);
 }

@@ -23,12 +23,13 @@ static tk_status visit_labeled_rows(tk_context *cx, void *state, const tk_chunk 
                                     tk_place *place) {
   training_pass *pass = state;
   const tk_trainer *trainer = pass->trainer;
-  tk_text markers = tk_buffer_text(&tk_spec_label(trainer->spec)->markers);
+  tk_fit_column label = tk_item_column(tk_spec_label(trainer->spec));
   int64_t fold = pass->run->fold;
   tk_value *row = trainer->row.data;
   for (place->row = 0, place->column = -1; place->row < chunk->count; place->row++) {
     tk_chunk_row(chunk, place->row, chunk->width, row);
-    if (tk_label_is_missing(markers, &row[trainer->spec->label]))
+    TK_TRY(tk_read_label(cx, &label, &row[trainer->spec->label]));
+    if (row[trainer->spec->label].type == TK_NULL)
       continue;
     pass->source_row = chunk->first_row + (int64_t)place->row + 1;
     TK_TRY(pass->visit(cx, pass,

@@ -82,7 +82,7 @@ static tk_status encode_bucket(tk_context *cx, tk_encoder *encoder, const tk_fit
   const tk_numeric_parameters *parameters = tk_numeric_of(column);
   tk_numbers *numbers = &encoder->numbers;
   double bucket = NAN;
-  TK_TRY(tk_read_numbers(cx, column->markers, &parameters->raw, value, numbers));
+  TK_TRY(tk_read_numbers(cx, column, &parameters->raw, value, numbers));
   if (numbers->count)
     TK_TRY(tk_check_numbers_width(cx, numbers, 1));
   bool missing = numbers->number.type == TK_NULL;
@@ -104,7 +104,8 @@ static tk_status describe_buckets(tk_context *cx, const tk_fit_column *column, t
 const tk_kind tk_kind_buckets = {
     .name = "buckets",
     .code = 3,
-    .options = TK_KIND_OPTIONS(TK_INTEGER_OPTION("n", 1, TK_MAX_BUCKETS, 10), TK_FILL_OPTIONS),
+    .options = TK_KIND_OPTIONS(TK_INTEGER_OPTION("n", 1, TK_MAX_BUCKETS, 10), TK_FILL_OPTIONS,
+                               TK_WRITING_OPTIONS),
     .is_in_version_1 = true,
     .gives_integers = true,
     .entry_size = sizeof(int64_t),

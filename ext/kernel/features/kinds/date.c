@@ -53,41 +53,34 @@ static tk_status start_date(tk_context *cx, tk_learner *learner) {
   return tk_statistics_expect_width(cx, &numeric->statistics, count);
 }
 
-static tk_status fail_unread_date(tk_context *cx, const tk_value *value, tk_text format,
-                                  tk_date_reading reading) {
-  tk_phrase shown = tk_describe_value(*value);
-  if (reading == TK_DATE_IMPOSSIBLE)
-    return TK_FAIL(cx, "%s is no possible date%s", shown.text,
-                   value->type != TK_STRING && !format.size ? " in Unix seconds" : "");
-  if (format.size)
-    return TK_FAIL(cx, "%s does not have the format %s", shown.text, tk_quote_text(format).text);
-  return TK_FAIL(
-      cx,
-      "%s is not an ISO 8601 date; give its format, such as date(format=\"%%d/%%m/%%Y\"),"
-      " or format=%%s for Unix seconds as text",
-      shown.text);
-}
-
-static bool date_is_missing(tk_text markers, const tk_value *value) {
-  bool is_number = value->type == TK_INTEGER || value->type == TK_REAL;
+static bool date_is_marker(tk_text markers, const tk_value *value) {
   tk_value number = *value;
-  if (tk_is_nan_value(*value) || tk_is_missing_text(markers, value))
-    return true;
-  if (markers.size && value->type == TK_STRING)
-    is_number = tk_parse_number(tk_text_trim_unicode(value->text), &number);
-  return is_number && tk_number_is_marker(markers, number, false);
+  if (value->type == TK_STRING) {
+    tk_text text = tk_text_trim_unicode(value->text);
+    if (tk_is_marker(markers, text))
+      return true;
+    if (!tk_parse_number(text, &number))
+      return false;
+  }
+  return (number.type == TK_INTEGER || number.type == TK_REAL) &&
+         tk_number_is_marker(markers, number, false);
 }
 
 static tk_status read_date_parts(tk_context *cx, const tk_fit_column *column, size_t count,
                                  const tk_value *value, double *row, bool *present) {
   const date_parameters *parameters = (const date_parameters *)column->parameters.bytes;
-  double seconds;
-  *present = !date_is_missing(column->markers, value);
+  tk_date date;
+  *present = false;
+  if (column->markers.size && date_is_marker(column->markers, value))
+    return TK_OK;
+  TK_TRY(
+      tk_read_written_date(cx, column->writing, date_format_of(parameters), value, &date, present));
+  if (!*present && column->rules->reads_plain_values && !tk_is_nan_value(*value) &&
+      !tk_is_missing_text(column, value))
+    return TK_FAIL(cx, "%s is not a date", tk_quote(*value).text);
   if (!*present)
     return TK_OK;
-  tk_date_reading reading = tk_read_date(value, date_format_of(parameters), &seconds);
-  if (reading != TK_DATE_READ)
-    return fail_unread_date(cx, value, date_format_of(parameters), reading);
+  double seconds = date.seconds;
   tk_civil_time time = tk_civil_time_of(seconds);
   const double all[DATE_PART_COUNT] = {
       time.year,    time.month, time.day,    time.weekday,
@@ -103,7 +96,10 @@ static tk_status learn_date(tk_context *cx, tk_learner *learner, const tk_value 
   tk_fit_column column = tk_learner_column(learner);
   double row[DATE_PART_COUNT];
   TK_TRY(read_date_parts(cx, &column, statistics->width, value, row, present));
-  return *present ? tk_statistics_add_row(cx, statistics, row) : TK_OK;
+  if (!*present)
+    return TK_OK;
+  statistics->origins |= value->type == TK_STRING ? TK_FROM_TEXT : TK_FROM_NUMBER;
+  return tk_statistics_add_row(cx, statistics, row);
 }
 
 static tk_status learn_dates(tk_context *cx, tk_learner *learner, tk_learning_rows *rows) {
@@ -111,6 +107,10 @@ static tk_status learn_dates(tk_context *cx, tk_learner *learner, tk_learning_ro
 }
 
 static tk_status finish_date(tk_context *cx, tk_learner *learner) {
+  /* With a format, a number is read as its text anyway. */
+  learner->writing.refuses_numbers =
+      ((tk_numeric_learner *)learner->state)->statistics.origins == TK_FROM_TEXT &&
+      !tk_options_has(learner->options, "format");
   TK_TRY(tk_numeric_finish(cx, learner, true));
   return learner->record.variant ? tk_numeric_standardize(cx, learner) : TK_OK;
 }
@@ -163,9 +163,10 @@ static tk_status describe_date(tk_context *cx, const tk_fit_column *column, tk_b
 const tk_kind tk_kind_date = {
     .name = "date",
     .code = 9,
-    .options = TK_KIND_OPTIONS(
-        TK_OPTION("parts"), TK_OPTION("format"), TK_FLAG_OPTION("scale", false),
-        TK_WORD_OPTION("fill", TK_WORDS("mean", "median"), -1), TK_FLAG_OPTION("indicator", false)),
+    .options =
+        TK_KIND_OPTIONS(TK_OPTION("parts"), TK_OPTION("format"), TK_FLAG_OPTION("scale", false),
+                        TK_WORD_OPTION("fill", TK_WORDS("mean", "median"), -1),
+                        TK_FLAG_OPTION("indicator", false), TK_PIVOT_OPTION, TK_INVALID_OPTION),
     .entry_size = sizeof(tk_scale_entry),
     .parameters_size = sizeof(date_parameters),
     .state_size = sizeof(tk_numeric_learner),

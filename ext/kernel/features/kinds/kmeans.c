@@ -32,11 +32,11 @@ static tk_status start_kmeans(tk_context *cx, tk_learner *learner) {
 }
 
 /* `scaled` holds the point's values if they are normalized. */
-static tk_status read_kmeans_point(tk_context *cx, tk_text markers,
+static tk_status read_kmeans_point(tk_context *cx, const tk_fit_column *column,
                                    const kmeans_parameters *parameters, const tk_value *value,
                                    tk_point_reader *reader, tk_array *scaled, tk_point *point,
                                    bool *missing) {
-  TK_TRY(tk_read_column_point(cx, markers, &parameters->raw, value, reader, point, missing));
+  TK_TRY(tk_read_column_point(cx, column, &parameters->raw, value, reader, point, missing));
   if (*missing || !parameters->normalize)
     return TK_OK;
   TK_TRY(tk_array_grow(cx, scaled, tk_point_bytes(point)));
@@ -52,8 +52,9 @@ static tk_status add_kmeans_value(tk_context *cx, tk_learner *learner, const tk_
   tk_point_store *store = &state->kmeans.store;
   tk_point point;
   bool missing;
-  TK_TRY(read_kmeans_point(cx, tk_buffer_text(&learner->item->markers), &state->parameters, value,
-                           &state->reader, &state->scaled, &point, &missing));
+  tk_fit_column column = tk_learner_column(learner);
+  TK_TRY(read_kmeans_point(cx, &column, &state->parameters, value, &state->reader, &state->scaled,
+                           &point, &missing));
   *present = !missing;
   point.number = (int64_t)tk_tape_size(&store->tape);
   return missing ? TK_OK : tk_point_store_add(cx, store, &point, 0);
@@ -117,8 +118,8 @@ static tk_status encode_kmeans(tk_context *cx, tk_encoder *encoder, const tk_fit
   tk_point point = {0};
   bool missing;
   double cluster = (double)NAN, distance;
-  tk_status status = read_kmeans_point(cx, column->markers, kmeans_parameters_of(column), value,
-                                       &reader, &encoder->scratch, &point, &missing);
+  tk_status status = read_kmeans_point(cx, column, kmeans_parameters_of(column), value, &reader,
+                                       &encoder->scratch, &point, &missing);
   if (status == TK_OK && !missing)
     cluster = (double)tk_nearest_centroid(cx, &centroids, &point, &distance);
   tk_point_reader_free(cx, &reader);

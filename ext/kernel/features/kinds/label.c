@@ -17,7 +17,7 @@ static bool column_is_empty(const tk_fit_column *column) {
 const tk_kind tk_kind_label = {
     .name = "label",
     .code = 11,
-    .options = TK_OPTIONS(TK_MISSING_OPTION),
+    .options = TK_OPTIONS(TK_WRITING_OPTIONS, TK_MISSING_OPTION),
     .role = TK_ROLE_LABEL,
     .takes_categories = true,
     .learn = count_labels,

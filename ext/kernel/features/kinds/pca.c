@@ -23,10 +23,10 @@ static tk_status start_pca(tk_context *cx, tk_learner *learner) {
   return tk_learner_set_width(cx, learner, (uint64_t)tk_options_integer(learner->options, "n"));
 }
 
-static tk_status read_pca_point(tk_context *cx, tk_text markers, const pca_parameters *parameters,
-                                const tk_value *value, tk_point_reader *reader, tk_point *point,
-                                bool *missing) {
-  TK_TRY(tk_read_column_point(cx, markers, &parameters->raw, value, reader, point, missing));
+static tk_status read_pca_point(tk_context *cx, const tk_fit_column *column,
+                                const pca_parameters *parameters, const tk_value *value,
+                                tk_point_reader *reader, tk_point *point, bool *missing) {
+  TK_TRY(tk_read_column_point(cx, column, &parameters->raw, value, reader, point, missing));
   return *missing ? TK_OK : tk_require_dense(cx, &reader->input.tensor);
 }
 
@@ -46,8 +46,8 @@ static tk_status add_pca_value(tk_context *cx, tk_learner *learner, const tk_val
   pca_state *state = learner->state;
   tk_point point;
   bool missing;
-  TK_TRY(read_pca_point(cx, tk_buffer_text(&learner->item->markers), &state->parameters, value,
-                        &state->reader, &point, &missing));
+  tk_fit_column column = tk_learner_column(learner);
+  TK_TRY(read_pca_point(cx, &column, &state->parameters, value, &state->reader, &point, &missing));
   *present = !missing;
   if (missing)
     return TK_OK;
@@ -154,8 +154,7 @@ static tk_status encode_pca(tk_context *cx, tk_encoder *encoder, const tk_fit_co
   tk_point_reader reader = {.has_length = true, .length = parameters->length};
   tk_point point;
   bool missing;
-  tk_status status =
-      read_pca_point(cx, column->markers, parameters, value, &reader, &point, &missing);
+  tk_status status = read_pca_point(cx, column, parameters, value, &reader, &point, &missing);
   if (status == TK_OK && !missing)
     status = project_point(cx, encoder, column, &point);
   for (uint32_t i = 0; status == TK_OK && missing && i < column->record->width; i++)

@@ -75,11 +75,13 @@ tk_status tsql_encode_picked(tk_context *cx, tk_encoder *encoder, const tsql_fit
   return tk_encode_row(cx, encoder, places->values);
 }
 
-tk_value tsql_picked_label(const tk_encoder *encoder, const tsql_fit_places *places,
+tk_value tsql_picked_label(tk_context *cx, const tk_encoder *encoder, const tsql_fit_places *places,
                            const tk_value *row) {
-  if (places->label < 0 || tk_label_is_missing(encoder->label.markers, &row[places->label]))
-    return tk_null();
-  return row[places->label];
+  tk_value label = places->label < 0 ? tk_null() : row[places->label];
+  /* Applying needs no label, so one that cannot be read is given as it is. */
+  if (places->label >= 0)
+    (void)tk_read_label(cx, &encoder->label, &label);
+  return label;
 }
 
 void tsql_fit_places_free(tsql_fit_places *places) {

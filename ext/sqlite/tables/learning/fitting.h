@@ -34,7 +34,7 @@ tk_status tsql_pick_fit_columns(tsql_stream *stream, const tk_encoder *encoder,
 tk_status tsql_encode_picked(tk_context *cx, tk_encoder *encoder, const tsql_fit_places *places,
                              const tk_value *row);
 /* The label of such a row; NULL if it has none or that is missing. */
-tk_value tsql_picked_label(const tk_encoder *encoder, const tsql_fit_places *places,
+tk_value tsql_picked_label(tk_context *cx, const tk_encoder *encoder, const tsql_fit_places *places,
                            const tk_value *row);
 void tsql_fit_places_free(tsql_fit_places *places);
 

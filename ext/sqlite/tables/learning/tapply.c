@@ -83,7 +83,8 @@ static tk_status apply_next(tk_context *cx, void *user, tk_value *row, int64_t *
   if (!state->chunk)
     return TK_OK;
   tk_chunk_row(state->chunk, state->next++, state->picked, row);
-  if (state->by_folds && tsql_picked_label(&state->encoder, &state->places, row).type != TK_NULL)
+  if (state->by_folds &&
+      tsql_picked_label(cx, &state->encoder, &state->places, row).type != TK_NULL)
     training_row = state->labeled_rows++;
   if ((uint64_t)state->labeled_rows > state->encoder.fit.header->rows)
     return fail_other_rows(cx, state, "more");
@@ -98,7 +99,7 @@ static tk_status apply_compute(const tsql_stream *stream, int which, const tk_va
   apply_state *state = stream->state;
   const tk_value *extra = row + state->picked;
   if (which == APPLY_LABEL) {
-    *value = tsql_picked_label(&state->encoder, &state->places, row);
+    *value = tsql_picked_label(stream->cx, &state->encoder, &state->places, row);
     return TK_OK;
   }
   state->encoder.training_row = extra[APPLY_TRAINING_ROW_AT].integer;

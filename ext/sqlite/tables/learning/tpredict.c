@@ -184,7 +184,8 @@ static tk_value predict_label(predict_state *state, size_t row) {
   if (state->fit_places.label < 0)
     return tk_null();
   tk_chunk_row(state->chunk, row, state->chunk->width, state->values.data);
-  return tsql_picked_label(&state->predictor.encoder, &state->fit_places, state->values.data);
+  return tsql_picked_label(state->stream->cx, &state->predictor.encoder, &state->fit_places,
+                           state->values.data);
 }
 
 static tk_status predict_next(tk_context *cx, void *sink, tk_value *row, int64_t *number) {
