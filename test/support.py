@@ -1,5 +1,6 @@
 """What the tests share: a connection, and tensors written and read from docs/formats.md alone."""
 
+import ctypes
 import os
 import re
 import sqlite3
@@ -61,6 +62,18 @@ def open_stored(name, directory):
 def as_float32(entries):
     """The dictionary with its values rounded as a fit's features are, to compare to the bit."""
     return {key: value and float(np.float32(value)) for key, value in entries.items()}
+
+
+def xxh3(data, seed=0):
+    function = ctypes.CDLL("libxxhash.so.0").XXH3_64bits_withSeed
+    function.argtypes = ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64
+    function.restype = ctypes.c_uint64
+    return function(data, len(data), seed)
+
+
+def folds_of(rows, folds):
+    """The fold of each labeled row, by docs/fit-format.md."""
+    return np.array([(xxh3(struct.pack("<Q", row // folds)) + row) % folds for row in range(rows)])
 
 
 def shell_command(*arguments, load=(EXTENSION,)):

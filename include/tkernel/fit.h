@@ -20,8 +20,9 @@ typedef struct tk_fitter tk_fitter;
 typedef struct tk_fitter_options {
   tk_tokenizers tokenizers;
   tk_workers *workers;
-  bool makes_part; /* The fitter then ends in tk_fitter_write_part, not in tk_fitter_finish. */
-  tk_text old_fit; /* Its ids are kept. It has the same spec, and outlasts the fitter. */
+  bool makes_part;   /* The fitter then ends in tk_fitter_write_part, not in tk_fitter_finish. */
+  tk_text old_fit;   /* Its ids are kept. It has the same spec, and outlasts the fitter. */
+  bool needs_record; /* The fit is to refuse values by position, whose order could be mistaken. */
   const struct tk_fit_rules *rules; /* The fitter sets these for itself. */
 } tk_fitter_options;
 

@@ -1,13 +1,12 @@
 """A fit's bytes: read from docs/fit-format.md alone, and damaged in every place."""
 
-import ctypes
 import sqlite3
 import struct
 from collections import namedtuple
 
 import pytest
 
-from support import Decoded
+from support import Decoded, folds_of, xxh3
 
 SPEC = """a number(missing=?), b zscore, c scale01, d buckets(n=3), e vocab(oov_buckets=2),
           f onehot, g hash(n=4), h tfidf(norm=l2)"""
@@ -19,9 +18,6 @@ Record = namedtuple(
     "Record", "kind variant reserved offset width body name markers text entries slots buckets "
     "seed count parameters item",
 )
-
-XXH3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits_withSeed
-XXH3.argtypes, XXH3.restype = (ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64), ctypes.c_uint64
 
 
 @pytest.fixture
@@ -53,10 +49,10 @@ def test_the_index(fit):
     record, slots = column(fit, 4)
     ends = slots + 16 * record.slots + 8 * record.entries
     words = struct.pack("<2I", 5, 23) + b"shorta rather long word"
-    assert fit[ends:].startswith(words) and record.seed == XXH3(words, len(words), 0)
+    assert fit[ends:].startswith(words) and record.seed == xxh3(words)
     expected = [bytes(16)] * record.slots
     for number, word in enumerate([b"short", b"a rather long word"], 1):
-        digest = XXH3(word, len(word), record.seed)
+        digest = xxh3(word, record.seed)
         at = (digest >> 32) * record.slots >> 32
         while any(expected[at]):
             at = (at + 1) % record.slots
@@ -83,8 +79,9 @@ def test_an_index_with_no_empty_slot_is_an_error(db, fit, number):
 
 @pytest.mark.parametrize("mask", [0x01, 0x80, 0xFF])
 def test_any_damaged_byte_gives_an_error_or_a_valid_result(db, fit, mask):
-    # All of the header but its rows and version, and each record's offset, width and body.
-    checked = {*range(24), *(32 + 64 * i + at for i in range(8) for at in range(2, 16))} - {4}
+    # All of the header but its rows, version and flag, and each record's offset, width and body.
+    checked = {*range(4), *range(6, 24),
+               *(32 + 64 * i + at for i in range(8) for at in range(2, 16))}
     for at in range(len(fit)):
         damaged = patched(fit, at, bytes([fit[at] ^ mask]))
         try:
@@ -123,7 +120,20 @@ def test_the_parameters(db):
                                  b"c number(fill=7, raw=float32)")
     assert ending_of(fit, 2)[0] == struct.pack(
         "<4x4B3I5s2I2s", 0, 1, 1, 2, 0, 5, 2, b"ascii", 1, 2, b"ab")
-    assert ending_of(fit, 3)[0] == struct.pack("<2I10d", 0, 2, 0, 0.5, 0, 1, 1, 0, 1, 0, 0, 1)
+    outside = [0, 1] if folds_of(2, 2)[0] == 0 else [1, 0]
+    digest = sum(xxh3(struct.pack("<2Qd", row, xxh3(word), label))
+                 for row, (word, label) in enumerate([(b"X", 1), (b"y", 0)]))
+    assert ending_of(fit, 3)[0] == struct.pack(
+        "<2I10dQ", 0, 2, 0, 0.5, *outside, 1, *outside, 0, *outside, digest % 2**64)
+
+
+def test_the_spellings(db):
+    db.fill("t(x)", [("True",), ("True",), ("TRUE",), ("007",), ("007",), ("8",)])
+    fit = db.one("SELECT tfit('x vocab(nocase=1)', x) FROM t")
+    record, slots = column(fit, 0)
+    text = fit[slots + 16 * record.slots + 12 * record.entries:][:record.text]
+    assert record.variant == 1
+    assert text == struct.pack("<8s3I8s2I", b"true0078", 4, 7, 8, b"True0078", 0, 1)
 
 
 def test_the_bytes_of_a_part(db):

@@ -12,7 +12,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, RobustScaler, StandardScaler
 
-from support import encode, to_array
+from support import encode, to_array, folds_of
 
 SCALERS = {"number": FunctionTransformer, "zscore": StandardScaler, "scale01": MinMaxScaler,
            "robust": RobustScaler}
@@ -158,9 +158,9 @@ def test_target_encoding(db, classes, smooth, folds):
         mean = y[among].mean()
         return (y[same].sum() + smooth * mean) / (same.sum() + smooth) if same.any() else mean
 
-    everywhere = np.full(60, True)
+    everywhere, fold = np.full(60, True), folds_of(60, folds)
     for training in 0, 1:
-        expected = [encoded(word, np.arange(60) % folds != i % folds if training else everywhere)
+        expected = [encoded(word, fold != fold[i] if training else everywhere)
                     for i, word in enumerate(words)]
         expected.insert(9, encoded("b", everywhere))
         assert_allclose(features_of(db, fit, "t", training)[:, 0], expected, 1e-6)
@@ -221,7 +221,7 @@ def test_top_k_comes_after_the_bounds_and_length_counts_terms(db):
 
 @pytest.mark.parametrize("spec, values, words", [
     ("x zscore(impute=1)", [1], "the options are log, fill, indicator, raw, decimal,"),
-    ("x label(n=1)", [1], "the options are decimal, unit, invalid, missing"),
+    ("x label(n=1)", [1], "the options are decimal, unit, invalid, nocase, missing"),
     ("x zscore(fill=mode)", [1], "fill must be mean, median or a finite number, not 'mode'"),
     ("x zscore(fill=inf)", [1], "finite number"),
     ("x number(fill=mean)", [None], "no value to fit number"),

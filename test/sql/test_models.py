@@ -245,8 +245,9 @@ def test_the_called_form(db):
     assert [column[0] for column in cursor.description] == ["key", "prediction"]
     assert db.rows(f"SELECT rowid, key, label, predicted_class, {ANSWERS} "
                    "FROM tpredict('homes', ?)", model) == db.rows(
-        "SELECT rowid, id, price, tensor_classify(?1, town, id), tensor_predict(?1, town, id), "
-        "tensor_margin(?1, town, id), tensor_explain(?1, town, id) FROM homes", model)
+        "SELECT rowid, id, CAST(price AS TEXT), tensor_classify(?1, town, id), "
+        "tensor_predict(?1, town, id), tensor_margin(?1, town, id), tensor_explain(?1, town, id) "
+        "FROM homes", model)
     assert db.rows("SELECT DISTINCT label FROM tpredict('SELECT town, id FROM homes', ?)",
                    model) == [(None,)]
     assert db.rows("SELECT * FROM tpredict('SELECT * FROM homes WHERE 0', ?)", model) == []

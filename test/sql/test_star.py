@@ -25,8 +25,7 @@ def test_it_follows_the_named_columns_in_the_order_of_the_source(db):
     db.fill("s(a, ' B', y, same, c)", [(1, 5, 0, 7, "u"), (2, 6, 1, 7, "v")])
     spec = spec_of(db, spec="y label, b number, *")
     assert spec == "y label, b number, a zscore(fill=median), same ignore, c onehot(top_k=1000)"
-    assert db.one("SELECT fit FROM tfit('s', ?)", spec) == db.one(
-        "SELECT fit FROM tfit('s', 'y label, b number, *')")
+    assert features(db, spec).tolist() == features(db, "y label, b number, *").tolist()
     assert spec_of(db, "SELECT a FROM s", "a number, *") == "a number"
 
 

@@ -319,12 +319,3 @@ def test_errors(db, rows, spec, options, message):
 def test_too_many_classes(db):
     db.fill("s(a, y)", [(i, f"c{i}") for i in range(1001)])
     assert "more than 1000 classes" in db.error("SELECT * FROM ttrain('s', 'y label, a number')")
-
-
-@pytest.mark.parametrize("column", ["iif(tick() < 6, y, NULL)", "y || tick()"])
-def test_a_source_that_changes_between_passes(db, column):
-    ticks = iter(range(1000))
-    db.create_function("tick", 0, lambda: next(ticks))
-    db.fill("s(a, y)", enumerate("abab"))
-    source = f"SELECT a, {column} AS y FROM s"
-    assert "copy its rows" in db.error("SELECT * FROM ttrain(?, 'y label, a number')", source)

@@ -10,9 +10,11 @@ enum { APPLY_MAX_FLOAT32_ID = 1 << 24 };
 static void start_encoder(tk_encoder *encoder, tk_tokenizers tokenizers) {
   encoder->inputs = NULL;
   encoder->input_count = encoder->count = 0;
-  encoder->uses_folds = encoder->refuses_floats = encoder->gave_nothing = false;
+  encoder->uses_folds = encoder->refuses_floats = encoder->gave_nothing = encoder->met_unseen =
+      false;
   encoder->numbers = (tk_numbers){0};
-  encoder->scratch = encoder->order = (tk_array){0};
+  encoder->categories = (tk_category_room){0};
+  encoder->scratch = encoder->order = encoder->unseen = (tk_array){0};
   encoder->columns = encoder->fields = encoder->many_features = (tk_array){0};
   encoder->tokenizers = tokenizers;
   encoder->training_row = TK_NOT_TRAINING;
@@ -56,10 +58,12 @@ tk_status tk_encoder_open(tk_context *cx, tk_encoder *encoder, tk_text fit,
 
 void tk_encoder_close(tk_context *cx, tk_encoder *encoder) {
   tk_array *arrays[] = {&encoder->numbers.vector, &encoder->scratch, &encoder->order,
-                        &encoder->columns,        &encoder->fields,  &encoder->many_features};
+                        &encoder->columns,        &encoder->fields,  &encoder->many_features,
+                        &encoder->unseen};
   for (size_t i = 0; i < TK_COUNT_OF(arrays); i++)
     if (arrays[i]->data)
       tk_array_free(cx, arrays[i]);
+  tk_category_room_free(cx, &encoder->categories);
 }
 
 tk_status tk_encoder_grow(tk_context *cx, tk_encoder *encoder) {
@@ -79,12 +83,24 @@ TK_INLINE tk_status encode_input(tk_context *cx, tk_encoder *encoder, const tk_f
   return TK_IN_COLUMN(cx, status, column->name);
 }
 
+static tk_status note_unseen_input(tk_context *cx, tk_encoder *encoder, size_t input) {
+  tk_array *unseen = &encoder->unseen;
+  encoder->met_unseen = false;
+  TK_TRY(tk_array_grow(cx, unseen, unseen->size + sizeof(uint32_t)));
+  ((uint32_t *)unseen->data)[unseen->size / sizeof(uint32_t)] = (uint32_t)input;
+  unseen->size += sizeof(uint32_t);
+  return TK_OK;
+}
+
 tk_status tk_encode_row(tk_context *cx, tk_encoder *encoder, const tk_value *row) {
-  encoder->count = 0;
+  encoder->count = encoder->unseen.size = 0;
+  encoder->met_unseen = false;
   for (size_t i = 0; i < encoder->input_count; i++) {
     const tk_fit_column *column = &encoder->inputs[i];
     size_t first = encoder->count;
     TK_TRY(encode_input(cx, encoder, column, &row[i]));
+    if (encoder->met_unseen)
+      TK_TRY(note_unseen_input(cx, encoder, i));
     assert(column->kind->sparse || encoder->count - first == column->record->width);
     for (tk_feature *feature = encoder->features + first;
          feature < encoder->features + encoder->count; feature++) {
@@ -106,6 +122,12 @@ tk_status tk_encode_arguments(tk_context *cx, tk_encoder *encoder, const tk_valu
       TK_TRY(tk_fields_find(cx, &fields, encoder->inputs[i].name, true, &row[i]));
     return tk_encode_row(cx, encoder, row);
   }
+  if (encoder->fit.header->needs_record)
+    return TK_FAIL(
+        cx,
+        "the spec named columns before its *, so the inputs are not in the source's order; "
+        "give them by name in a record, as in tensor_record(%s, ...)",
+        inputs ? tk_quote_text(encoder->inputs[0].name).text : "name");
   if (count != inputs)
     return TK_FAIL(cx, "expected %zu value%s, one for each column of the fit%s, not %zu", inputs,
                    inputs == 1 ? "" : "s",

@@ -1,31 +1,39 @@
 /* Applies and describes a column of words or hash buckets: see words.h. */
 #include "../base/sort.h"
+#include "spellings.h"
 #include "words.h"
 
 bool tk_categories_are_valid(const tk_fit_column *column) {
   const tk_column_record *record = column->record;
   uint64_t ids = (uint64_t)record->entries + record->buckets;
-  return !record->variant && record->width == (column->kind->sparse ? ids : 1) &&
+  return record->width == (column->kind->sparse ? ids : 1) &&
          (column->kind->has_words || (record->buckets && !record->entries)) &&
          column->parameters.size == sizeof(tk_category_parameters) &&
          *(const tk_u32 *)column->parameters.bytes <= 1;
 }
 
-tk_status tk_word_id(tk_context *cx, const tk_fit_column *column, tk_text word, int64_t *id) {
+tk_status tk_category_id(tk_context *cx, const tk_word_encoder *words, tk_text category,
+                         int64_t *id) {
+  const tk_fit_column *column = words->column;
   const tk_column_record *record = column->record;
   *id = -1;
-  if (record->entries)
-    TK_TRY(tk_column_find_word(cx, column, word, id));
-  if (*id < 0 && record->buckets)
-    *id = (int64_t)(record->entries + tk_category_hash(word) % record->buckets);
+  if (record->entries) {
+    TK_TRY(tk_column_find_word(cx, column, category, id));
+    if (*id < 0 && words->reader->is_number)
+      TK_TRY(tk_find_spelled_number(cx, column, category, id));
+  }
+  if (*id >= 0)
+    return TK_OK;
+  words->encoder->met_unseen = column->kind->has_words;
+  if (record->buckets)
+    *id = (int64_t)(record->entries + tk_category_hash(category) % record->buckets);
   return TK_OK;
 }
 
-tk_status tk_encode_word(tk_context *cx, void *word_encoder, tk_text word) {
-  tk_word_encoder *words = word_encoder;
+static tk_status encode_category(tk_context *cx, void *user, tk_text category) {
+  const tk_word_encoder *words = user;
   int64_t id;
-  TK_TRY(tk_word_id(cx, words->column, word, &id));
-  words->visited++;
+  TK_TRY(tk_category_id(cx, words, category, &id));
   return id < 0 ? TK_OK : tk_encoder_add(cx, words->encoder, id, 1);
 }
 
@@ -60,8 +68,8 @@ tk_status tk_encode_categories(tk_context *cx, tk_encoder *encoder, const tk_fit
   size_t first = encoder->count;
   tk_category_reader reader;
   tk_start_encoder_categories(&reader, encoder, column);
-  TK_TRY(
-      tk_each_category(cx, &reader, value, tk_encode_word, &(tk_word_encoder){encoder, column, 0}));
+  TK_TRY(tk_each_category(cx, &reader, value, encode_category,
+                          &(tk_word_encoder){encoder, column, &reader}));
   encoder->gave_nothing = !reader.present;
   return tk_merge_word_features(cx, encoder, first, counts);
 }
@@ -71,7 +79,7 @@ tk_status tk_words_name_position(tk_context *cx, const tk_fit_column *column, si
   tk_text word;
   if (position >= column->record->entries)
     return tk_name_by_number(cx, position - column->record->entries, name);
-  TK_TRY(tk_column_word(cx, column, position, &word));
+  TK_TRY(tk_word_name(cx, column, position, &word));
   TK_TRY(tk_buffer_append_string(cx, name, "="));
   return tk_buffer_append(cx, name, word.bytes, word.size);
 }
@@ -82,7 +90,7 @@ tk_status tk_words_describe(tk_context *cx, const tk_fit_column *column, tk_buff
   TK_TRY(tk_describe_array(cx, out, "vocabulary"));
   for (size_t id = 0; id < count; id++) {
     tk_text word;
-    TK_TRY(tk_column_word(cx, column, id, &word));
+    TK_TRY(tk_word_name(cx, column, id, &word));
     TK_TRY(tk_describe_item(cx, out, tk_string(word)));
   }
   TK_TRY(tk_buffer_append_string(cx, out, "]"));
@@ -92,6 +100,8 @@ tk_status tk_words_describe(tk_context *cx, const tk_fit_column *column, tk_buff
 }
 
 tk_status tk_categories_describe(tk_context *cx, const tk_fit_column *column, tk_buffer *out) {
+  if (tk_column_ignores_case(column))
+    TK_TRY(tk_describe_member(cx, out, "nocase", tk_integer(1)));
   return tk_column_folds(column) ? tk_describe_member(cx, out, "fold", tk_integer(1)) : TK_OK;
 }
 

@@ -1,6 +1,15 @@
 /* What a value means as a category: see categories.h. */
 #include "categories.h"
 
+#include "unicode.h"
+
+tk_status tk_add_marker(tk_context *cx, tk_text marker, tk_buffer *markers) {
+  if (tk_is_marker(tk_buffer_text(markers), marker))
+    return TK_OK;
+  TK_TRY(tk_buffer_append(cx, markers, marker.bytes, marker.size));
+  return tk_buffer_append(cx, markers, "", 1);
+}
+
 bool tk_number_is_marker(tk_text markers, tk_value number, bool single) {
   while (markers.size) {
     tk_value marker;
@@ -27,30 +36,96 @@ static tk_status append_fold_token(tk_context *cx, void *user, tk_text token) {
   return tk_tick(cx, 32 + token.size);
 }
 
-static tk_status fold_category(tk_context *cx, const tk_category_reader *reader, tk_text *text) {
-  const tk_tokenizers *tokenizers = reader->tokenizers;
-  reader->scratch->size = 0;
-  TK_TRY(tk_tokenize(cx, tokenizers, tk_text_of(TK_DEFAULT_TOKENIZER), *text, append_fold_token,
-                     reader->scratch));
-  *text = (tk_text){reader->scratch->data, reader->scratch->size};
+/* A whole number loses its point and zeros, which a column of REALs gains when it is exported. With
+ * a leading zero it is a code, and keeps them. */
+static size_t size_without_zero_decimals(tk_text text) {
+  size_t point = text.size - 1, first = text.bytes[0] == '-';
+  while (point > 0 && text.bytes[point] == '0')
+    point--;
+  if (text.bytes[point] != '.' || point == first || (text.bytes[first] == '0' && point > first + 1))
+    return text.size;
+  for (size_t at = first; at < point; at++)
+    if (!tk_is_digit(text.bytes[at]))
+      return text.size;
+  return point;
+}
+
+tk_status tk_canonical_category(tk_context *cx, tk_text *text, tk_array *room) {
+  if (text->size > 2 && text->bytes[text->size - 1] == '0') {
+    size_t size = size_without_zero_decimals(*text);
+    if (size == 2 && size < text->size && memcmp(text->bytes, "-0", 2) == 0)
+      *text = (tk_text){text->bytes + 1, 1};
+    else
+      text->size = size;
+  }
+  return tk_compose_text(cx, text, room);
+}
+
+void tk_category_room_free(tk_context *cx, tk_category_room *room) {
+  tk_array *arrays[] = {&room->canonical, &room->tokens, &room->caseless};
+  for (size_t i = 0; i < TK_COUNT_OF(arrays); i++)
+    if (arrays[i]->data)
+      tk_array_free(cx, arrays[i]);
+}
+
+tk_status tk_category_key(tk_context *cx, tk_text *text, bool ignores_case,
+                          tk_category_room *room) {
+  TK_TRY(tk_canonical_category(cx, text, &room->canonical));
+  return ignores_case ? tk_fold_case(cx, text, &room->caseless) : TK_OK;
+}
+
+tk_status tk_add_marker_keys(tk_context *cx, tk_buffer *markers, bool ignores_case) {
+  tk_buffer given = {0};
+  tk_category_room room = {0};
+  tk_status status =
+      markers->size ? tk_buffer_append(cx, &given, markers->bytes, markers->size) : TK_OK;
+  for (tk_text rest = tk_buffer_text(&given); status == TK_OK && rest.size;) {
+    tk_text key = tk_take_marker(&rest);
+    status = tk_category_key(cx, &key, ignores_case, &room);
+    if (status == TK_OK)
+      status = tk_add_marker(cx, key, markers);
+  }
+  tk_category_room_free(cx, &room);
+  tk_buffer_free(cx, &given);
+  return status;
+}
+
+static void drop_marker(const tk_category_reader *reader, tk_text *text) {
   if (tk_is_marker(reader->markers, *text))
     text->size = 0;
+}
+
+static tk_status fold_category(tk_context *cx, tk_category_reader *reader, tk_text *text) {
+  const tk_tokenizers *tokenizers = reader->tokenizers;
+  tk_array *tokens = &reader->room->tokens;
+  if (reader->folds) {
+    tokens->size = 0;
+    TK_TRY(tokenizers->tokenize(cx, tokenizers->settings, tk_text_of(TK_DEFAULT_TOKENIZER), *text,
+                                append_fold_token, tokens));
+    *text = (tk_text){tokens->data, tokens->size};
+  }
+  reader->spelling = *text;
+  if (reader->ignores_case && text->size)
+    TK_TRY(tk_fold_case(cx, text, &reader->room->caseless));
+  drop_marker(reader, text);
   return TK_OK;
 }
 
 /* *text is empty if the value is missing. */
-TK_INLINE tk_status read_category(tk_context *cx, const tk_category_reader *reader,
-                                  const tk_value *value, bool single, tk_phrase *digits,
-                                  tk_text *text) {
-  tk_text read = value->type == TK_STRING ? value->text : tk_plain_text(value, single, digits);
+TK_INLINE tk_status read_category(tk_context *cx, tk_category_reader *reader, const tk_value *value,
+                                  bool single, tk_phrase *digits, tk_text *text) {
+  reader->is_number = value->type != TK_STRING;
+  tk_text read = reader->is_number ? tk_plain_text(value, single, digits) : value->text;
   /* As signed bytes, all that can be padding is at or below a space. */
   if (read.size && ((int8_t)read.bytes[0] <= ' ' || (int8_t)read.bytes[read.size - 1] <= ' '))
-    read = reader->trims_ascii_only ? tk_text_trim(read) : tk_text_trim_unicode(read);
-  if (tk_is_marker(reader->markers, read))
-    read.size = 0;
+    read = reader->rules->trims_ascii_only ? tk_text_trim(read) : tk_text_trim_unicode(read);
   text->bytes = read.bytes;
   text->size = read.size;
-  return reader->folds && read.size ? fold_category(cx, reader, text) : TK_OK;
+  if (!reader->is_number && !reader->rules->compares_bytes)
+    TK_TRY(tk_canonical_category(cx, text, &reader->room->canonical));
+  drop_marker(reader, text);
+  return (reader->folds || reader->ignores_case) && text->size ? fold_category(cx, reader, text)
+                                                               : TK_OK;
 }
 
 static tk_status each_tensor_category(tk_context *cx, tk_category_reader *reader, tk_text bytes,

@@ -7,6 +7,7 @@
 #include "../base/text.h"
 #include "../core/core.h"
 #include "tkernel_learning.h"
+#include "versions.h"
 
 static inline tk_status tk_tokenize(tk_context *cx, const tk_tokenizers *tokenizers, tk_text name,
                                     tk_text document, tk_token_visitor visit, void *user) {
@@ -31,20 +32,43 @@ static inline bool tk_is_marker(tk_text markers, tk_text text) {
   return false;
 }
 
+/* Adds a marker, unless it is there. */
+tk_status tk_add_marker(tk_context *cx, tk_text marker, tk_buffer *markers);
+
 /* A marker that spells a number stands for it, however the value spells it. */
 bool tk_number_is_marker(tk_text markers, tk_value number, bool single);
+
+/* Puts trimmed text in the form in which categories are compared: NFC, with 9.0 as 9. *text may
+ * then point into `room`. */
+tk_status tk_canonical_category(tk_context *cx, tk_text *text, tk_array *room);
+
+/* The memory in which categories are read. Start it as {0}. */
+typedef struct tk_category_room {
+  tk_array canonical, tokens, caseless;
+} tk_category_room;
+
+void tk_category_room_free(tk_context *cx, tk_category_room *room);
+
+/* Gives what tells trimmed text from other categories or classes. It may point into `room`. */
+tk_status tk_category_key(tk_context *cx, tk_text *text, bool ignores_case, tk_category_room *room);
+
+/* Adds each marker's key, so that a marker matches every spelling of its category. */
+tk_status tk_add_marker_keys(tk_context *cx, tk_buffer *markers, bool ignores_case);
 
 /* How one column reads its values, and what it found in the last. */
 typedef struct tk_category_reader {
   const tk_tokenizers *tokenizers;
   tk_text markers;
-  bool trims_ascii_only; /* as version 1 does */
-  bool folds;
+  const tk_fit_rules *rules;
+  bool folds, ignores_case;
   const char *single_kind; /* the kind's name if it takes no list, else NULL */
   bool refuses_floats;     /* a list of floats is an error */
-  tk_array *scratch;
+  tk_category_room *room;
 
-  bool present, is_list; /* both are set before the first visit */
+  /* These are set before each visit. */
+  bool present, is_list;
+  bool is_number;   /* The category is the text of an INTEGER or a REAL. */
+  tk_text spelling; /* If the reader ignores case, this is the category with its case. */
 } tk_category_reader;
 
 /* Visits the value's category, or those of a tensor, unless they are missing. */

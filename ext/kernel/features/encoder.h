@@ -29,10 +29,14 @@ typedef struct tk_encoder {
   /* The last row, in order of position. If the fit is dense there is one for each position. */
   tk_feature *features;
   size_t count;
+  tk_array
+      unseen; /* It holds a uint32_t for each input with a category that the vocabulary lacks. */
 
   /* For the kinds. */
   bool gave_nothing; /* the last value was missing, in a kind that then sets no feature */
   tk_numbers numbers;
+  bool met_unseen; /* The last value had a category that the vocabulary lacks. */
+  tk_category_room categories;
   tk_array scratch, order;
 
   size_t room;

@@ -15,12 +15,13 @@ tk_status tk_learner_set_width(tk_context *cx, tk_learner *learner, uint64_t wid
   return TK_OK;
 }
 
-static tk_status open_old_column(tk_context *cx, const tk_fitter *fitter, size_t position,
+static tk_status open_old_column(tk_context *cx, tk_fitter *fitter, size_t position,
                                  tk_learner *learner) {
   tk_fit old;
   TK_TRY(tk_fit_open(cx, fitter->options.old_fit, &old));
   if (old.header->columns != fitter->spec.count)
     return TK_FAIL_DAMAGED_FIT(cx, "spec");
+  fitter->options.needs_record |= old.header->needs_record;
   TK_TRY(tk_fit_open_column(cx, old, position, &learner->old));
   return learner->old.kind == learner->item->kind ? TK_OK : TK_FAIL_DAMAGED_FIT(cx, "spec");
 }
@@ -31,7 +32,13 @@ static tk_status start_learner(tk_context *cx, tk_fitter *fitter, size_t positio
   learner->options = &learner->item->options;
   learner->fitting = &fitter->options;
   learner->writing = learner->item->writing;
-  learner->has_label = fitter->spec.label >= 0;
+  learner->label = fitter->spec.label < 0 ? NULL : &fitter->learners[fitter->spec.label];
+  if (kind->takes_nocase)
+    learner->record.variant = tk_options_flag(learner->options, "nocase");
+  if (kind->takes_categories && kind->role == TK_ROLE_INPUT &&
+      !fitter->options.rules->compares_bytes)
+    TK_TRY(tk_add_marker_keys(cx, &tk_spec_item_at(&fitter->spec, position)->markers,
+                              tk_learner_ignores_case(learner)));
   if (fitter->options.makes_part && kind->state_size && !kind->write_part)
     return TK_FAIL(cx,
                    "%s does not merge, so it has no part; fit all of its rows at once with tfit",
@@ -67,10 +74,6 @@ tk_status tk_fitter_of_spec(tk_context *cx, tk_text spec, const tk_fitter_option
     hashed_width += learner->item->kind->sparse ? learner->record.buckets : 0;
   }
   return check_fit_width(cx, hashed_width);
-}
-
-const tk_spec *tk_fitter_spec(const tk_fitter *fitter) {
-  return &fitter->spec;
 }
 
 bool tk_fitter_has_rows(const tk_fitter *fitter) {
@@ -207,6 +210,7 @@ static tk_status write_fit_column(tk_context *cx, tk_learner *learner, char *fit
 tk_status tk_fitter_finish(tk_context *cx, tk_fitter *fitter, tk_buffer *out) {
   size_t count = fitter->spec.count;
   tk_fit_header header = {.version = fitter->options.rules->version,
+                          .needs_record = fitter->options.needs_record,
                           .size = (uint32_t)(sizeof header + count * sizeof(tk_column_record)),
                           .columns = (uint32_t)count,
                           .rows = (uint64_t)fitter->rows};
@@ -241,6 +245,8 @@ void tk_fitter_free(tk_context *cx, tk_fitter *fitter) {
     tk_buffer_free(cx, &learner->ends);
     tk_buffer_free(cx, &learner->text);
     tk_buffer_free(cx, &learner->parameters);
+    tk_buffer_free(cx, &learner->name_ends);
+    tk_buffer_free(cx, &learner->names);
   }
   tk_delete(cx, fitter->learners);
   tk_array_free(cx, &fitter->labeled_rows);

@@ -7,8 +7,6 @@
 #include "spec.h"
 #include "versions.h"
 
-const tk_spec *tk_fitter_spec(const tk_fitter *fitter);
-
 /* The row is a value for each column of the spec, or one record. */
 tk_status tk_fitter_add_row(tk_context *cx, tk_fitter *fitter, const tk_value *row, size_t count);
 /* Has it been given any row, with a label or without? */

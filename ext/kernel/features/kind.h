@@ -13,15 +13,17 @@ typedef struct tk_learner {
   const tk_spec_item *item;
   const tk_options *options; /* These are the item's. */
   const tk_fitter_options *fitting;
-  bool has_label;    /* the spec has one */
-  tk_fit_column old; /* in the fit that is fitted again; else its kind is NULL */
-  int64_t rows;      /* before the present chunk or part; at the end, all of them */
-  void *state;       /* the kind's own */
+  const struct tk_learner *label; /* It is NULL if the spec has none. */
+  tk_fit_column old;              /* in the fit that is fitted again; else its kind is NULL */
+  int64_t rows;                   /* before the present chunk or part; at the end, all of them */
+  void *state;                    /* the kind's own */
+  bool has_old_parts;             /* It has merged parts of different versions. */
 
   /* What will be stored. Of the record, the kind sets width, entries, variant and buckets. */
   tk_column_record record;
   tk_buffer entries, ends, text, parameters;
-  tk_writing writing; /* It starts as the item's. */
+  tk_buffer name_ends, names; /* Under nocase, these are the words as people see them. */
+  tk_writing writing;         /* It starts as the item's. */
 } tk_learner;
 
 /* One column of a chunk, less the rows without a label. */
@@ -49,6 +51,7 @@ struct tk_kind {
   bool gives_integers;   /* its one feature is an INTEGER from tensor_apply_column */
   bool uses_folds;       /* it reads the encoder's training_row */
   bool has_words;        /* each entry has one, and they are indexed */
+  bool takes_nocase;     /* Its variant is that option. */
   size_t entry_size;
   size_t parameters_size; /* the least; a fit with fewer is damaged */
 
@@ -76,6 +79,16 @@ struct tk_kind {
   /* Optional: appends members to the column's JSON object. */
   tk_status (*describe)(tk_context *cx, const tk_fit_column *column, tk_buffer *out);
 };
+
+#define TK_NOCASE_OPTION TK_FLAG_OPTION("nocase", false)
+
+static inline bool tk_column_ignores_case(const tk_fit_column *column) {
+  return column->kind->takes_nocase && column->record->variant;
+}
+
+static inline bool tk_learner_ignores_case(const tk_learner *learner) {
+  return learner->item->kind->takes_nocase && learner->record.variant;
+}
 
 TK_INLINE size_t tk_learning_row(const tk_learning_rows *rows) {
   return rows->rows ? rows->rows[rows->at] : rows->at;

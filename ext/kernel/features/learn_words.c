@@ -1,6 +1,8 @@
 /* Learns a column's words with the vocabulary of rows/, so they are ranked as tvocab ranks them,
  * and spill as it does. */
 #include "../base/codec.h"
+#include "spellings.h"
+#include "unicode.h"
 #include "words.h"
 
 tk_status tk_categories_start(tk_context *cx, tk_learner *learner) {
@@ -32,30 +34,74 @@ tk_status tk_words_start_categories(tk_context *cx, tk_learner *learner) {
   return tk_words_start(cx, learner);
 }
 
-static tk_status count_category(tk_context *cx, void *vocab, tk_text category) {
-  return vocab ? tk_vocab_add_word(cx, vocab, category, 1, 0) : TK_OK;
+/* A part keeps every spelling, since only the whole can tell which is the commonest. */
+static bool counts_spellings(const tk_learner *learner) {
+  return tk_learner_ignores_case(learner) && !learner->fitting->makes_part;
+}
+
+typedef struct category_counter {
+  tk_learner *learner;
+  const tk_category_reader *reader;
+} category_counter;
+
+static tk_status count_category(tk_context *cx, void *user, tk_text category) {
+  const category_counter *counter = user;
+  tk_word_learner *words = counter->learner->state;
+  if (!words->vocab)
+    return TK_OK;
+  if (!counter->reader->ignores_case)
+    return tk_vocab_add_word(cx, words->vocab, category, 1, 0);
+  return counts_spellings(counter->learner)
+             ? tk_count_spelling(cx, &words->spellings, category, counter->reader->spelling, 1)
+             : tk_vocab_add_word(cx, words->vocab, counter->reader->spelling, 1, 0);
 }
 
 tk_status tk_words_learn_categories(tk_context *cx, tk_learner *learner, tk_learning_rows *rows) {
   tk_word_learner *words = learner->state;
   tk_fit_column column = tk_learner_column(learner);
   tk_category_reader reader;
-  tk_start_category_reader(&reader, &column, &learner->fitting->tokenizers, &words->scratch);
+  tk_start_category_reader(&reader, &column, &learner->fitting->tokenizers, &words->room);
+  category_counter counter = {learner, &reader};
   for (rows->at = 0; rows->at < rows->count; rows->at++) {
     tk_value value = tk_column_value(rows->values, tk_learning_row(rows));
-    TK_TRY(tk_each_category(cx, &reader, &value, count_category, words->vocab));
+    TK_TRY(tk_each_category(cx, &reader, &value, count_category, &counter));
     learner->record.count += reader.present;
   }
   return TK_OK;
 }
 
+static tk_status append_listed_text(tk_context *cx, tk_buffer *ends, tk_buffer *list,
+                                    tk_text text) {
+  TK_TRY(tk_buffer_append(cx, list, text.bytes, text.size));
+  uint32_t end = (uint32_t)list->size;
+  return tk_buffer_append(cx, ends, &end, sizeof end);
+}
+
+/* Turns a category's name into the word by which the index finds it. */
+static tk_status key_of_name(tk_context *cx, tk_learner *learner, tk_text *word) {
+  tk_word_learner *words = learner->state;
+  return tk_learner_ignores_case(learner) ? tk_fold_case(cx, word, &words->room.caseless) : TK_OK;
+}
+
 tk_status tk_words_append(tk_context *cx, tk_learner *learner, tk_text word, tk_word_entry entry) {
-  TK_TRY(tk_buffer_append(cx, &learner->text, word.bytes, word.size));
-  uint32_t end = (uint32_t)learner->text.size;
-  TK_TRY(tk_buffer_append(cx, &learner->ends, &end, sizeof end));
+  if (tk_learner_ignores_case(learner))
+    TK_TRY(append_listed_text(cx, &learner->name_ends, &learner->names, word));
+  TK_TRY(key_of_name(cx, learner, &word));
+  TK_TRY(append_listed_text(cx, &learner->ends, &learner->text, word));
   TK_TRY(tk_buffer_append(cx, &learner->entries, &entry, learner->item->kind->entry_size));
   learner->record.entries++;
   return tk_tick(cx, 32 + word.size);
+}
+
+/* The words of such a kind are the terms of documents, and not categories. */
+static bool counts_documents(const tk_learner *learner) {
+  return learner->item->kind->entry_size == sizeof(tk_word_entry);
+}
+
+tk_status tk_update_word(tk_context *cx, tk_learner *learner, tk_text *word) {
+  tk_array *room = &((tk_word_learner *)learner->state)->room.canonical;
+  return counts_documents(learner) ? tk_compose_text(cx, word, room)
+                                   : tk_canonical_category(cx, word, room);
 }
 
 /* *word is empty after the last one. */
@@ -75,10 +121,14 @@ static tk_status store_ranked_word(tk_context *cx, tk_learner *learner, tk_text 
   const tk_word_learner *words = learner->state;
   size_t entry_size = learner->item->kind->entry_size;
   int64_t id = -1;
+  /* An old part counts a document twice if it has a term both composed and decomposed. */
   if (entry.documents > (uint64_t)learner->rows)
-    return TK_FAIL_DAMAGED_PART(cx, "documents");
-  if (learner->old.kind)
-    TK_TRY(tk_column_find_word(cx, &learner->old, word, &id));
+    entry.documents = (uint64_t)learner->rows;
+  if (learner->old.kind) {
+    tk_text key = word;
+    TK_TRY(key_of_name(cx, learner, &key));
+    TK_TRY(tk_column_find_word(cx, &learner->old, key, &id));
+  }
   if (id >= 0)
     memcpy(learner->entries.bytes + (size_t)id * entry_size, &entry, entry_size);
   else if (learner->record.entries < words->top_k &&
@@ -88,13 +138,18 @@ static tk_status store_ranked_word(tk_context *cx, tk_learner *learner, tk_text 
   return TK_OK;
 }
 
+static tk_status count_named_category(tk_context *cx, void *vocab, tk_text name, int64_t count) {
+  return tk_vocab_add_word(cx, vocab, name, count, 0);
+}
+
 static tk_status store_ranked_words(tk_context *cx, tk_learner *learner, tk_vocab *vocab) {
+  tk_tally *spellings = &((tk_word_learner *)learner->state)->spellings;
   tk_word_entry entry = {0};
   tk_text word;
-  for (size_t id = 0; learner->old.kind && id < learner->old.record->entries; id++) {
-    TK_TRY(tk_column_word(cx, &learner->old, id, &word));
-    TK_TRY(tk_words_append(cx, learner, word, entry));
-  }
+  TK_TRY(tk_each_commonest_spelling(cx, spellings, count_named_category, vocab));
+  tk_tally_free(cx, spellings);
+  if (learner->old.kind)
+    TK_TRY(tk_words_keep_old(cx, learner));
   TK_TRY(tk_vocab_rewind(cx, vocab));
   for (;;) {
     TK_TRY(next_ranked_word(cx, vocab, &word, &entry));
@@ -108,6 +163,8 @@ tk_status tk_words_finish(tk_context *cx, tk_learner *learner) {
   tk_vocab *vocab = ((tk_word_learner *)learner->state)->vocab;
   if (vocab)
     TK_TRY(store_ranked_words(cx, learner, vocab));
+  if (!counts_documents(learner))
+    TK_TRY(tk_store_spellings(cx, learner));
   uint64_t ids = (uint64_t)learner->record.entries + learner->record.buckets;
   return tk_learner_set_width(cx, learner, learner->item->kind->sparse ? ids : 1);
 }
@@ -115,11 +172,9 @@ tk_status tk_words_finish(tk_context *cx, tk_learner *learner) {
 void tk_words_release(tk_context *cx, void *state) {
   tk_word_learner *words = state;
   tk_vocab_free(cx, words->vocab);
-  tk_array_free(cx, &words->scratch);
-}
-
-static bool counts_documents(const tk_learner *learner) {
-  return learner->item->kind->entry_size == sizeof(tk_word_entry);
+  tk_tally_free(cx, &words->spellings);
+  tk_category_room_free(cx, &words->room);
+  tk_array_free(cx, &words->old_index);
 }
 
 tk_status tk_words_write_part(tk_context *cx, tk_learner *learner, tk_buffer *out) {
@@ -131,6 +186,9 @@ tk_status tk_words_write_part(tk_context *cx, tk_learner *learner, tk_buffer *ou
     tk_word_entry entry = {0};
     tk_text word;
     TK_TRY(next_ranked_word(cx, vocab, &word, &entry));
+    /* A word may then come twice, and reading the part adds up its counts. */
+    if (learner->has_old_parts)
+      TK_TRY(tk_update_word(cx, learner, &word));
     TK_TRY(tk_append_sized_text(cx, out, word));
     if (!word.size)
       return TK_OK;
@@ -152,7 +210,10 @@ tk_status tk_words_read_part(tk_context *cx, tk_learner *learner, tk_text *rest,
     if (counts_documents(learner))
       TK_TRY(tk_part_take_count(cx, rest, count < rows ? count : rows, &documents));
     words->merged += count;
-    TK_TRY(tk_vocab_add_word(cx, words->vocab, word, count, documents));
+    tk_text key = word;
+    TK_TRY(key_of_name(cx, learner, &key));
+    TK_TRY(counts_spellings(learner) ? tk_count_spelling(cx, &words->spellings, key, word, count)
+                                     : tk_vocab_add_word(cx, words->vocab, word, count, documents));
     TK_TRY(tk_tick(cx, 32 + word.size));
   }
   return TK_OK;

@@ -110,10 +110,12 @@ tk_status tk_fitter_add_part(tk_context *cx, tk_fitter **fitter, const tk_fitter
                  : tk_fitter_of_spec(cx, spec, &of_part, fitter));
   tk_fitter *merged = *fitter;
   /* Old parts keep their rules until they meet a newer one. */
+  bool mixes = of_part.rules != merged->options.rules;
   if (of_part.rules->version > merged->options.rules->version)
     merged->options.rules = of_part.rules;
   TK_TRY(tk_part_take_count(cx, &part, TK_MAX_PART_COUNT - merged->rows, &rows));
   for (size_t i = 0; i < merged->spec.count; i++) {
+    merged->learners[i].has_old_parts |= mixes;
     tk_status status = read_learner_part(cx, &merged->learners[i], &part, rows);
     TK_TRY(TK_IN_LEARNER(cx, status, &merged->learners[i]));
   }

@@ -6,13 +6,6 @@
  * syntax/option_text.h has the rest of the grammar. */
 #include "kind.h"
 
-static tk_status spec_store_marker(tk_context *cx, tk_text marker, tk_buffer *markers) {
-  if (tk_is_marker(tk_buffer_text(markers), marker))
-    return TK_OK;
-  TK_TRY(tk_buffer_append(cx, markers, marker.bytes, marker.size));
-  return tk_buffer_append(cx, markers, "", 1);
-}
-
 /* With a leading zero it is a code: 00 must not swallow the category 0. */
 static bool marker_is_quantity(tk_text marker, tk_value *number) {
   if (!tk_parse_number(marker, number) || number->type == TK_NULL)
@@ -26,19 +19,19 @@ static bool marker_is_quantity(tk_text marker, tk_value *number) {
  * column exports for it. Applying then parses nothing. */
 static tk_status spec_store_spellings(tk_context *cx, tk_value number, tk_buffer *markers) {
   tk_phrase digits;
-  TK_TRY(spec_store_marker(cx, tk_plain_text(&number, false, &digits), markers));
+  TK_TRY(tk_add_marker(cx, tk_plain_text(&number, false, &digits), markers));
   tk_value real = tk_real(tk_number_real(number) + 0.0); /* -0.0 becomes 0.0 */
   if (tk_value_compare(real, number) != 0)
     return TK_OK;
   digits = tk_format_real(real.real, false);
-  return spec_store_marker(cx, tk_text_of(digits.text), markers);
+  return tk_add_marker(cx, tk_text_of(digits.text), markers);
 }
 
 static tk_status spec_add_marker(tk_context *cx, tk_spec_item *item) {
   tk_text marker = tk_text_trim_unicode(tk_options_value(&item->options, "missing").text);
   if (++item->markers_given > TK_MAX_FIT_MARKERS)
     return TK_FAIL(cx, "missing is given more than %d times", TK_MAX_FIT_MARKERS);
-  TK_TRY(spec_store_marker(cx, marker, &item->markers));
+  TK_TRY(tk_add_marker(cx, marker, &item->markers));
   tk_value number;
   if (!item->kind->takes_categories || !marker_is_quantity(marker, &number))
     return TK_OK;

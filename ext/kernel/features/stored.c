@@ -52,8 +52,8 @@ tk_status tk_fit_open(tk_context *cx, tk_text bytes, tk_fit *fit) {
                    bytes.size);
   *fit = (tk_fit){header, rules,
                   rules->lacks_parameters ? VERSION_1_RECORD_SIZE : sizeof(tk_column_record)};
-  if (header->reserved[0] || header->reserved[1] || header->reserved[2] || header->sparse > 1 ||
-      header->width > TK_MAX_FIT_WIDTH || header->columns == 0 ||
+  if (header->needs_record > 1 || header->reserved[0] || header->reserved[1] ||
+      header->sparse > 1 || header->width > TK_MAX_FIT_WIDTH || header->columns == 0 ||
       header->columns > TK_MAX_FIT_COLUMNS || fit_records_end(*fit) > bytes.size)
     return TK_FAIL_DAMAGED_FIT(cx, "header");
   return TK_OK;
@@ -73,7 +73,9 @@ static bool column_meets_neighbours(tk_fit fit, size_t position, uint64_t end) {
 }
 
 static bool record_suits_kind(tk_fit fit, const tk_column_record *record, const tk_kind *kind) {
-  if (!kind || record->reserved || (kind->sparse && !fit.header->sparse) ||
+  if (!kind || record->reserved ||
+      (kind->takes_nocase && record->variant > !fit.rules->compares_bytes) ||
+      (kind->sparse && !fit.header->sparse) ||
       (fit.rules->lacks_parameters ? !kind->is_in_version_1
                                    : record->parameters_size < kind->parameters_size))
     return false;

@@ -15,7 +15,9 @@ typedef struct tk_kind tk_kind;
 
 typedef struct TK_STORED tk_fit_header {
   char signature[TK_SIGNATURE_SIZE];
-  uint8_t version, reserved[3];
+  uint8_t version;
+  uint8_t needs_record; /* It is 1 if the inputs may not be given by position. */
+  uint8_t reserved[2];
   uint32_t size, columns, width;
   uint32_t sparse; /* 0 or 1 */
   uint64_t rows;
@@ -23,7 +25,7 @@ typedef struct TK_STORED tk_fit_header {
 
 typedef struct TK_STORED tk_column_record {
   uint8_t kind;
-  uint8_t variant;     /* 1 for integer boundaries, and for norm=l2 */
+  uint8_t variant;     /* It is 1 for integer boundaries, norm=l2, scale=1 and nocase=1. */
   uint8_t has_writing; /* A tk_writing then ends the parameters. */
   uint8_t reserved;
   uint32_t offset, width;

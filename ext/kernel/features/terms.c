@@ -2,6 +2,7 @@
 #include "terms.h"
 
 #include "../keys/keys.h"
+#include "unicode.h"
 
 /* "1-2", or "2" for that length alone. */
 static tk_status read_term_lengths(tk_context *cx, const char *name, tk_text text,
@@ -43,6 +44,7 @@ typedef struct stop_list {
   tk_keys_reader reader;
   tk_buffer token, text;
   size_t tokens;
+  tk_array composed;
 } stop_list;
 
 static tk_status add_stop_word(tk_context *cx, stop_list *list, tk_text word) {
@@ -78,6 +80,8 @@ static tk_status collect_stop_words(tk_context *cx, const tk_tokenizers *tokeniz
 
 static tk_status store_stop_words(tk_context *cx, tk_learner *learner, tk_text tokenizer,
                                   tk_text words, stop_list *list) {
+  if (!learner->fitting->rules->compares_bytes)
+    TK_TRY(tk_compose_text(cx, &words, &list->composed));
   TK_TRY(collect_stop_words(cx, &learner->fitting->tokenizers, tokenizer, words, list));
   TK_TRY(tk_keys_read(cx, &list->words, true, &list->reader));
   for (size_t i = 0; i < list->words.count; i++) {
@@ -129,6 +133,7 @@ tk_status tk_terms_start(tk_context *cx, tk_learner *learner) {
   tk_key_batch_free(cx, &list.batch);
   tk_buffer_free(cx, &list.token);
   tk_buffer_free(cx, &list.text);
+  tk_array_free(cx, &list.composed);
   return status;
 }
 
@@ -181,8 +186,8 @@ static tk_status is_stop_word(tk_context *cx, const tk_fit_column *column, tk_te
 
 typedef struct term_maker {
   const tk_fit_column *column;
-  const tk_category_reader
-      *reader; /* its scratch holds the tokens so far, with a space after each */
+  /* The reader's room holds the tokens so far, with a space after each. */
+  const tk_category_reader *reader;
   tk_token_visitor visit;
   void *user;
   size_t count;                   /* of tokens so far, or of the present token's characters */
@@ -228,7 +233,7 @@ static tk_status visit_character_runs(tk_context *cx, term_maker *maker, tk_text
 }
 
 static tk_status visit_token_runs(tk_context *cx, term_maker *maker, tk_text token) {
-  tk_array *joined = maker->reader->scratch;
+  tk_array *joined = &maker->reader->room->tokens;
   size_t start = maker->count ? joined->size : 0;
   TK_TRY(tk_array_grow(cx, joined, tk_add_sizes(start, token.size + 1)));
   char *text = joined->data;

@@ -19,6 +19,9 @@ typedef struct tk_fit_rules {
 
   /* These ended with version 2. */
   bool reads_plain_values; /* Only the column's own markers are missing, and no format is read. */
+  bool compares_bytes;     /* A category has no canonical form, and no number stands for another. */
+  bool deals_in_turn;      /* Row i is in fold i mod k, and no digest tells the fitted rows. */
+  bool calls_system_log;   /* The idf is by the C library's logarithm, whose last bit varies. */
 } tk_fit_rules;
 
 /* Each gives NULL for a version that this release does not know. */

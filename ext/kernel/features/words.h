@@ -2,6 +2,7 @@
 #ifndef TK_WORDS_H
 #define TK_WORDS_H
 
+#include "../keys/tally.h"
 #include "../rows/rows.h"
 #include "kind.h"
 
@@ -22,11 +23,13 @@ typedef struct tk_word_learner {
   int64_t top_k, frequency_threshold;
   /* Optional, and set before tk_words_start: may a new word in so many documents stay? */
   bool (*keeps)(const tk_learner *learner, int64_t documents);
-  int64_t merged; /* the sum of the counts in the parts so far */
-  tk_array scratch;
+  int64_t merged;     /* the sum of the counts in the parts so far */
+  tk_tally spellings; /* Under nocase, a fit counts these in place of the vocabulary. */
+  tk_category_room room;
+  tk_array old_index;
 } tk_word_learner;
 
-#define TK_CATEGORY_OPTIONS TK_FLAG_OPTION("fold", false)
+#define TK_CATEGORY_OPTIONS TK_FLAG_OPTION("fold", false), TK_NOCASE_OPTION
 #define TK_OOV_BUCKETS_OPTION TK_INTEGER_OPTION("oov_buckets", 0, TK_MAX_FIT_WIDTH, 0)
 
 /* Learning. */
@@ -39,8 +42,13 @@ tk_status tk_words_start(tk_context *cx, tk_learner *learner);
 tk_status tk_words_start_categories(tk_context *cx, tk_learner *learner);
 /* Counts the categories in the vocabulary, if there is one. */
 tk_status tk_words_learn_categories(tk_context *cx, tk_learner *learner, tk_learning_rows *rows);
-/* Gives the next id to a word, with the first entry_size bytes of `entry`. */
+/* Gives the next id to a word, with the first entry_size bytes of `entry`. Under nocase the word is
+ * the category's name. */
 tk_status tk_words_append(tk_context *cx, tk_learner *learner, tk_text word, tk_word_entry entry);
+/* Puts a word that an older version counted in its canonical form. */
+tk_status tk_update_word(tk_context *cx, tk_learner *learner, tk_text *word);
+/* Starts the words with those of the fit that is fitted again. It is in refit.c. */
+tk_status tk_words_keep_old(tk_context *cx, tk_learner *learner);
 /* Stores the words, and sets the width to the ids and buckets, or to 1 if the kind is dense. */
 tk_status tk_words_finish(tk_context *cx, tk_learner *learner);
 void tk_words_release(tk_context *cx, void *state);
@@ -55,18 +63,20 @@ static inline bool tk_column_folds(const tk_fit_column *column) {
 
 /* In place, since this runs for each value, and a struct that was just written is slow to copy. */
 static inline void tk_start_category_reader(tk_category_reader *reader, const tk_fit_column *column,
-                                            const tk_tokenizers *tokenizers, tk_array *scratch) {
+                                            const tk_tokenizers *tokenizers,
+                                            tk_category_room *room) {
   *reader = (tk_category_reader){.tokenizers = tokenizers,
                                  .markers = column->markers,
-                                 .trims_ascii_only = column->rules->trims_ascii_only,
+                                 .rules = column->rules,
                                  .folds = tk_column_folds(column),
+                                 .ignores_case = tk_column_ignores_case(column),
                                  .single_kind = column->kind->sparse ? NULL : column->kind->name,
-                                 .scratch = scratch};
+                                 .room = room};
 }
 
 static inline void tk_start_encoder_categories(tk_category_reader *reader, tk_encoder *encoder,
                                                const tk_fit_column *column) {
-  tk_start_category_reader(reader, column, &encoder->tokenizers, &encoder->scratch);
+  tk_start_category_reader(reader, column, &encoder->tokenizers, &encoder->categories);
   reader->refuses_floats = encoder->refuses_floats;
 }
 
@@ -76,13 +86,13 @@ bool tk_categories_are_valid(const tk_fit_column *column);
 typedef struct tk_word_encoder {
   tk_encoder *encoder;
   const tk_fit_column *column;
-  size_t visited; /* words, known or not */
+  const tk_category_reader *reader;
 } tk_word_encoder;
 
-/* The word's id, else its bucket after the ids, else -1. */
-tk_status tk_word_id(tk_context *cx, const tk_fit_column *column, tk_text word, int64_t *id);
-/* A visitor: adds a feature of 1 at the word's id, if it has one. */
-tk_status tk_encode_word(tk_context *cx, void *word_encoder, tk_text word);
+/* Gives the id of the category that the reader has just read, else its bucket after the ids, else
+ * -1. */
+tk_status tk_category_id(tk_context *cx, const tk_word_encoder *words, tk_text category,
+                         int64_t *id);
 /* Sorts the features from `first` on, and merges those at one position: to their count, or to 1. */
 tk_status tk_merge_word_features(tk_context *cx, tk_encoder *encoder, size_t first, bool counts);
 /* Sets the positions of a category, or of a list of them. */
@@ -92,16 +102,16 @@ tk_status tk_words_name_position(tk_context *cx, const tk_fit_column *column, si
                                  tk_buffer *name);
 /* size, vocabulary and counts. */
 tk_status tk_words_describe(tk_context *cx, const tk_fit_column *column, tk_buffer *out);
-/* fold, if it is set. */
+/* Describes fold and nocase, if they are set. */
 tk_status tk_categories_describe(tk_context *cx, const tk_fit_column *column, tk_buffer *out);
 /* Both, and oov_buckets. */
 tk_status tk_words_describe_categories(tk_context *cx, const tk_fit_column *column, tk_buffer *out);
 
 #define TK_CATEGORY_METHODS                                                                        \
-  .is_in_version_1 = true, .takes_categories = true, .entry_size = sizeof(uint64_t),               \
-  .parameters_size = sizeof(tk_category_parameters), .state_size = sizeof(tk_word_learner),        \
-  .learn = tk_words_learn_categories, .finish = tk_words_finish, .release = tk_words_release,      \
-  .write_part = tk_words_write_part, .read_part = tk_words_read_part,                              \
-  .is_valid = tk_categories_are_valid
+  .is_in_version_1 = true, .takes_categories = true, .takes_nocase = true,                         \
+  .entry_size = sizeof(uint64_t), .parameters_size = sizeof(tk_category_parameters),               \
+  .state_size = sizeof(tk_word_learner), .learn = tk_words_learn_categories,                       \
+  .finish = tk_words_finish, .release = tk_words_release, .write_part = tk_words_write_part,       \
+  .read_part = tk_words_read_part, .is_valid = tk_categories_are_valid
 
 #endif

@@ -29,6 +29,7 @@ void tk_predictor_close(tk_context *cx, tk_predictor *predictor) {
   tk_input_free(cx, &predictor->vector);
   tk_array_free(cx, &predictor->fields);
   tk_array_free(cx, &predictor->record_row);
+  tk_array_free(cx, &predictor->unseen);
   tk_array_free(cx, &predictor->prediction);
   tk_array_free(cx, &predictor->input_ends);
   tk_label_list_free(cx, &predictor->label_list);
@@ -97,10 +98,13 @@ static tk_status add_encoded_row(tk_context *cx, tk_predictor *predictor) {
   return check_added_row(cx, predictor);
 }
 
-static tk_status read_feature(tk_context *cx, const tk_model *model, uint32_t feature,
+static tk_status read_feature(tk_context *cx, tk_predictor *predictor, uint32_t feature,
                               tk_value value, double *number) {
-  if (tk_model_names_categories(model, feature))
-    return tk_model_category_code(cx, model, feature, value, number);
+  if (tk_model_names_categories(&predictor->model, feature)) {
+    TK_TRY(tk_model_category_code(cx, &predictor->model, feature, value, number));
+    bool is_known = *number >= 0 || tk_data_is_missing(value);
+    return is_known ? TK_OK : tk_array_append(cx, &predictor->unseen, &feature, sizeof feature);
+  }
   TK_TRY(tk_read_data_number(cx, value, &value));
   *number = value.type == TK_NULL ? (double)NAN : tk_number_real(value);
   return TK_OK;
@@ -115,6 +119,7 @@ tk_status tk_predictor_add_values(tk_context *cx, tk_predictor *predictor, const
   if (model->header.flags & TK_MODEL_CODES_ONLY)
     return TK_FAIL(cx, "the model's file names categories that cannot be matched to its features; "
                        "pass one vector, with the code of each category");
+  predictor->unseen.size = 0;
   bool all_numbers = model->sections[TK_SECTION_CATEGORY_CODES].size == 0;
   double *features;
   TK_TRY(tk_feature_batch_add_dense(cx, &predictor->batch, model, &features));
@@ -123,7 +128,7 @@ tk_status tk_predictor_add_values(tk_context *cx, tk_predictor *predictor, const
       features[i] = values[i].real;
       continue;
     }
-    tk_status status = read_feature(cx, model, i, values[i], &features[i]);
+    tk_status status = read_feature(cx, predictor, i, values[i], &features[i]);
     if (status != TK_OK)
       return blame_feature(cx, predictor, i, status);
   }

@@ -17,6 +17,7 @@ typedef struct tk_predictor {
 
   tk_input vector;
   tk_array fields, record_row;
+  tk_array unseen; /* It stands in for the encoder's, if there is no fit. */
   tk_array prediction;
   /* Made for the first explanation. */
   tk_array input_ends;
@@ -47,6 +48,10 @@ tk_status tk_predictor_add_values(tk_context *cx, tk_predictor *predictor, const
  * lone missing value in place of a record or a vector. */
 tk_status tk_predictor_add_arguments(tk_context *cx, tk_predictor *predictor,
                                      const tk_value *arguments, size_t count);
+/* A uint32_t for each input of the last added row whose category the model does not know. */
+static inline const tk_array *tk_predictor_unseen(const tk_predictor *predictor) {
+  return predictor->has_fit ? &predictor->encoder.unseen : &predictor->unseen;
+}
 
 /* answers.c */
 

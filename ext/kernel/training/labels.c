@@ -4,11 +4,11 @@
 
 #include <stdlib.h>
 
-#include "../features/spec.h"
 #include "../profile/spelling.h"
 
 typedef struct label_spelling {
   size_t start, size; /* in the labels' text */
+  int64_t rows;
   size_t class_number;
 } label_spelling;
 
@@ -40,8 +40,10 @@ static bool find_spelling(const tk_labels *labels, tk_text text, size_t *positio
 
 static tk_status add_spelling(tk_context *cx, tk_labels *labels, tk_text text) {
   size_t position, count = spelling_count(labels);
-  if (find_spelling(labels, text, &position))
+  if (find_spelling(labels, text, &position)) {
+    ((label_spelling *)labels->spellings.data)[position].rows++;
     return TK_OK;
+  }
   labels->too_many = count == TK_MAX_CLASSES;
   if (labels->too_many)
     return TK_OK;
@@ -49,7 +51,7 @@ static tk_status add_spelling(tk_context *cx, tk_labels *labels, tk_text text) {
   TK_TRY(tk_array_grow(cx, &labels->text, labels->text.size + text.size));
   label_spelling *place = (label_spelling *)labels->spellings.data + position;
   memmove(place + 1, place, (count - position) * sizeof *place);
-  *place = (label_spelling){labels->text.size, text.size, 0};
+  *place = (label_spelling){labels->text.size, text.size, 1, 0};
   memcpy((char *)labels->text.data + labels->text.size, text.bytes, text.size);
   labels->spellings.size += sizeof *place;
   labels->text.size += text.size;
@@ -88,8 +90,60 @@ tk_status tk_labels_add(tk_context *cx, tk_labels *labels, const tk_value *label
   return add_spelling(cx, labels, tk_category_text(label, &digits));
 }
 
-static tk_value class_of_spelling(const tk_labels *labels, size_t position) {
-  tk_value class = tk_string(spelling_text(labels, position));
+/* What a spelling means, while the classes are being numbered. Its texts are in one array. */
+typedef struct class_spelling {
+  size_t name_start, name_size, key_start, key_size;
+  int64_t rows;     /* These are the rows of all spellings with this name. */
+  size_t commonest; /* This is the spelling whose name the class takes. */
+} class_spelling;
+
+static tk_text class_name(const tk_labels *labels, const class_spelling *spelling) {
+  return (tk_text){(const char *)labels->names.data + spelling->name_start, spelling->name_size};
+}
+
+static tk_text class_key(const tk_labels *labels, const class_spelling *spelling) {
+  return (tk_text){(const char *)labels->names.data + spelling->key_start, spelling->key_size};
+}
+
+static tk_status read_class_spelling(tk_context *cx, tk_labels *labels, size_t position,
+                                     tk_category_room *room, class_spelling *read) {
+  tk_text name = spelling_text(labels, position), key = name;
+  size_t start = labels->names.size;
+  TK_TRY(tk_canonical_category(cx, &name, &room->canonical));
+  TK_TRY(tk_array_append(cx, &labels->names, name.bytes, name.size));
+  TK_TRY(tk_category_key(cx, &key, labels->ignores_case, room));
+  *read = (class_spelling){start, name.size, start + name.size, key.size, 0, position};
+  return tk_array_append(cx, &labels->names, key.bytes, key.size);
+}
+
+/* Of names that tie, the least in bytes is taken, as for a category. */
+static bool is_commoner_name(const tk_labels *labels, const class_spelling *a,
+                             const class_spelling *b) {
+  return a->rows != b->rows ? a->rows > b->rows
+                            : tk_text_compare(class_name(labels, a), class_name(labels, b)) < 0;
+}
+
+static tk_status name_classes(tk_context *cx, tk_labels *labels, tk_category_room *room,
+                              class_spelling *read) {
+  const label_spelling *spellings = labels->spellings.data;
+  size_t count = spelling_count(labels);
+  for (size_t i = 0; i < count; i++)
+    TK_TRY(read_class_spelling(cx, labels, i, room, &read[i]));
+  for (size_t i = 0; i < count; i++)
+    for (size_t j = 0; j < count; j++)
+      if (tk_same_text(class_name(labels, &read[i]), class_name(labels, &read[j])))
+        read[i].rows += spellings[j].rows;
+  for (size_t i = 0; i < count; i++)
+    for (size_t j = 0; j < count; j++)
+      if (tk_same_text(class_key(labels, &read[i]), class_key(labels, &read[j])) &&
+          is_commoner_name(labels, &read[j], &read[read[i].commonest]))
+        read[i].commonest = j;
+  return tk_tick(cx, count * count);
+}
+
+static tk_value class_of_spelling(const tk_labels *labels, const class_spelling *read,
+                                  size_t position) {
+  tk_value class = tk_string(class_name(labels, &read[read[position].commonest]));
   int64_t whole;
   if (labels->strays == 0)
     (void)tk_parse_data_number(class.text, &class);
@@ -100,23 +154,37 @@ static int compare_classes(const void *a, const void *b) {
   return tk_value_compare(*(const tk_value *)a, *(const tk_value *)b);
 }
 
-static tk_status number_classes(tk_context *cx, tk_labels *labels) {
+static tk_status number_named_classes(tk_context *cx, tk_labels *labels,
+                                      const class_spelling *read) {
   size_t count = spelling_count(labels);
   TK_TRY(tk_array_grow(cx, &labels->classes, count * sizeof(tk_value)));
   tk_value *classes = labels->classes.data;
   for (size_t i = 0; i < count; i++)
-    classes[i] = class_of_spelling(labels, i);
+    classes[i] = class_of_spelling(labels, read, i);
   qsort(classes, count, sizeof *classes, compare_classes);
   for (size_t i = 0; i < count; i++)
     if (i == 0 || compare_classes(&classes[i], &classes[labels->class_count - 1]) != 0)
       classes[labels->class_count++] = classes[i];
   for (size_t i = 0; i < count; i++) {
-    tk_value class = class_of_spelling(labels, i);
+    tk_value class = class_of_spelling(labels, read, i);
     const tk_value *found =
         bsearch(&class, classes, labels->class_count, sizeof *classes, compare_classes);
     ((label_spelling *)labels->spellings.data)[i].class_number = (size_t)(found - classes);
   }
   return TK_OK;
+}
+
+static tk_status number_classes(tk_context *cx, tk_labels *labels) {
+  tk_category_room room = {0};
+  tk_array read = {0};
+  tk_status status = tk_array_grow(cx, &read, spelling_count(labels) * sizeof(class_spelling));
+  if (status == TK_OK)
+    status = name_classes(cx, labels, &room, read.data);
+  if (status == TK_OK)
+    status = number_named_classes(cx, labels, read.data);
+  tk_array_free(cx, &read);
+  tk_category_room_free(cx, &room);
+  return status;
 }
 
 /* Appends the label's item, with the stray as one more marker. */
@@ -149,9 +217,11 @@ static void free_classes(tk_context *cx, tk_labels *labels) {
   tk_array_free(cx, &labels->spellings);
   tk_array_free(cx, &labels->text);
   tk_array_free(cx, &labels->classes);
+  tk_array_free(cx, &labels->names);
 }
 
-tk_status tk_labels_finish(tk_context *cx, tk_labels *labels, tk_text item) {
+tk_status tk_labels_finish(tk_context *cx, tk_labels *labels, const tk_spec_item *item) {
+  labels->ignores_case = tk_options_flag(&item->options, "nocase");
   TK_TRY(number_classes(cx, labels));
   if (labels->problem == TK_ANY_PROBLEM)
     labels->problem = labels->class_count == 2 || labels->strays > labels->rows / 2
@@ -160,7 +230,7 @@ tk_status tk_labels_finish(tk_context *cx, tk_labels *labels, tk_text item) {
   if (labels->problem == TK_REGRESSION) {
     labels->class_count = 0;
     free_classes(cx, labels);
-    return labels->strays ? fail_for_stray_label(cx, labels, item) : TK_OK;
+    return labels->strays ? fail_for_stray_label(cx, labels, tk_buffer_text(&item->text)) : TK_OK;
   }
   if (labels->too_many && labels->strays)
     return TK_FAIL(cx, "the label has more than %d classes; if it is meant as a number, %s is none",

@@ -3,7 +3,7 @@
 #ifndef TK_TRAINING_LABELS_H
 #define TK_TRAINING_LABELS_H
 
-#include "../features/categories.h"
+#include "../features/spec.h"
 
 enum { TK_MAX_CLASSES = 1000 };
 
@@ -21,14 +21,16 @@ typedef struct tk_labels {
   /* The distinct labels in the order of their text, until there are too many for classes. */
   tk_array spellings, text;
   bool too_many;
+  bool ignores_case;
+  tk_array names;   /* It holds the text of the classes. */
   tk_array classes; /* their tk_values in order, once finished */
   size_t class_count;
 } tk_labels;
 
 /* `label` is not missing. `row` is its place in the source, from 1. */
 tk_status tk_labels_add(tk_context *cx, tk_labels *labels, const tk_value *label, int64_t row);
-/* `item` is the label's item in the spec, for errors. There is at least one label. */
-tk_status tk_labels_finish(tk_context *cx, tk_labels *labels, tk_text item);
+/* `item` is the label's item in the spec. There is at least one label. */
+tk_status tk_labels_finish(tk_context *cx, tk_labels *labels, const tk_spec_item *item);
 /* The label as a number, or the number of its class. */
 tk_status tk_labels_target(tk_context *cx, const tk_labels *labels, const tk_value *label,
                            double *target);

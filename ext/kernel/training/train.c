@@ -111,7 +111,7 @@ static tk_status write_trained_model(tk_context *cx, const tk_trainer *trainer,
 
 static tk_status settle_task(tk_context *cx, tk_trainer *trainer) {
   tk_labels *labels = &trainer->labels;
-  TK_TRY(tk_labels_finish(cx, labels, tk_buffer_text(&tk_spec_label(trainer->spec)->text)));
+  TK_TRY(tk_labels_finish(cx, labels, tk_spec_label(trainer->spec)));
   if (trainer->options->folds > labels->rows)
     return TK_FAIL(cx, "folds=%" PRId64 " needs as many rows with a label, not %" PRId64,
                    trainer->options->folds, labels->rows);

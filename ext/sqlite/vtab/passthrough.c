@@ -63,3 +63,14 @@ tk_status tsql_declare_source_columns(tsql_table *table, const tsql_stream *stre
   }
   return TK_OK;
 }
+
+tk_status tsql_declare_hidden_as_free(tsql_table *table, const char *name, tsql_origin origin,
+                                      int index) {
+  char *free_name = sqlite3_mprintf("%s", name);
+  while (free_name && name_is_declared(table, free_name))
+    free_name = sqlite3_mprintf("%z_", free_name);
+  tk_status status =
+      free_name ? tsql_declare_hidden(table, free_name, origin, index) : TK_NO_MEMORY;
+  sqlite3_free(free_name);
+  return status;
+}

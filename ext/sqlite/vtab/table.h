@@ -134,6 +134,9 @@ tk_status tsql_pick_source_columns(tsql_stream *stream);
  * is among `ours`, which ends with NULL, gains underscores until it is free. */
 tk_status tsql_declare_source_columns(tsql_table *table, const tsql_stream *stream, int count,
                                       const char *const *ours);
+/* Declares a hidden column of ours, which gains underscores while another column has its name. */
+tk_status tsql_declare_hidden_as_free(tsql_table *table, const char *name, tsql_origin origin,
+                                      int index);
 
 /* options.c */
 

@@ -10,16 +10,17 @@ static tk_status count_labels(tk_context *cx, tk_learner *learner, tk_learning_r
 
 static bool column_is_empty(const tk_fit_column *column) {
   const tk_column_record *record = column->record;
-  return !(record->variant | record->width | record->entries | record->buckets) &&
-         !column->parameters.size;
+  return (column->kind->takes_nocase || !record->variant) &&
+         !(record->width | record->entries | record->buckets) && !column->parameters.size;
 }
 
 const tk_kind tk_kind_label = {
     .name = "label",
     .code = 11,
-    .options = TK_OPTIONS(TK_WRITING_OPTIONS, TK_MISSING_OPTION),
+    .options = TK_KIND_OPTIONS(TK_WRITING_OPTIONS, TK_NOCASE_OPTION),
     .role = TK_ROLE_LABEL,
     .takes_categories = true,
+    .takes_nocase = true,
     .learn = count_labels,
     .is_valid = column_is_empty,
 };

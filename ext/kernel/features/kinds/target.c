@@ -5,11 +5,14 @@
  */
 #include "../../base/total.h"
 #include "../../keys/tally.h"
+#include "../folds.h"
+#include "../spellings.h"
 #include "../words.h"
 
 enum { MOST_TARGET_FOLDS = 100 };
 
-/* Rows of 1 + folds f64s follow: one for an unknown category, then one for each word. */
+/* Rows of 1 + folds f64s follow: one for an unknown category, then one for each word. The u64
+ * digest of the fitted rows comes last, unless the fit deals its rows in turn. */
 typedef struct TK_STORED target_parameters {
   tk_category_parameters categories;
   uint32_t folds;
@@ -23,6 +26,9 @@ typedef struct label_tally {
 } label_tally;
 
 typedef struct target_learner {
+  tk_word_learner words; /* It has no vocabulary. */
+  uint64_t digest;
+  const tk_category_reader *reader;
   size_t folds;
   double smooth;
   tk_buffer classes[2]; /* the first two that were seen */
@@ -30,8 +36,10 @@ typedef struct target_learner {
   tk_phrase stray; /* the first label that was no number, or empty */
   tk_array scratch, word;
   tk_tally tallies; /* The keys are a category and a fold. */
-  size_t fold;      /* of the present row */
-  label_tally row;  /* likewise */
+  /* These three are of the present row. */
+  size_t fold;
+  label_tally row;
+  uint64_t category_hash;
   label_tally by_fold[MOST_TARGET_FOLDS];
   double means[1 + MOST_TARGET_FOLDS];
 } target_learner;
@@ -44,7 +52,7 @@ static void merge_label_tallies(void *payload, const void *other) {
 static tk_status start_target(tk_context *cx, tk_learner *learner) {
   target_learner *state = learner->state;
   int64_t folds = tk_options_integer(learner->options, "folds");
-  if (!learner->has_label)
+  if (!learner->label)
     return TK_FAIL(cx, "target needs a column of the kind label in the spec");
   state->folds = (size_t)folds;
   state->smooth = tk_options_real(learner->options, "smooth");
@@ -54,9 +62,11 @@ static tk_status start_target(tk_context *cx, tk_learner *learner) {
   return tk_buffer_append(cx, &learner->parameters, &state->smooth, sizeof state->smooth);
 }
 
-static tk_status note_label_class(tk_context *cx, target_learner *state, const tk_value *label) {
+static tk_status note_label_class(tk_context *cx, tk_learner *learner, const tk_value *label) {
+  target_learner *state = learner->state;
   tk_phrase digits;
   tk_text class = tk_category_text(label, &digits);
+  TK_TRY(tk_category_key(cx, &class, tk_learner_ignores_case(learner->label), &state->words.room));
   for (size_t i = 0; i < 2; i++) {
     if (!state->classes[i].size)
       TK_TRY(tk_buffer_append(cx, &state->classes[i], class.bytes, class.size));
@@ -69,7 +79,8 @@ static tk_status note_label_class(tk_context *cx, target_learner *state, const t
   return TK_OK;
 }
 
-static tk_status read_target_label(tk_context *cx, target_learner *state, const tk_value *label) {
+static tk_status read_target_label(tk_context *cx, tk_learner *learner, const tk_value *label) {
+  target_learner *state = learner->state;
   tk_value number = *label;
   state->row = (label_tally){0};
   if (label->type == TK_STRING && !tk_parse_data_number(label->text, &number)) {
@@ -82,7 +93,7 @@ static tk_status read_target_label(tk_context *cx, target_learner *state, const 
                    tk_describe_value(*label).text);
   tk_total_add(&state->row.numbers, number);
   if (!state->has_more_classes)
-    TK_TRY(note_label_class(cx, state, label));
+    TK_TRY(note_label_class(cx, learner, label));
   if (state->has_more_classes && state->stray.text[0])
     return TK_FAIL(cx,
                    "target needs labels that are numbers or two classes, but there are more than "
@@ -96,6 +107,9 @@ static tk_status tally_label(tk_context *cx, void *user, tk_text category) {
                                      .merge = merge_label_tallies};
   target_learner *state = user;
   tk_value word = tk_string(category), fold = tk_integer((int64_t)state->fold);
+  state->category_hash = tk_category_hash(category);
+  if (state->reader->ignores_case)
+    TK_TRY(tk_count_spelling(cx, &state->words.spellings, category, state->reader->spelling, 1));
   TK_TRY(tk_key_add_value(cx, &state->tallies.batch, &word, false));
   TK_TRY(tk_key_add_value(cx, &state->tallies.batch, &fold, true));
   return tk_tally_add(cx, &state->tallies, &kind, &state->row);
@@ -105,15 +119,19 @@ static tk_status learn_target(tk_context *cx, tk_learner *learner, tk_learning_r
   target_learner *state = learner->state;
   tk_fit_column column = tk_learner_column(learner);
   tk_category_reader reader;
-  tk_start_category_reader(&reader, &column, &learner->fitting->tokenizers, &state->scratch);
+  tk_start_category_reader(&reader, &column, &learner->fitting->tokenizers, &state->words.room);
+  state->reader = &reader;
   for (rows->at = 0; rows->at < rows->count; rows->at++) {
     tk_value value = tk_column_value(rows->values, tk_learning_row(rows));
     tk_value label = tk_column_value(rows->labels, tk_learning_row(rows));
-    TK_TRY(read_target_label(cx, state, &label));
+    TK_TRY(read_target_label(cx, learner, &label));
+    int64_t row = learner->rows + (int64_t)rows->at;
+    state->fold = (size_t)tk_fold_of_row(row, (int64_t)state->folds);
+    state->category_hash = 0;
     merge_label_tallies(&state->by_fold[state->fold], &state->row);
     TK_TRY(tk_each_category(cx, &reader, &value, tally_label, state));
     learner->record.count += reader.present;
-    state->fold = (state->fold + 1) % state->folds;
+    state->digest += tk_digest_of_row(row, state->category_hash, &label);
   }
   return TK_OK;
 }
@@ -152,7 +170,7 @@ static tk_status store_mean_labels(tk_context *cx, tk_learner *learner) {
                           (1 + state->folds) * sizeof(double));
 }
 
-/* Stores the word whose tallies are in by_fold. */
+/* Stores the word whose tallies are in by_fold. Under nocase it is there already, with its name. */
 static tk_status store_target_word(tk_context *cx, tk_learner *learner) {
   target_learner *state = learner->state;
   label_tally outside[1 + MOST_TARGET_FOLDS];
@@ -164,6 +182,8 @@ static tk_status store_target_word(tk_context *cx, tk_learner *learner) {
     TK_TRY(tk_buffer_append(cx, &learner->parameters, &value, sizeof value));
   }
   TK_TRY(tk_tick(cx, 64 * state->folds));
+  if (tk_learner_ignores_case(learner))
+    return TK_OK;
   return tk_words_append(cx, learner, (tk_text){state->word.data, state->word.size},
                          (tk_word_entry){.count = outside[0].numbers.count});
 }
@@ -184,12 +204,20 @@ static tk_status gather_target_fold(tk_context *cx, void *user, tk_text key, con
   return TK_OK;
 }
 
+static tk_status store_target_name(tk_context *cx, void *learner, tk_text name, int64_t count) {
+  return tk_words_append(cx, learner, name, (tk_word_entry){.count = (uint64_t)count});
+}
+
 static tk_status finish_target(tk_context *cx, tk_learner *learner) {
   target_learner *state = learner->state;
   learner->record.width = 1;
   TK_TRY(store_mean_labels(cx, learner));
+  TK_TRY(tk_each_commonest_spelling(cx, &state->words.spellings, store_target_name, learner));
   TK_TRY(tk_tally_each(cx, &state->tallies, true, gather_target_fold, learner));
-  return state->word.size ? store_target_word(cx, learner) : TK_OK;
+  if (state->word.size)
+    TK_TRY(store_target_word(cx, learner));
+  TK_TRY(tk_store_spellings(cx, learner));
+  return tk_buffer_append(cx, &learner->parameters, &state->digest, sizeof state->digest);
 }
 
 static void release_target(tk_context *cx, void *user) {
@@ -199,6 +227,7 @@ static void release_target(tk_context *cx, void *user) {
   tk_array_free(cx, &state->scratch);
   tk_array_free(cx, &state->word);
   tk_tally_free(cx, &state->tallies);
+  tk_words_release(cx, &state->words);
 }
 
 static const target_parameters *target_parameters_of(const tk_fit_column *column) {
@@ -215,30 +244,31 @@ static bool target_is_valid(const tk_fit_column *column) {
   const tk_column_record *record = column->record;
   const target_parameters *parameters = target_parameters_of(column);
   uint64_t values = (1 + (uint64_t)record->entries) * (1 + (uint64_t)parameters->folds);
-  return !record->variant && !record->buckets && record->width == 1 &&
-         *(const tk_u32 *)parameters <= 1 && parameters->folds >= 2 &&
-         parameters->folds <= MOST_TARGET_FOLDS &&
-         column->parameters.size == sizeof *parameters + values * sizeof(double);
+  size_t digest_size = column->rules->deals_in_turn ? 0 : sizeof(uint64_t);
+  return !record->buckets && record->width == 1 && *(const tk_u32 *)parameters <= 1 &&
+         parameters->folds >= 2 && parameters->folds <= MOST_TARGET_FOLDS &&
+         column->parameters.size == sizeof *parameters + values * sizeof(double) + digest_size;
 }
 
 typedef struct target_lookup {
-  const tk_fit_column *column;
+  tk_word_encoder words;
   int64_t id;
 } target_lookup;
 
 static tk_status look_up_target(tk_context *cx, void *user, tk_text category) {
   target_lookup *lookup = user;
-  return tk_word_id(cx, lookup->column, category, &lookup->id);
+  return tk_category_id(cx, &lookup->words, category, &lookup->id);
 }
 
 static tk_status encode_target(tk_context *cx, tk_encoder *encoder, const tk_fit_column *column,
                                const tk_value *value) {
   tk_category_reader reader;
   tk_start_encoder_categories(&reader, encoder, column);
-  target_lookup lookup = {column, -1};
-  int64_t row = encoder->training_row;
+  target_lookup lookup = {{encoder, column, &reader}, -1};
+  int64_t row = encoder->training_row, folds = target_parameters_of(column)->folds, which = 0;
   TK_TRY(tk_each_category(cx, &reader, value, look_up_target, &lookup));
-  int64_t which = row == TK_NOT_TRAINING ? 0 : 1 + row % target_parameters_of(column)->folds;
+  if (row != TK_NOT_TRAINING)
+    which = 1 + (column->rules->deals_in_turn ? row % folds : tk_fold_of_row(row, folds));
   return tk_encoder_add(cx, encoder, 0, target_values(column, lookup.id)[which]);
 }
 
@@ -262,6 +292,7 @@ const tk_kind tk_kind_target = {
         TK_KIND_OPTIONS(TK_REAL_OPTION("smooth", 0, INFINITY, TK_CLOSED_RANGE, 10),
                         TK_INTEGER_OPTION("folds", 2, MOST_TARGET_FOLDS, 5), TK_CATEGORY_OPTIONS),
     .takes_categories = true,
+    .takes_nocase = true,
     .uses_folds = true,
     .has_words = true,
     .entry_size = sizeof(uint64_t),

@@ -83,7 +83,7 @@ static tk_status learn_document(tk_context *cx, tk_learner *learner, const tk_va
   tfidf_learner *state = learner->state;
   tk_fit_column column = tk_learner_column(learner);
   tk_category_reader reader;
-  tk_start_category_reader(&reader, &column, &learner->fitting->tokenizers, &state->words.scratch);
+  tk_start_category_reader(&reader, &column, &learner->fitting->tokenizers, &state->words.room);
   state->row++;
   TK_TRY(tk_each_term(cx, &column, &reader, value, tally_term, state));
   *present = reader.present;
@@ -109,8 +109,11 @@ static tk_status finish_tfidf(tk_context *cx, tk_learner *learner) {
   TK_TRY(end_tallies(cx, learner->state));
   TK_TRY(tk_words_finish(cx, learner));
   tk_word_entry *entries = (tk_word_entry *)learner->entries.bytes;
-  for (size_t id = 0; id < learner->record.entries; id++)
-    entries[id].idf = 1 + log((double)(learner->rows + 1) / (double)(entries[id].documents + 1));
+  for (size_t id = 0; id < learner->record.entries; id++) {
+    double ratio = (double)(learner->rows + 1) / (double)(entries[id].documents + 1);
+    entries[id].idf =
+        1 + (learner->fitting->rules->calls_system_log ? log(ratio) : tk_signed_log1p(ratio - 1));
+  }
   return TK_OK;
 }
 
@@ -131,7 +134,21 @@ static bool tfidf_is_valid(const tk_fit_column *column) {
          tk_terms_are_valid(column);
 }
 
-static tk_status weigh_terms(tk_context *cx, const tk_word_encoder *words, size_t first) {
+typedef struct term_encoder {
+  tk_encoder *encoder;
+  const tk_fit_column *column;
+  size_t visited; /* This counts the terms, known or not. */
+} term_encoder;
+
+static tk_status encode_term(tk_context *cx, void *user, tk_text term) {
+  term_encoder *words = user;
+  int64_t id;
+  TK_TRY(tk_column_find_word(cx, words->column, term, &id));
+  words->visited++;
+  return id < 0 ? TK_OK : tk_encoder_add(cx, words->encoder, id, 1);
+}
+
+static tk_status weigh_terms(tk_context *cx, const term_encoder *words, size_t first) {
   const tk_word_entry *entries = words->column->entries;
   tk_feature *start = words->encoder->features + first;
   tk_feature *end = words->encoder->features + words->encoder->count;
@@ -154,10 +171,10 @@ static tk_status weigh_terms(tk_context *cx, const tk_word_encoder *words, size_
 static tk_status encode_tfidf(tk_context *cx, tk_encoder *encoder, const tk_fit_column *column,
                               const tk_value *value) {
   size_t first = encoder->count;
-  tk_word_encoder words = {encoder, column, 0};
+  term_encoder words = {encoder, column, 0};
   tk_category_reader reader;
   tk_start_encoder_categories(&reader, encoder, column);
-  TK_TRY(tk_each_term(cx, column, &reader, value, tk_encode_word, &words));
+  TK_TRY(tk_each_term(cx, column, &reader, value, encode_term, &words));
   encoder->gave_nothing = !reader.present;
   TK_TRY(tk_merge_word_features(cx, encoder, first, true));
   return weigh_terms(cx, &words, first);

@@ -4,7 +4,7 @@
 static tk_status encode_vocab_id(tk_context *cx, void *user, tk_text category) {
   const tk_word_encoder *words = user;
   int64_t id;
-  TK_TRY(tk_word_id(cx, words->column, category, &id));
+  TK_TRY(tk_category_id(cx, words, category, &id));
   return tk_encoder_add(cx, words->encoder, 0, (double)id);
 }
 
@@ -13,7 +13,7 @@ static tk_status encode_vocab(tk_context *cx, tk_encoder *encoder, const tk_fit_
   tk_category_reader reader;
   tk_start_encoder_categories(&reader, encoder, column);
   TK_TRY(tk_each_category(cx, &reader, value, encode_vocab_id,
-                          &(tk_word_encoder){encoder, column, 0}));
+                          &(tk_word_encoder){encoder, column, &reader}));
   return reader.present ? TK_OK : tk_encoder_add(cx, encoder, 0, NAN);
 }
 

@@ -15,6 +15,18 @@ tk_status tsql_pick_spec_columns(tsql_stream *stream, const tk_spec *spec, bool 
   return TK_OK;
 }
 
+bool tsql_inputs_are_reordered(const tsql_source *source, const tk_spec *spec) {
+  int last = -1;
+  for (size_t i = 0; i < spec->count; i++) {
+    if (tk_spec_item_at(spec, i)->kind->role != TK_ROLE_INPUT)
+      continue;
+    if (source->picked[i] < last)
+      return true;
+    last = source->picked[i];
+  }
+  return false;
+}
+
 /* NAME may be filled later, so only its column is looked for. */
 static tk_status check_named_source(const tsql_stream *stream, const char *name) {
   tsql_source source = {0};
@@ -68,11 +80,11 @@ tk_status tsql_pick_fit_columns(tsql_stream *stream, const tk_encoder *encoder,
                              : TK_OK;
 }
 
-tk_status tsql_encode_picked(tk_context *cx, tk_encoder *encoder, const tsql_fit_places *places,
-                             const tk_value *row) {
+const tk_value *tsql_picked_inputs(const tk_encoder *encoder, const tsql_fit_places *places,
+                                   const tk_value *row) {
   for (size_t i = 0; i < encoder->input_count; i++)
     places->values[i] = row[places->inputs[i]];
-  return tk_encode_row(cx, encoder, places->values);
+  return places->values;
 }
 
 tk_value tsql_picked_label(tk_context *cx, const tk_encoder *encoder, const tsql_fit_places *places,

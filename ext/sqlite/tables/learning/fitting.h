@@ -3,6 +3,7 @@
 #define TSQL_FITTING_H
 
 #include "../../../kernel/features/kind.h"
+#include "../../../kernel/rows/rows.h"
 #include "../../host/tokenizer.h"
 #include "../../vtab/table.h"
 
@@ -11,6 +12,10 @@
 tk_status tsql_expand_spec(tsql_stream *stream, tk_text spec, int skipped, tk_buffer *out);
 /* Picks a column for each item, in their order. With `lenient`, an ignored one may be absent. */
 tk_status tsql_pick_spec_columns(tsql_stream *stream, const tk_spec *spec, bool lenient);
+
+/* Are the spec's inputs, which have been picked, in another order than the source's? After a star,
+ * nobody would know to give them so. */
+bool tsql_inputs_are_reordered(const tsql_source *source, const tk_spec *spec);
 
 /* The BLOB of an option such as fit: the argument of the called form, or what the created form's
  * NAME holds. It is NULL while the columns are being declared. `expected` is for an error. */
@@ -30,12 +35,25 @@ typedef struct tsql_fit_places {
 /* Picks the inputs and the label, after whatever is picked already. */
 tk_status tsql_pick_fit_columns(tsql_stream *stream, const tk_encoder *encoder,
                                 tsql_fit_places *places);
-/* Encodes a row of the picked columns. */
-tk_status tsql_encode_picked(tk_context *cx, tk_encoder *encoder, const tsql_fit_places *places,
-                             const tk_value *row);
+/* The inputs in a row of the picked columns. They last until the next call. */
+const tk_value *tsql_picked_inputs(const tk_encoder *encoder, const tsql_fit_places *places,
+                                   const tk_value *row);
 /* The label of such a row; NULL if it has none or that is missing. */
 tk_value tsql_picked_label(tk_context *cx, const tk_encoder *encoder, const tsql_fit_places *places,
                            const tk_value *row);
 void tsql_fit_places_free(tsql_fit_places *places);
+
+/* The rows of a source that is read several times. Start it as {0}. */
+typedef struct tsql_replay {
+  bool is_started, is_spilled;
+  tk_row_store *rows; /* It is NULL for an ordinary table, which is simply read again. */
+  tk_array row;
+} tsql_replay;
+
+/* As tsql_scan of the stream's source, but each pass gives the rows of the first, in their order. A
+ * query with random() would not, and its rows would then move between folds. The picks must stay.
+ */
+tk_status tsql_scan_alike(const tsql_stream *stream, tsql_replay *replay, tk_sink add, void *state);
+void tsql_replay_free(tk_context *cx, tsql_replay *replay);
 
 #endif

@@ -1,5 +1,6 @@
 /* tapply: a fit applied to each row of a source. The fit is opened once for a query, and a row's
  * features are computed only if the query asks for them. */
+#include "../../../kernel/features/folds.h"
 #include "fitting.h"
 
 enum { APPLY_FEATURES, APPLY_LABEL };
@@ -14,18 +15,57 @@ typedef struct apply_state {
   int picked;
   const tk_chunk *chunk; /* NULL once its rows are given */
   size_t next;
-  int64_t labeled_rows;
+  tk_fitted_rows fitted;
+  tk_array row;
 } apply_state;
 
-static tk_status open_apply_fit(tsql_stream *stream, apply_state *state, bool training) {
+/* Sets *training_row to the row's place among the fitted ones, if it has a label. */
+static tk_status count_fitted_row(tk_context *cx, apply_state *state, const tk_value *row,
+                                  int64_t *training_row) {
+  tk_value label = tsql_picked_label(cx, &state->encoder, &state->places, row);
+  if (label.type == TK_NULL)
+    return TK_OK;
+  *training_row = state->fitted.count;
+  return tk_fitted_rows_add(cx, &state->fitted, &state->encoder,
+                            tsql_picked_inputs(&state->encoder, &state->places, row), &label);
+}
+
+static tk_status count_fitted_chunk(tk_context *cx, void *user, const tk_chunk *chunk,
+                                    tk_place *place) {
+  apply_state *state = user;
+  TK_TRY(tk_array_grow(cx, &state->row, (size_t)chunk->width * sizeof(tk_value)));
+  for (place->row = 0; place->row < chunk->count; place->row++) {
+    tk_chunk_row(chunk, place->row, chunk->width, state->row.data);
+    TK_TRY(count_fitted_row(cx, state, state->row.data, &(int64_t){0}));
+  }
+  return TK_OK;
+}
+
+/* A query may stop at any row, so the source is checked before the first is given. It is checked
+ * again as its rows are given, since one with random() differs each time. */
+static tk_status check_fitted_rows(tsql_stream *stream, apply_state *state) {
+  TK_TRY(tsql_scan(stream, &stream->source, count_fitted_chunk, state));
+  TK_TRY(tk_fitted_rows_check(stream->cx, &state->fitted, &state->encoder));
+  state->fitted = (tk_fitted_rows){0};
+  return TK_OK;
+}
+
+static tk_status open_apply_fit(tsql_stream *stream, apply_state *state) {
   const tk_encoder *encoder = &state->encoder;
   TK_TRY(tk_encoder_open(stream->cx, &state->encoder, state->fit.value.text, tsql_tokenizers()));
   TK_TRY(tsql_pick_fit_columns(stream, encoder, &state->places));
-  state->by_folds = training && encoder->uses_folds;
+  state->by_folds = encoder->uses_folds && tk_options_flag(stream->options, "training");
   if (state->by_folds && state->places.label < 0)
     return TK_FAIL(stream->cx, "training=1 needs the label, but the source has no column %s",
                    tk_quote_text(encoder->label.name).text);
-  return TK_OK;
+  if (!encoder->uses_folds || state->places.label < 0 || encoder->fit.rules->deals_in_turn)
+    return TK_OK;
+  if (!tk_options_has(stream->options, "training"))
+    return TK_FAIL(
+        stream->cx,
+        "the fit has a target column and the source has its label, so give training: 1 "
+        "for the rows that were fitted, which must not see their own labels, or 0 for other rows");
+  return state->by_folds ? check_fitted_rows(stream, state) : TK_OK;
 }
 
 static tk_status apply_open(tsql_stream *stream) {
@@ -34,7 +74,7 @@ static tk_status apply_open(tsql_stream *stream) {
   TK_TRY(stream->table->called ? tsql_source_pick(&stream->source, 0)
                                : tsql_pick_source_columns(stream));
   if (!stream->declaring)
-    TK_TRY(open_apply_fit(stream, state, tk_options_flag(stream->options, "training")));
+    TK_TRY(open_apply_fit(stream, state));
   state->picked = stream->source.width;
   stream->width = state->picked + APPLY_EXTRA_WIDTH;
   return TK_OK;
@@ -59,19 +99,9 @@ static tk_status apply_add(tk_context *cx, void *user, const tk_chunk *chunk, tk
   return TK_OK;
 }
 
-/* A fold goes by a row's place, so other rows than the fit's would see their own labels. */
-static tk_status fail_other_rows(tk_context *cx, const apply_state *state, const char *how_many) {
-  return TK_FAIL(cx,
-                 "training=1 needs the %" PRIu64 " labeled rows that were fitted, in their order, "
-                 "but the source has %s",
-                 state->encoder.fit.header->rows, how_many);
-}
-
 static tk_status apply_end(tk_context *cx, void *user) {
   const apply_state *state = user;
-  if (state->by_folds && (uint64_t)state->labeled_rows < state->encoder.fit.header->rows)
-    return fail_other_rows(cx, state, tk_quote(tk_integer(state->labeled_rows)).text);
-  return TK_OK;
+  return state->by_folds ? tk_fitted_rows_check(cx, &state->fitted, &state->encoder) : TK_OK;
 }
 
 static tk_status apply_next(tk_context *cx, void *user, tk_value *row, int64_t *number) {
@@ -83,11 +113,8 @@ static tk_status apply_next(tk_context *cx, void *user, tk_value *row, int64_t *
   if (!state->chunk)
     return TK_OK;
   tk_chunk_row(state->chunk, state->next++, state->picked, row);
-  if (state->by_folds &&
-      tsql_picked_label(cx, &state->encoder, &state->places, row).type != TK_NULL)
-    training_row = state->labeled_rows++;
-  if ((uint64_t)state->labeled_rows > state->encoder.fit.header->rows)
-    return fail_other_rows(cx, state, "more");
+  if (state->by_folds)
+    TK_TRY(count_fitted_row(cx, state, row, &training_row));
   *number = state->chunk->first_row + (int64_t)state->next;
   row[state->picked + APPLY_POSITION_AT] = tk_integer(*number);
   row[state->picked + APPLY_TRAINING_ROW_AT] = tk_integer(training_row);
@@ -103,7 +130,8 @@ static tk_status apply_compute(const tsql_stream *stream, int which, const tk_va
     return TK_OK;
   }
   state->encoder.training_row = extra[APPLY_TRAINING_ROW_AT].integer;
-  tk_status status = tsql_encode_picked(stream->cx, &state->encoder, &state->places, row);
+  tk_status status = tk_encode_row(stream->cx, &state->encoder,
+                                   tsql_picked_inputs(&state->encoder, &state->places, row));
   TK_TRY(TK_AT(stream->cx, status, "row %" PRId64, extra[APPLY_POSITION_AT].integer));
   TK_TRY(tk_encoder_write(stream->cx, &state->encoder, scratch));
   *value = tk_blob(tk_buffer_text(scratch));
@@ -113,6 +141,7 @@ static tk_status apply_compute(const tsql_stream *stream, int which, const tk_va
 static void apply_release(tk_context *cx, void *user) {
   apply_state *state = user;
   tk_encoder_close(cx, &state->encoder);
+  tk_array_free(cx, &state->row);
   tsql_fit_places_free(&state->places);
   tsql_kept_value_free(&state->fit);
 }

@@ -3,6 +3,7 @@
 
 typedef struct fit_state {
   tk_fitter *fitter;
+  tk_spec given_spec, full_spec;
   tk_buffer spec, fit;
   bool given;
 } fit_state;
@@ -15,7 +16,7 @@ static tk_status fit_open(tsql_stream *stream) {
   if (spec.type != TK_STRING)
     return TK_FAIL(stream->cx, "expected a spec or a fit after the source, not %s",
                    tk_quote(spec).text);
-  return TK_OK;
+  return tk_spec_parse(stream->cx, spec.text, &((fit_state *)stream->state)->given_spec);
 }
 
 static tk_status fit_declare(tsql_table *table, const tsql_stream *stream) {
@@ -37,8 +38,11 @@ static tk_status fit_run(tsql_stream *stream) {
     options.old_fit = spec.text;
   else
     TK_TRY(tsql_expand_spec(stream, spec.text, -1, &state->spec));
+  TK_TRY(tk_spec_parse(stream->cx, tk_buffer_text(&state->spec), &state->full_spec));
+  TK_TRY(tsql_pick_spec_columns(stream, &state->full_spec, refits));
+  options.needs_record =
+      state->given_spec.has_star && tsql_inputs_are_reordered(&stream->source, &state->full_spec);
   TK_TRY(tk_fitter_of_spec(stream->cx, tk_buffer_text(&state->spec), &options, &state->fitter));
-  TK_TRY(tsql_pick_spec_columns(stream, tk_fitter_spec(state->fitter), refits));
   TK_TRY(tsql_scan(stream, &stream->source, fit_add, state->fitter));
   if (tk_fitter_has_rows(state->fitter))
     TK_TRY(tk_fitter_finish(stream->cx, state->fitter, &state->fit));
@@ -65,6 +69,8 @@ static tk_status fit_next(tk_context *cx, void *user, tk_value *row, int64_t *nu
 static void fit_release(tk_context *cx, void *user) {
   fit_state *state = user;
   tk_fitter_free(cx, state->fitter);
+  tk_spec_free(cx, &state->given_spec);
+  tk_spec_free(cx, &state->full_spec);
   tk_buffer_free(cx, &state->spec);
   tk_buffer_free(cx, &state->fit);
 }

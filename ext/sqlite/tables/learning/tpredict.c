@@ -4,13 +4,22 @@
  * is made from those when it is asked for, so a row that was kept for a join can give them too. A
  * row that cannot be scored carries its error instead, and fails only a query that asks about it.
  */
-#include "../../../kernel/models/predictor.h"
+#include "../../../kernel/models/labels.h"
+#include "../../../kernel/syntax/json.h"
 #include "fitting.h"
 
-enum { PREDICT_KEY_AT, PREDICT_LABEL_AT, PREDICT_CALLED_COLUMNS };
-/* BLOBs. In place of the margins there may be an error's text, or NULL if the row has no vector.
- * The positions are NULL if it is dense. */
-enum { PREDICT_MARGINS, PREDICT_POSITIONS, PREDICT_VALUES, PREDICT_CARRIED };
+/* The first four are BLOBs. In place of the margins there may be an error's text, or NULL if the
+ * row has no vector. The positions are NULL if it is dense. The label is as the source has it. */
+enum {
+  PREDICT_MARGINS,
+  PREDICT_POSITIONS,
+  PREDICT_VALUES,
+  PREDICT_UNSEEN,
+  PREDICT_LABEL,
+  PREDICT_CARRIED
+};
+/* These are computed, beside each tk_answer. */
+enum { PREDICT_READ_LABEL = -1, PREDICT_UNSEEN_NAMES = -2 };
 
 /* In the order of tk_answer. */
 static const char *const predict_columns[] = {"prediction", "predicted_margin", "predicted_class",
@@ -26,14 +35,18 @@ typedef struct predict_state {
   tk_array named_places;
   const int *places; /* of each input in a chunk, or of the vector */
   size_t place_count;
-  tk_array values; /* room for those, or for a whole row of a chunk */
+  tk_array values; /* room for those */
 
   const tk_chunk *chunk;           /* NULL once all its rows are given */
   size_t next_row;                 /* in the chunk */
   size_t batch_start, batch_end;   /* likewise */
   size_t next_scored;              /* in the batch, which has only the rows that are scored */
   uint8_t outcomes[TK_CHUNK_ROWS]; /* a predict_outcome for each row from batch_start on */
+  tk_array
+      unseen; /* It holds the positions of the unseen inputs, for one scored row after another. */
+  uint32_t unseen_ends[TK_CHUNK_ROWS];
   char error[TK_MESSAGE_SIZE];
+  tk_label_reader labels;
   tk_predictor predictor;
 } predict_state;
 
@@ -67,8 +80,7 @@ static tk_status open_predict_model(tsql_stream *stream, predict_state *state) {
   } else {
     TK_TRY(pick_named_inputs(stream, state));
   }
-  size_t room = tk_max_size(state->place_count, (size_t)stream->source.width);
-  return tk_array_grow(cx, &state->values, room * sizeof(tk_value));
+  return tk_array_grow(cx, &state->values, state->place_count * sizeof(tk_value));
 }
 
 static tk_status predict_open(tsql_stream *stream) {
@@ -79,7 +91,7 @@ static tk_status predict_open(tsql_stream *stream) {
   TK_TRY(
       tsql_read_blob_option(stream, "model", "a model from tensor_model or ttrain", &state->model));
   TK_TRY(called ? tsql_source_pick(&stream->source, 0) : tsql_pick_source_columns(stream));
-  state->passed = called ? PREDICT_CALLED_COLUMNS : stream->source.width;
+  state->passed = stream->source.width;
   stream->width = state->passed + PREDICT_CARRIED;
   return stream->declaring ? TK_OK : open_predict_model(stream, state);
 }
@@ -89,15 +101,16 @@ static tk_status predict_declare(tsql_table *table, const tsql_stream *stream) {
     TK_TRY(tsql_declare_source_columns(table, stream, ((predict_state *)stream->state)->passed,
                                        predict_columns));
   else
-    TK_TRY(tsql_declare(table, tk_text_of("key"), NULL, TSQL_FROM_ROW, PREDICT_KEY_AT));
+    TK_TRY(tsql_declare(table, tk_text_of("key"), NULL, TSQL_FROM_ROW, 0));
   TK_TRY(tsql_declare(table, tk_text_of(predict_columns[TK_ANSWER_PREDICTION]), NULL, TSQL_COMPUTED,
                       TK_ANSWER_PREDICTION));
-  if (!stream) {
+  if (!stream)
     TK_TRY(tsql_declare_arguments(table));
-    TK_TRY(tsql_declare_hidden(table, "label", TSQL_FROM_ROW, PREDICT_LABEL_AT));
-  }
+  TK_TRY(tsql_declare_hidden_as_free(table, "label", TSQL_COMPUTED, PREDICT_READ_LABEL));
   for (int answer = TK_ANSWER_MARGIN; predict_columns[answer]; answer++)
     TK_TRY(tsql_declare_hidden(table, predict_columns[answer], TSQL_COMPUTED, answer));
+  TK_TRY(tsql_declare_hidden_as_free(table, "unseen", TSQL_COMPUTED, PREDICT_UNSEEN_NAMES));
+  tsql_mark_json(table);
   return TK_OK;
 }
 
@@ -125,7 +138,15 @@ static bool predict_batch_is_full(const predict_state *state, size_t budget) {
   const tk_feature_batch *batch = &state->predictor.batch;
   size_t margins = batch->count * state->predictor.model.header.outputs * sizeof(double);
   return state->batch_end - state->batch_start == TK_CHUNK_ROWS ||
-         batch->values.size + batch->positions.size + 2 * margins > budget;
+         batch->values.size + batch->positions.size + state->unseen.size + 2 * margins > budget;
+}
+
+static tk_status keep_unseen_inputs(tk_context *cx, predict_state *state) {
+  const tk_array *inputs = tk_predictor_unseen(&state->predictor);
+  if (inputs->size)
+    TK_TRY(tk_array_append(cx, &state->unseen, inputs->data, inputs->size));
+  state->unseen_ends[state->predictor.batch.count - 1] = (uint32_t)state->unseen.size;
+  return TK_OK;
 }
 
 static tk_status score_predict_batch(tk_context *cx, predict_state *state) {
@@ -135,7 +156,7 @@ static tk_status score_predict_batch(tk_context *cx, predict_state *state) {
   size_t budget = tk_min_size(cx->memory_limit / 8, MOST_BATCH_BYTES);
   tk_feature_batch_cut(batch, 0);
   state->batch_start = state->batch_end;
-  state->next_scored = 0;
+  state->next_scored = state->unseen.size = 0;
   while (state->batch_end < state->chunk->count && !predict_batch_is_full(state, budget)) {
     size_t before = batch->count;
     tk_status status = add_predict_row(cx, state, state->batch_end);
@@ -146,6 +167,8 @@ static tk_status score_predict_batch(tk_context *cx, predict_state *state) {
     } else {
       TK_TRY(status);
     }
+    if (outcome == PREDICT_SCORED)
+      TK_TRY(keep_unseen_inputs(cx, state));
     state->outcomes[state->batch_end++ - state->batch_start] = (uint8_t)outcome;
   }
   return tk_scorer_run(cx, &predictor->scorer, &predictor->model, batch, state->stream->workers);
@@ -164,6 +187,9 @@ static void carry_scored_row(predict_state *state, tk_value *carried) {
       (const double *)predictor->scorer.margins.data + row * outputs, outputs * sizeof(double));
   carried[PREDICT_POSITIONS] = predict_blob(features.positions, features.count * sizeof(uint32_t));
   carried[PREDICT_VALUES] = predict_blob(features.values, features.count * sizeof(double));
+  uint32_t start = row ? state->unseen_ends[row - 1] : 0, end = state->unseen_ends[row];
+  if (end > start)
+    carried[PREDICT_UNSEEN] = predict_blob((const char *)state->unseen.data + start, end - start);
 }
 
 /* A batch keeps no messages, so the row is read again for its own. */
@@ -180,14 +206,6 @@ static tk_status carry_predict_error(tk_context *cx, predict_state *state, size_
   return TK_OK;
 }
 
-static tk_value predict_label(predict_state *state, size_t row) {
-  if (state->fit_places.label < 0)
-    return tk_null();
-  tk_chunk_row(state->chunk, row, state->chunk->width, state->values.data);
-  return tsql_picked_label(state->stream->cx, &state->predictor.encoder, &state->fit_places,
-                           state->values.data);
-}
-
 static tk_status predict_next(tk_context *cx, void *sink, tk_value *row, int64_t *number) {
   predict_state *state = sink;
   const tk_chunk *chunk = state->chunk;
@@ -197,13 +215,12 @@ static tk_status predict_next(tk_context *cx, void *sink, tk_value *row, int64_t
   if (state->next_row == state->batch_end)
     TK_TRY(score_predict_batch(cx, state));
   size_t at = state->next_row++;
-  bool called = state->stream->table->called;
-  tk_chunk_row(chunk, at, called ? PREDICT_LABEL_AT : state->passed, row);
-  if (called)
-    row[PREDICT_LABEL_AT] = predict_label(state, at);
+  tk_chunk_row(chunk, at, state->passed, row);
   tk_value *carried = row + state->passed;
   for (int i = 0; i < PREDICT_CARRIED; i++)
     carried[i] = tk_null();
+  if (state->fit_places.label >= 0)
+    carried[PREDICT_LABEL] = tk_chunk_value(chunk, state->fit_places.label, at);
   if (state->outcomes[at - state->batch_start] == PREDICT_SCORED)
     carry_scored_row(state, carried);
   else if (state->outcomes[at - state->batch_start] == PREDICT_INVALID)
@@ -214,15 +231,38 @@ static tk_status predict_next(tk_context *cx, void *sink, tk_value *row, int64_t
   return TK_OK;
 }
 
+static tk_status name_unseen_inputs(tk_context *cx, const tk_predictor *predictor, tk_value inputs,
+                                    tk_buffer *out, tk_value *names) {
+  if (inputs.type == TK_NULL)
+    return TK_OK;
+  for (size_t i = 0; i < inputs.text.size / sizeof(uint32_t); i++) {
+    tk_value name;
+    TK_TRY(tk_predictor_input_name(cx, predictor, ((const tk_u32 *)inputs.text.bytes)[i], &name));
+    TK_TRY(tk_buffer_append_string(cx, out, i ? "," : "["));
+    TK_TRY(tk_json_append_value(cx, out, name));
+  }
+  TK_TRY(tk_buffer_append_string(cx, out, "]"));
+  *names = tk_string(tk_buffer_text(out));
+  return TK_OK;
+}
+
 static tk_status predict_compute(const tsql_stream *stream, int answer, const tk_value *row,
                                  tk_buffer *scratch, tk_value *value) {
   predict_state *state = stream->state;
   const tk_value *carried = row + state->passed;
   tk_value margins = carried[PREDICT_MARGINS];
+  if (answer == PREDICT_READ_LABEL)
+    return carried[PREDICT_LABEL].type == TK_NULL
+               ? TK_OK
+               : tk_read_model_label(stream->cx, &state->labels, &state->predictor,
+                                     &carried[PREDICT_LABEL], value, &(int64_t){0});
   if (margins.type == TK_NULL)
     return TK_OK;
   if (margins.type == TK_STRING)
     return TK_FAIL(stream->cx, "%.*s", (int)margins.text.size, margins.text.bytes);
+  if (answer == PREDICT_UNSEEN_NAMES)
+    return name_unseen_inputs(stream->cx, &state->predictor, carried[PREDICT_UNSEEN], scratch,
+                              value);
   tk_text values = carried[PREDICT_VALUES].text;
   tk_scored_row scored = {{values.size / sizeof(double), NULL, (const tk_f64 *)values.bytes},
                           (const tk_f64 *)margins.text.bytes};
@@ -238,6 +278,8 @@ static void predict_release(tk_context *cx, void *sink) {
   tsql_fit_places_free(&state->fit_places);
   tk_array_free(cx, &state->named_places);
   tk_array_free(cx, &state->values);
+  tk_array_free(cx, &state->unseen);
+  tk_label_reader_free(cx, &state->labels);
   tsql_kept_value_free(&state->model);
 }
 

@@ -15,6 +15,7 @@ typedef struct train_state {
   tk_training_options options;
   tk_spec spec;
   tk_buffer expanded; /* the spec's text, without its star */
+  tsql_replay replay;
   tk_trained trained;
   bool given;
 } train_state;
@@ -66,13 +67,15 @@ static tk_status pick_training_columns(tsql_stream *stream, train_state *state) 
 
 static tk_status scan_training_source(void *user, tk_sink add, void *state) {
   const tsql_stream *stream = user;
-  return tsql_scan(stream, &stream->source, add, state);
+  return tsql_scan_alike(stream, &((train_state *)stream->state)->replay, add, state);
 }
 
 static tk_status train_run(tsql_stream *stream) {
   train_state *state = stream->state;
   tk_fitter_options fitting = {.tokenizers = tsql_tokenizers(), .workers = stream->workers};
+  bool has_star = state->spec.has_star;
   TK_TRY(pick_training_columns(stream, state));
+  fitting.needs_record = has_star && tsql_inputs_are_reordered(&stream->source, &state->spec);
   return tk_train(stream->cx, &state->spec, &state->options, &fitting,
                   (tk_training_source){scan_training_source, stream}, &state->trained);
 }
@@ -101,6 +104,7 @@ static void train_release(tk_context *cx, void *sink) {
   train_state *state = sink;
   tk_options_free(cx, &state->options.given);
   tk_spec_free(cx, &state->spec);
+  tsql_replay_free(cx, &state->replay);
   tk_buffer_free(cx, &state->expanded);
   tk_buffer_free(cx, &state->trained.model);
 }
