@@ -133,7 +133,7 @@ def test_a_source_that_comes_back(subject):
     subject.reopen()
     subject.db.error("SELECT * FROM t")
     subject.db.fill("s(k INTEGER, v INTEGER)", ROWS)
-    if subject.kind == "tdedup":  # whose columns could not be declared without the source
+    if subject.kind != "tbatch":  # The others take columns or types from the source.
         assert "open the database again" in subject.db.error("SELECT * FROM t")
         subject.reopen()
     assert subject.rows() == subject.first_rows

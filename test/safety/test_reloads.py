@@ -72,16 +72,37 @@ def test_a_query_that_only_reads_goes_on(pair):
     assert db.rows("SELECT * FROM t") == [(1, 5), (2, 6)]
 
 
+def lock_main(db, writer):
+    writer.execute("BEGIN EXCLUSIVE")
+
+
+def deny_pragmas(db, writer):
+    db.set_authorizer(lambda action, *_: sqlite3.SQLITE_DENY * (action == sqlite3.SQLITE_PRAGMA))
+
+
+def hide_temp(db, writer):
+    db.set_authorizer(lambda _, name, *__: sqlite3.SQLITE_DENY * (name == "sqlite_temp_master"))
+
+
 @pytest.mark.skipif(sqlite3.sqlite_version_info < (3, 37), reason="it has no STRICT tables")
-def test_reading_a_virtual_column_of_a_strict_table(pair):
-    db, other = pair
-    db.executescript(SOURCE.format("") + """;
+@pytest.mark.parametrize("hinder", [lambda *_: None, lock_main, deny_pragmas, hide_temp])
+def test_reading_a_virtual_column_of_a_strict_table(pair, tmp_path, hinder):
+    db, writer = pair
+    other = connect(tmp_path / "aux.db")
+    other.executescript(SOURCE.format(""))
+    db.execute("ATTACH ? AS aux", [str(tmp_path / "aux.db")])
+    db.executescript("""PRAGMA busy_timeout = 0; CREATE TABLE first(a);
         CREATE VIRTUAL TABLE temp.t USING tdedup(s);
         CREATE TEMP TABLE g(a INTEGER, b INTEGER AS (a + 1)) STRICT; INSERT INTO g VALUES (1)""")
     select = "SELECT k, b FROM t CROSS JOIN g"
     assert db.rows(select) == [(1, 2), (2, 2)]
+    points_into_schema = any(row[1] == "TypeCheck" for row in db.rows(f"EXPLAIN {select}"))
+    hinder(db, writer)
     other.execute("CREATE TABLE unrelated(a)")
-    assert ADVICE in db.error(select)
+    other.close()
+    if points_into_schema:
+        assert ("sqlite_temp_master" if hinder is hide_temp else ADVICE) in db.error(select)
+        db.set_authorizer(None)
     assert db.rows(select) == [(1, 2), (2, 2)]
 
 

@@ -23,7 +23,7 @@ def test_a_value_keeps_its_type_and_bits(db, value):
 @pytest.mark.parametrize("query", [
     "SELECT tag FROM t WHERE day = ? AND tag <> ?",
     "SELECT tag FROM t WHERE tag <> ?2 AND day IN (?1, ?1 + 9)",
-    "SELECT tag FROM t WHERE day = :day AND tag <> @tag ORDER BY tag LIMIT 9",
+    "SELECT tag FROM t WHERE day = :day AND tag <> ? ORDER BY tag LIMIT 9",
     "WITH c AS (SELECT * FROM t WHERE day = ?) SELECT tag FROM c WHERE tag <> ?; -- a comment",
 ])
 def test_parameters_are_numbered_as_in_any_statement(db, query):
@@ -46,6 +46,17 @@ def test_a_query_may_use_itself_with_other_values_but_not_without_end(db):
     assert db.rows(call, query, 1) == [(2,), (1,), (0,)]
     assert "leads back" in db.error(call, query, 0)
     assert "nested more than 32 deep" in db.error(call, query, -1)
+
+
+@pytest.mark.parametrize("names", [(":hi", ":lo"), ("@hi", "$lo"), ("$2", "$1")])
+def test_two_named_parameters_are_refused(db, names):
+    error = db.error("SELECT * FROM tdedup(tensor_query(?, 1, 2))", "SELECT {} - {}".format(*names))
+    assert "by position" in error and all(name in error for name in names)
+
+
+@pytest.mark.parametrize("query, value", [(":x * :x - ?2", 7), ("?2 - ?1", -1), ("? - ?", 1)])
+def test_one_name_and_any_numbers_are_taken(db, query, value):
+    assert db.one("SELECT value FROM tdedup(tensor_query(?, 3, 2))", f"SELECT {query}") == value
 
 
 def test_a_name_and_null(db):

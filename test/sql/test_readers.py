@@ -263,10 +263,10 @@ def test_sql_goes_on_after_the_right_rowid(db, page_size, longest):
     db.call("tensor_memory_limit", 3_000_000)
     for first in [1, 50, 300, 2500]:
         assert db.call("tensor_source_plan", "t") == "pages"
-        cursor = db.execute("SELECT rowid - 1, n, v NOT NULL FROM d")
+        cursor = db.execute("SELECT rowid, n, v NOT NULL FROM d")
         rows = cursor.fetchmany(first)
         db.execute("INSERT INTO log VALUES (1)")
-        assert rows + cursor.fetchall() == [(n, n, 1) for n in range(9000)]
+        assert rows + cursor.fetchall() == [(rowid, n, 1) for n, rowid in enumerate(rowids)]
 
 
 def test_every_width_of_integer(db):
@@ -289,6 +289,20 @@ def test_a_scan_does_not_go_on_in_another_table_of_the_same_name(db):
     db.execute("DELETE FROM main.t WHERE n = 1")
     with pytest.raises(sqlite3.OperationalError, match="the source was replaced"):
         cursor.fetchall()
+
+
+def test_a_scan_goes_on_after_another_database_is_detached(db, tmp_path):
+    db.execute("ATTACH ':memory:' AS early")
+    db.execute("ATTACH ? AS late", [str(tmp_path / "late.db")])
+    db.execute("CREATE TABLE late.u(n)")
+    db.executemany("INSERT INTO u VALUES (?)", [(n,) for n in range(2)])
+    db.executescript("INSERT INTO u SELECT n + (SELECT count(*) FROM u) FROM u;" * 12)
+    db.execute("CREATE VIRTUAL TABLE temp.d USING tdedup(u)")
+    assert db.call("tensor_source_plan", "u") == "pages"
+    cursor = db.execute("SELECT n FROM d")
+    db.execute("DETACH early")
+    db.execute("DELETE FROM u WHERE n = 8000")
+    assert cursor.fetchall() == [(n,) for n in range(8192) if n != 8000]
 
 
 @pytest.mark.parametrize("column", ["rowid", "rowid DEFAULT 0", "ROWID AS (9e9)"])

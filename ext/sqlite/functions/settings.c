@@ -61,11 +61,11 @@ static tk_status source_plan(tsql_call *call) {
   TK_TRY(tsql_argument(call, 0, &text));
   if (text.type == TK_NULL)
     return TK_OK;
-  sqlite3_stmt *watch;
+  tsql_watch watch;
   TK_TRY(tsql_watch_schema(call->cx, &watch));
   tk_status status = find_obstacle(call->cx, text, &source, &obstacle);
   tsql_source_close(&source);
-  TK_TRY(tsql_end_watch(call->cx, watch, status));
+  TK_TRY(tsql_end_watch(call->cx, &watch, status));
   TK_TRY(tk_buffer_append_string(call->cx, &call->out, obstacle ? "sql: " : "pages"));
   return tk_buffer_append_string(call->cx, &call->out, obstacle ? obstacle : "");
 }

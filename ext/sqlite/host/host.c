@@ -82,21 +82,26 @@ int tsql_error_code(const tk_context *cx, tk_status status) {
   }
 }
 
+tk_status tsql_unless_refused(const tk_context *cx, tk_status status) {
+  int code = status == TK_HOST ? tsql_error_code(cx, status) & 0xff : SQLITE_OK;
+  return code == SQLITE_ERROR || code == SQLITE_AUTH || code == SQLITE_TOOBIG ? TK_OK : status;
+}
+
 tk_status tsql_query_integer(tk_context *cx, const char *sql, int *integer) {
   sqlite3_stmt *statement = NULL;
   int code = sqlite3_prepare_v2(tsql_db(cx), sql, -1, &statement, NULL);
   if (statement && (code = sqlite3_step(statement)) == SQLITE_ROW)
     *integer = sqlite3_column_int(statement, 0);
+  tk_status status = tsql_check(cx, code);
   sqlite3_finalize(statement);
-  code &= 0xff;
-  bool stops = code == SQLITE_INTERRUPT || code == SQLITE_NOMEM;
-  return stops ? tsql_fail(cx, code, sqlite3_errstr(code)) : TK_OK;
+  return status;
 }
 
 /* Hosts before 3.41 show an interrupt only to a statement. One that was kept for the purpose would
- * make sqlite3_close fail, and a new one takes about a microsecond. */
+ * make sqlite3_close fail, and a new one takes about a microsecond. The parser sees the interrupt
+ * before an authorizer can refuse the statement. */
 static tk_status host_poll(tk_context *cx) {
-  return tsql_query_integer(cx, "SELECT 1", &(int){0});
+  return tsql_unless_refused(cx, tsql_query_integer(cx, "SELECT 1", &(int){0}));
 }
 
 /* A host that cannot say is taken to have the defaults. */
@@ -113,7 +118,7 @@ static bool host_was_built_with(const char *option) {
 static tk_status check_temporary_files_allowed(tk_context *cx) {
   enum { STORE_FILE = 1, STORE_MEMORY = 2 };
   int store = -1;
-  TK_TRY(tsql_query_integer(cx, "PRAGMA temp_store", &store));
+  TK_TRY(tsql_unless_refused(cx, tsql_query_integer(cx, "PRAGMA temp_store", &store)));
   bool in_memory =
       host_was_built_with("TEMP_STORE=2") ? store != STORE_FILE : store == STORE_MEMORY;
   if (store >= 0 && !in_memory && !host_was_built_with("TEMP_STORE=3"))
@@ -144,7 +149,7 @@ static tk_status host_open_file(tk_context *cx, void **file) {
   TK_TRY(check_temporary_files_allowed(cx));
   sqlite3_vfs *vfs = NULL;
   sqlite3_file_control(tsql_db(cx), "main", SQLITE_FCNTL_VFS_POINTER, &vfs);
-  if (!vfs || strcmp(vfs->zName, "memdb") == 0) /* whose files would be memory too */
+  if (!vfs || strcmp(vfs->zName, "memdb") == 0) /* Its files would be memory too. */
     vfs = sqlite3_vfs_find(NULL);
   sqlite3_file *opened = sqlite3_malloc(vfs->szOsFile);
   if (!opened)

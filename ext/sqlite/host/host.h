@@ -22,26 +22,29 @@ SQLITE_EXTENSION_INIT3
 
 /* host.c */
 
-/* One for each database connection, freed with the last function or module that holds it. It is
- * the kernel's host, and extends tk_host as a VFS extends sqlite3_vfs. */
+/* Each database connection has one, which is freed with the last function or module that holds it.
+ * It is the kernel's host, and extends tk_host as a VFS extends sqlite3_vfs. */
 typedef struct tsql_connection {
   tk_host host;
-  int host_code; /* the SQLite code behind the last TK_HOST */
+  int host_code; /* This is the SQLite code behind the last TK_HOST. */
   sqlite3 *db;
   int holders;
   size_t memory_limit;
   bool reads_pages;
   uint64_t seed;
-  tk_buffer spare_result;             /* empty; it saves allocating a small tensor for each row */
-  fts5_api *fts5;                     /* NULL until a tokenizer is first needed */
-  const struct tsql_reading *reading; /* the sources being read, innermost first */
-  bool probed;                        /* tensor_internal_row was called without arguments */
+  tk_buffer spare_result; /* It is empty, and saves allocating a small tensor for each row. */
+  fts5_api *fts5;         /* It is NULL until a tokenizer is first needed. */
+  const struct tsql_reading *reading; /* These sources are being read, the innermost first. */
+  int connecting;      /* This many tables are being connected, each inside the one before. */
+  char *postponed;     /* This table, if any, lay too deep among those: see chain.c. */
+  int postponed_depth; /* This many more tables wait for the first of them. */
+  bool probed;         /* It is set when tensor_internal_row is called without arguments. */
   bool (*is_our_table)(const char *module); /* It looks in the list of tables, floors above. */
-  bool is_loaded;                           /* every name is registered */
+  bool is_loaded;                           /* Every name has been registered. */
   struct tsql_connection *next_loaded;
 } tsql_connection;
 
-/* It starts with one holder: the caller. NULL if there is no memory. */
+/* It starts with one holder: the caller. It is NULL if there is no memory. */
 tsql_connection *tsql_connection_new(sqlite3 *db);
 void tsql_connection_release(void *held);
 /* Notes that the extension is loaded, so that loading it again finds the connection and holds it.
@@ -58,13 +61,16 @@ static inline sqlite3 *tsql_db(const tk_context *cx) {
   return tsql_connection_of(cx)->db;
 }
 
-/* The status for a failure that SQLite reported as `code`, which the user will get. */
+/* Gives the status for a failure that SQLite reported as `code`, which the user will get. */
 tk_status tsql_fail(tk_context *cx, int code, const char *message);
-/* TK_OK for SQLITE_OK, SQLITE_ROW and SQLITE_DONE; else a failure with the connection's message. */
+/* Gives TK_OK for SQLITE_OK, SQLITE_ROW and SQLITE_DONE, or else a failure with the connection's
+ * message. */
 tk_status tsql_check(tk_context *cx, int code);
 int tsql_error_code(const tk_context *cx, tk_status status);
-/* Runs `sql` for its first integer, which is left as it was if the host's authorizer or limits
- * refuse the statement. */
+/* Gives TK_OK if the failure only says that the host will not take one of our own statements, as
+ * through an authorizer or a limit. It is for a caller that has a safe way without the answer. */
+tk_status tsql_unless_refused(const tk_context *cx, tk_status status);
+/* Runs `sql` for its first integer, which is left as it was if there is no row. */
 tk_status tsql_query_integer(tk_context *cx, const char *sql, int *integer);
 
 /* value.c */
@@ -89,7 +95,7 @@ static inline tk_status tsql_read_value(sqlite3_value *sql, tk_value *value) {
   return TK_OK;
 }
 
-/* A value that owns its text. Start it as {0}, which is NULL. */
+/* This value owns its text. Start it as {0}, which is NULL. */
 typedef struct tsql_kept_value {
   tk_value value;
   char *bytes;
@@ -98,7 +104,7 @@ typedef struct tsql_kept_value {
 tk_status tsql_keep_value(tsql_kept_value *kept, tk_value value);
 void tsql_kept_value_free(tsql_kept_value *kept);
 
-/* What a buffer holds. A tensor of rank 0 becomes a plain value. */
+/* This says what a buffer holds. A tensor of rank 0 becomes a plain value. */
 typedef enum { TSQL_NOTHING, TSQL_TENSOR, TSQL_JSON, TSQL_TEXT, TSQL_BLOB } tsql_result;
 
 /* Up to here SQLite's copy, into memory that it reuses, is cheaper than a new block each row. */
@@ -106,9 +112,15 @@ enum { TSQL_LARGEST_COPIED_RESULT = 8192 };
 
 enum { TSQL_JSON_SUBTYPE = 'J' };
 
+/* SQLite can hold this text as any number of results without copying it, also after its maker has
+ * released it. It ends with a zero byte, and is NULL if there is no memory. */
+char *tsql_shared_text_new(tk_text text);
+void tsql_shared_text_release(void *text);
+void tsql_result_shared_text(sqlite3_context *sql, tk_text shared);
+
 /* Copies the value. */
 void tsql_result_value(sqlite3_context *sql, const tk_value *value);
-/* May take the buffer's memory; the caller still frees the buffer. */
+/* It may take the buffer's memory, but the caller still frees the buffer. */
 void tsql_result_buffer(sqlite3_context *sql, tsql_result kind, tk_buffer *buffer);
 void tsql_result_error(sqlite3_context *sql, const char *name, const tk_context *cx,
                        tk_status status);
@@ -119,65 +131,66 @@ enum { TSQL_MANY = -1, TSQL_CALL_INPUTS = 3, TSQL_MAX_OPTIONS = 2 };
 
 typedef struct tsql_function tsql_function;
 
-/* One call of a scalar function, or one step or result of an aggregate. */
+/* This is one call of a scalar function, or one step or result of an aggregate. */
 typedef struct tsql_call {
   tk_context *cx;
   const tsql_function *function;
   sqlite3_context *sql;
-  int argc; /* 0 for an aggregate's result */
+  int argc; /* It is 0 for an aggregate's result. */
   sqlite3_value **argv;
   /* The function's `result` says what this holds. If nothing is written to it, the result is NULL,
    * or what was set on `sql`. */
   tk_buffer out;
-  /* The first `tensors` arguments. The others are ready for tk_input_read; all are freed. */
+  /* These start with the first `tensors` arguments. The others are ready for tk_input_read; all are
+   * freed. */
   tk_input *inputs;
 } tsql_call;
 
 typedef struct tsql_aggregate {
-  size_t state_size; /* the state starts as zeros, 8-byte aligned */
-  /* The arguments that must not change within a group, and their names for errors. */
+  size_t state_size; /* The state starts as zeros, and is aligned to 8 bytes. */
+  /* The arguments from here on must not change within a group. Errors call them by these names. */
   int first_option;
   const char *options[TSQL_MAX_OPTIONS];
-  tk_status (*start)(tsql_call *call, void *state); /* before the first step; optional */
+  tk_status (*start)(tsql_call *call, void *state); /* If set, it precedes the first step. */
   tk_status (*step)(tsql_call *call, void *state);
-  /* Also called on a state that never started, but not on one that failed. */
+  /* It is also called on a state that never started, but not on one that failed. */
   tk_status (*value)(tsql_call *call, void *state);
   /* With this it is a window function, and `value` is called many times. */
   tk_status (*inverse)(tsql_call *call, void *state);
-  void (*release)(tk_context *cx, void *state); /* on any state */
-  /* Optional: SQLite calls this in place of tsql_aggregate_step, to which it passes all but the
+  void (*release)(tk_context *cx, void *state); /* It takes any state. */
+  /* If it is set, SQLite calls this in place of tsql_aggregate_step, to which it passes all but the
    * commonest rows. */
   void (*quick_step)(sqlite3_context *sql, int argc, sqlite3_value **argv);
 } tsql_aggregate;
 
 struct tsql_function {
   const char *name;
-  int least, most; /* arguments; `most` may be TSQL_MANY */
+  int least, most; /* These count the arguments, and `most` may be TSQL_MANY. */
   /* This many leading arguments are read into call->inputs. If one is missing the result is NULL,
    * and `scalar` is not called. */
   int tensors;
   tsql_result result;
   tk_status (*scalar)(tsql_call *call);
-  const tsql_aggregate *aggregate; /* in place of `scalar` */
-  const void *data;                /* for C functions that serve several names */
+  const tsql_aggregate *aggregate; /* It stands in place of `scalar`. */
+  const void *data;                /* It lets one C function serve several names. */
   /* With own_flags, `flags` are SQLite's; without, it is deterministic and innocuous. */
   bool own_flags;
   int flags;
-  void (*destroy)(void *data); /* called once, when the function goes or fails to register */
+  void (*destroy)(void *data); /* It runs once, when the function goes or fails to register. */
 };
 
 /* Copies the row and its name, and returns a SQLite code. */
 int tsql_register(tsql_connection *connection, const tsql_function *function);
 
-/* Argument `position`, or NULL if the call has fewer. */
+/* Reads argument `position`, or NULL if the call has fewer. */
 static inline tk_status tsql_argument(const tsql_call *call, int position, tk_value *value) {
   value->type = TK_NULL;
   return position < call->argc ? tsql_read_value(call->argv[position], value) : TK_OK;
 }
 
-/* Argument `position` where a number or a tensor is wanted. */
+/* Reads argument `position` where a number or a tensor is wanted. */
 tk_status tsql_input(tsql_call *call, int position, tk_input *input);
-/* As tk_option_integer, tk_option_flag and tk_option_dtype, on argument `position`. */
+/* These work as tk_option_integer, tk_option_flag and tk_option_dtype, on argument `position`. */
 tk_status tsql_option_integer(tsql_call *call, int position, const char *name, int64_t least,
                               int64_t most, int64_t *integer);
 tk_status tsql_option_flag(tsql_call *call, int position, const char *name, bool *flag);
@@ -192,18 +205,18 @@ tk_status tsql_check_argument_count(const tsql_call *call);
 /* Sets the call's result or its error, and disposes of `out`. */
 void tsql_finish_call(tsql_call *call, tk_status status);
 
-/* What SQLite holds for each registered function. */
+/* SQLite holds one for each registered function. */
 typedef struct tsql_binding {
   tsql_function function;
   tsql_connection *connection;
-  int holders; /* one for each number of arguments */
+  int holders; /* Each number of arguments is one. */
   char name[];
 } tsql_binding;
 
-/* What SQLite holds for each group of an aggregate. */
+/* SQLite holds one for each group of an aggregate. */
 typedef struct tsql_group {
-  const tsql_function *function; /* NULL until the first call */
-  bool running;                  /* started, and not failed */
+  const tsql_function *function; /* It is NULL until the first call. */
+  bool running;                  /* It has started, and has not failed. */
   bool failed;
   tsql_kept_value options[TSQL_MAX_OPTIONS];
   tk_input inputs[TSQL_CALL_INPUTS];
@@ -216,13 +229,13 @@ void tsql_aggregate_inverse(sqlite3_context *sql, int argc, sqlite3_value **argv
 void tsql_aggregate_value(sqlite3_context *sql);
 void tsql_aggregate_final(sqlite3_context *sql);
 
-/* For a quick_step: the group, if it is running. */
+/* Gives a quick_step the group, if it is running. */
 static inline tsql_group *tsql_running_group(sqlite3_context *sql) {
   tsql_group *group = sqlite3_aggregate_context(sql, 0);
   return group && group->running ? group : NULL;
 }
 
-/* For a quick_step: are the options the very integers that the group started with? */
+/* Tells a quick_step whether the options are the very integers that the group started with. */
 static inline bool tsql_same_integer_options(const tsql_group *group, int count,
                                              sqlite3_value **options) {
   for (int i = 0; i < count; i++) {

@@ -34,13 +34,39 @@ void tsql_kept_value_free(tsql_kept_value *kept) {
   *kept = (tsql_kept_value){0};
 }
 
+/* The count of its holders lies before a shared text. A copy that sqlite3_value_dup makes is a deep
+ * one, so only the connection's thread touches the count. */
+static size_t *shared_text_holders(const void *text) {
+  return (size_t *)text - 1;
+}
+
+char *tsql_shared_text_new(tk_text text) {
+  size_t *holders = sqlite3_malloc64(sizeof *holders + text.size + 1);
+  if (!holders)
+    return NULL;
+  *holders = 1;
+  char *shared = memcpy(holders + 1, text.bytes, text.size);
+  shared[text.size] = '\0';
+  return shared;
+}
+
+void tsql_shared_text_release(void *text) {
+  if (text && --*shared_text_holders(text) == 0)
+    sqlite3_free(shared_text_holders(text));
+}
+
+void tsql_result_shared_text(sqlite3_context *sql, tk_text shared) {
+  ++*shared_text_holders(shared.bytes);
+  sqlite3_result_text64(sql, shared.bytes, shared.size, tsql_shared_text_release, SQLITE_UTF8);
+}
+
 void tsql_result_value(sqlite3_context *sql, const tk_value *value) {
   switch (value->type) {
   case TK_INTEGER:
     sqlite3_result_int64(sql, value->integer);
     break;
   case TK_REAL:
-    sqlite3_result_double(sql, value->real); /* which makes a NaN NULL */
+    sqlite3_result_double(sql, value->real); /* SQLite makes a NaN NULL. */
     break;
   case TK_STRING:
     sqlite3_result_text64(sql, value->text.bytes, value->text.size, SQLITE_TRANSIENT, SQLITE_UTF8);

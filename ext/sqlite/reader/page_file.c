@@ -25,7 +25,7 @@ static tk_status check_page_call(tk_context *cx, int code) {
   return code == SQLITE_OK ? TK_OK : tsql_fail(cx, code, sqlite3_errstr(code));
 }
 
-static tk_status name_database(tk_context *cx, int database, tsql_page_file *file) {
+tk_status tsql_name_database(tk_context *cx, int database, char **schema) {
   enum { SEQ, NAME };
   sqlite3_stmt *list;
   int code;
@@ -34,7 +34,7 @@ static tk_status name_database(tk_context *cx, int database, tsql_page_file *fil
     continue;
   tk_status status = tsql_check(cx, code);
   const unsigned char *name = code == SQLITE_ROW ? sqlite3_column_text(list, NAME) : NULL;
-  if (code == SQLITE_ROW && !(name && (file->schema = sqlite3_mprintf("%s", name))))
+  if (code == SQLITE_ROW && !(name && (*schema = sqlite3_mprintf("%s", name))))
     status = TK_NO_MEMORY;
   sqlite3_finalize(list);
   return status;
@@ -142,7 +142,7 @@ static const char *handle_obstacle(sqlite3 *db, tsql_page_file *file) {
 
 tk_status tsql_page_file_open(tk_context *cx, int database, tsql_page_file *file,
                               const char **obstacle) {
-  TK_TRY(name_database(cx, database, file));
+  TK_TRY(tsql_name_database(cx, database, &file->schema));
   *obstacle = handle_obstacle(tsql_db(cx), file);
   if (!*obstacle)
     TK_TRY(check_journal(cx, file, obstacle));

@@ -129,18 +129,25 @@ tk_status tsql_page_scan_poll(const tsql_page_scan *scan) {
 }
 
 static bool are_same_programs(const tsql_scan_program *a, const tsql_scan_program *b) {
-  bool same = a->root_page == b->root_page && a->database == b->database && a->width == b->width;
+  bool same = a->root_page == b->root_page && a->width == b->width;
   for (int i = 0; same && i < a->width; i++)
     same = a->results[i].field == b->results[i].field;
   return same;
 }
 
-static tk_status check_program_is(tk_context *cx, sqlite3_stmt *statement,
+/* The database is known by its name, since a DETACH renumbers those after it. */
+static tk_status check_program_is(const tsql_page_scan *scan, sqlite3_stmt *statement,
                                   const tsql_scan_program *expected) {
+  tk_context *cx = scan->cx;
   tsql_scan_program now = {0};
+  char *schema = NULL;
   tk_status status = tsql_explain_scan(cx, statement, &now);
-  if (status == TK_OK && !are_same_programs(expected, &now))
+  if (status == TK_OK)
+    status = tsql_name_database(cx, now.database, &schema);
+  if (status == TK_OK &&
+      (!are_same_programs(expected, &now) || sqlite3_stricmp(schema, scan->file.schema) != 0))
     status = TK_FAIL(cx, "the source was replaced or hidden while it was being read");
+  sqlite3_free(schema);
   tk_delete(cx, now.results);
   return status;
 }
@@ -152,8 +159,8 @@ static tk_status check_sql_can_go_on(const tsql_page_scan *scan) {
   rowids.width = 1;
   rowids.results = &(tsql_scan_field){.field = TSQL_ROWID};
   assert(scan->first_rowid);
-  TK_TRY(check_program_is(scan->cx, scan->rows.statement, &scan->program));
-  return check_program_is(scan->cx, scan->first_rowid, &rowids);
+  TK_TRY(check_program_is(scan, scan->rows.statement, &scan->program));
+  return check_program_is(scan, scan->first_rowid, &rowids);
 }
 
 /* A write that could not be rolled back leaves the file half changed, and the only sign is an error

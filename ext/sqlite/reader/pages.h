@@ -56,6 +56,9 @@ tk_status tsql_map_page(tk_context *cx, tsql_page_file *file, uint32_t number,
                         const uint8_t **page);
 void tsql_unmap_page(const tsql_page_file *file, uint32_t number, const uint8_t *page);
 void tsql_page_file_close(tsql_page_file *file);
+/* Names the database that has this number in a program, for sqlite3_free. *schema starts as NULL,
+ * and stays so if an authorizer hides the name. */
+tk_status tsql_name_database(tk_context *cx, int database, char **schema);
 tk_status tsql_fail_corrupt(tk_context *cx);
 
 static inline uint32_t tsql_big_endian_16(const uint8_t *bytes) {

@@ -15,7 +15,7 @@ struct tsql_sql_reader {
   tk_context *cx;
   tsql_rows rows;
   bool pushes, stepped, done;
-  size_t most_rows; /* in the chunk being collected */
+  size_t most_rows; /* The chunk being collected may have this many. */
   bool full;
   tk_status push_status;
   /* An error of the statement waits until the rows before it have been given. */
@@ -70,7 +70,7 @@ static void push_row(sqlite3_context *context, int argc, sqlite3_value **argv) {
   assert(argv);
   sql->push_status = collect_row(sql, argv);
   if (sql->push_status != TK_OK)
-    sqlite3_result_error(context, "", 0); /* the table reports it */
+    sqlite3_result_error(context, "", 0); /* The table reports it. */
   else if (sql->full)
     sqlite3_result_int(context, 1);
 }
@@ -84,8 +84,8 @@ static void end_pushing(sqlite3_context *context) {
 static tk_status probe_pushing(tk_context *cx, bool lazy, bool *works) {
   tsql_connection *connection = tsql_connection_of(cx);
   connection->probed = false;
-  TK_TRY(tsql_query_integer(
-      cx, lazy ? "SELECT tensor_internal_row()" : "SELECT tensor_internal_rows()", &(int){0}));
+  const char *probe = lazy ? "SELECT tensor_internal_row()" : "SELECT tensor_internal_rows()";
+  TK_TRY(tsql_unless_refused(cx, tsql_query_integer(cx, probe, &(int){0})));
   *works = connection->probed;
   return TK_OK;
 }
@@ -172,7 +172,7 @@ void tsql_sql_reader_close(tsql_sql_reader *sql) {
 }
 
 int tsql_register_reading(tsql_connection *connection) {
-  /* Direct only, so that no stored view can add rows to a table that is reading it. */
+  /* They are direct only, so that no stored view can add rows to a table that is reading it. */
   int flags = SQLITE_UTF8 | SQLITE_DIRECTONLY;
   connection->holders++;
   int code = sqlite3_create_function_v2(connection->db, "tensor_internal_row", -1, flags,

@@ -3,6 +3,7 @@
  * SQLite may move a WHERE term or a result column ahead of a view's or a query's own WHERE, ORDER
  * BY or LIMIT. An aggregate's arguments stay after them, but an aggregate cannot pause. So only a
  * table can push its rows lazily. */
+#include "../source/program.h"
 #include "reader.h"
 
 /* SQLite parses a record's header up to each column that it reads, and is quickest when that is
@@ -21,7 +22,7 @@ static void append_picked_columns(const tsql_source *source, int lead, sqlite3_s
     int picked = (lead + i) % source->width;
     const char *name = tsql_source_column_name(source, source->picked[picked]);
     places[picked] = i;
-    /* Qualified, or SQLite would take the name of a column that has gone for a string. */
+    /* It is qualified, or SQLite would take the name of a column that has gone for a string. */
     if (source->table)
       sqlite3_str_appendf(sql, "%ss.\"%w\"", i ? "," : "", name);
     else
@@ -58,7 +59,7 @@ static tk_status prepare_picked(tk_context *cx, const tsql_source *source, tsql_
     sqlite3_str_appendall(sql, ")");
   if (form != TSQL_ROWS_PUSHED_LAZILY)
     sqlite3_str_appendf(sql, after_rowid ? " FROM %s WHERE %s" : " FROM %s", from, condition);
-  if (source->order)
+  if (source->scans_backward)
     sqlite3_str_appendf(sql, " ORDER BY %s", source->order);
   char *text;
   TK_TRY(tsql_finish_text(cx, sql, &text));
@@ -67,24 +68,15 @@ static tk_status prepare_picked(tk_context *cx, const tsql_source *source, tsql_
   return status;
 }
 
-typedef struct subquery_search {
-  bool explained, found;
-} subquery_search;
-
-static tk_status note_subquery(const tsql_instruction *instruction, void *user) {
-  subquery_search *search = user;
-  search->explained = true;
-  search->found |= strcmp(instruction->opcode, "InitCoroutine") == 0 ||
-                   strcmp(instruction->opcode, "OpenEphemeral") == 0;
-  return TK_OK;
-}
-
 /* A view or a query that SQLite does not merge into the aggregate gives its rows as a subquery.
  * That converts a UNION's values to one side's type, and may not keep their order. */
 static tk_status refuse_subquery(tk_context *cx, tsql_rows *rows) {
-  subquery_search search = {0};
-  TK_TRY(tsql_each_instruction(cx, sqlite3_sql(rows->statement), note_subquery, &search));
-  if (search.found || !search.explained) {
+  tsql_program program;
+  TK_TRY(tsql_unless_refused(cx, tsql_program_read(cx, sqlite3_sql(rows->statement), &program)));
+  bool is_refused = program.count == 0 || tsql_program_find(&program, TSQL_OP_InitCoroutine) ||
+                    tsql_program_find(&program, TSQL_OP_OpenEphemeral);
+  tsql_program_free(&program);
+  if (is_refused) {
     sqlite3_finalize(rows->statement);
     rows->statement = NULL;
   }
@@ -105,7 +97,7 @@ tk_status tsql_rows_prepare(tk_context *cx, const tsql_source *source, tsql_rows
   if (form == TSQL_ROWS_STEPPED)
     return prepare_picked(cx, source, form, after_rowid, rows);
   bool is_table = source->table && !source->is_view;
-  if (source->order || (form == TSQL_ROWS_PUSHED_LAZILY && !is_table))
+  if (source->scans_backward || (form == TSQL_ROWS_PUSHED_LAZILY && !is_table))
     return TK_OK;
   tk_status status = prepare_picked(cx, source, form, after_rowid, rows);
   /* The host may refuse a push: for its number of arguments, or through an authorizer. */

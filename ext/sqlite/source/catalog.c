@@ -1,6 +1,6 @@
 /* What SQLite's schema says about a named source: whether it exists, whether a stored table may
  * read it, and how to scan it in order. */
-#include "source.h"
+#include "program.h"
 
 static tk_status has_column(tk_context *cx, const tsql_name *name, const char *column,
                             bool *found) {
@@ -42,7 +42,7 @@ typedef struct schema_entries {
   int harmless, others;
 } schema_entries;
 
-/* As SQLite reads its schema: of any type, and only up to a zero byte. SQL's = would miss a name
+/* Reads a field as SQLite does: of any type, and only up to a zero byte. SQL's = would miss a name
  * that was forged as a BLOB or with more after such a byte, and see only a decoy beside it. */
 static tk_status read_schema_field(sqlite3_stmt *row, int column, const char **text) {
   bool is_null = sqlite3_column_type(row, column) == SQLITE_NULL;
@@ -144,27 +144,41 @@ static tk_status append_key_column(sqlite3_stmt *row, void *user) {
   return *order ? TK_OK : TK_NO_MEMORY;
 }
 
-static tk_status note_backward_scan(const tsql_instruction *instruction, void *is_backward) {
-  *(bool *)is_backward |= strcmp(instruction->opcode, "Prev") == 0;
-  return TK_OK;
-}
-
 /* PRAGMA reverse_unordered_selects turns round a scan that has no ORDER BY. */
 static tk_status describe_order(tk_context *cx, tsql_source *source, const tsql_name *name) {
-  bool is_backward = false;
+  tsql_program program = {0};
   char *scan = sqlite3_mprintf("SELECT 1 FROM %s", source->table);
-  tk_status status =
-      scan ? tsql_each_instruction(cx, scan, note_backward_scan, &is_backward) : TK_NO_MEMORY;
+  tk_status status = scan ? tsql_program_read(cx, scan, &program) : TK_NO_MEMORY;
+  source->scans_backward = tsql_program_find(&program, TSQL_OP_Prev) != NULL;
+  source->is_ordinary = tsql_program_find(&program, TSQL_OP_OpenRead) != NULL;
+  tsql_program_free(&program);
   sqlite3_free(scan);
-  if (status != TK_OK || !is_backward)
-    return status;
-  if (source->hides_rowid)
+  TK_TRY(tsql_unless_refused(cx, status));
+  if (source->hides_rowid && source->scans_backward)
     return TK_FAIL(cx, "its columns hide its rowid, so it cannot be read in order under PRAGMA "
                        "reverse_unordered_selects");
-  if (!source->rowid_name)
-    return visit_pragma(cx, name, "index_xinfo", append_key_column, &source->order);
-  source->order = sqlite3_mprintf("s.%s", source->rowid_name);
-  return source->order ? TK_OK : TK_NO_MEMORY;
+  if (source->hides_rowid || !source->is_ordinary)
+    return TK_OK;
+  if (source->rowid_name) {
+    source->order = sqlite3_mprintf("s.%s", source->rowid_name);
+    return source->order ? TK_OK : TK_NO_MEMORY;
+  }
+  status = visit_pragma(cx, name, "index_xinfo", append_key_column, &source->order);
+  if (!source->scans_backward)
+    return tsql_unless_refused(cx, status);
+  return status != TK_OK || source->order ? status : TK_FAIL(cx, "PRAGMA index_xinfo is hidden");
+}
+
+static tk_status note_collations(tk_context *cx, tsql_source *source, const tsql_name *name) {
+  for (int column = 0; column < source->column_count && !source->has_collations; column++) {
+    const char *collation = NULL;
+    int code =
+        sqlite3_table_column_metadata(tsql_db(cx), name->schema, name->table, source->names[column],
+                                      NULL, &collation, NULL, NULL, NULL);
+    TK_TRY(tsql_unless_refused(cx, tsql_check(cx, code)));
+    source->has_collations = sqlite3_stricmp(collation, "BINARY") != 0;
+  }
+  return TK_OK;
 }
 
 /* SQLite ignores NOT INDEXED on a WITHOUT ROWID table, so that is tied to its primary key. */
@@ -174,13 +188,16 @@ tk_status tsql_describe_scan(tk_context *cx, tsql_source *source, const tsql_nam
   char *scan = NULL;
   TK_TRY(has_column(cx, name, NULL, &is_table));
   source->is_view = !is_table;
-  if (is_table)
+  if (is_table) {
     TK_TRY(find_rowid(cx, source, name, &has_rowid));
+    TK_TRY(note_collations(cx, source, name));
+  }
   tk_status status = TK_OK;
   if (is_table && !has_rowid)
     status = visit_pragma(cx, name, "index_list", note_primary_index, &scan);
   source->table = sqlite3_mprintf("%s AS s %s", name->quoted, scan ? scan : "NOT INDEXED");
+  source->name = sqlite3_mprintf("%s", name->quoted);
   sqlite3_free(scan);
-  TK_TRY(source->table ? status : TK_NO_MEMORY);
+  TK_TRY(source->table && source->name ? status : TK_NO_MEMORY);
   return is_table ? describe_order(cx, source, name) : TK_OK;
 }

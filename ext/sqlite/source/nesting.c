@@ -2,7 +2,7 @@
  * leads back to itself, and the statements around us. */
 #include <string.h>
 
-#include "source.h"
+#include "program.h"
 
 /* Each level holds a few kilobytes of the stack, ours and SQLite's. */
 enum { DEEPEST_SOURCE = 32 };
@@ -16,11 +16,11 @@ static bool is_same_source(const tsql_source *a, const tsql_source *b) {
 
 tk_status tsql_enter_source(tk_context *cx, const tsql_source *source, tsql_reading *reading) {
   tsql_connection *connection = tsql_connection_of(cx);
-  int depth = 0;
+  int depth = connection->postponed_depth;
   for (const tsql_reading *outer = connection->reading; outer; outer = outer->outer, depth++)
     if (is_same_source(outer->source, source))
       return TK_FAIL(cx, "it is recursive: it leads back to this table");
-  if (depth == DEEPEST_SOURCE)
+  if (depth >= DEEPEST_SOURCE)
     return TK_FAIL(cx, "sources are recursive, or nested more than %d deep", DEEPEST_SOURCE);
   *reading = (tsql_reading){.source = source, .outer = connection->reading};
   connection->reading = reading;
@@ -59,39 +59,63 @@ uint64_t tsql_step_clock(sqlite3 *db) {
 
 /* A statement checks the schemas that it uses when it starts, so only one of ours can find another
  * out of date. With that schema SQLite also frees that of temp, which the statement may point into.
- * Few readers do, so they go on unwatched if an authorizer hides that schema. */
-tk_status tsql_watch_schema(tk_context *cx, sqlite3_stmt **watch) {
-  *watch = NULL;
-  if (sqlite3_txn_state(tsql_db(cx), "temp") == SQLITE_TXN_NONE)
+ * If an authorizer hides that schema, it is taken to have been freed. */
+tk_status tsql_watch_schema(tk_context *cx, tsql_watch *watch) {
+  *watch = (tsql_watch){.is_needed = sqlite3_txn_state(tsql_db(cx), "temp") != SQLITE_TXN_NONE};
+  if (!watch->is_needed)
     return TK_OK;
-  tk_status status = tsql_prepare(cx, watch, "SELECT 1 FROM temp.sqlite_master LIMIT 0");
+  tk_status status =
+      tsql_prepare(cx, &watch->statement, "SELECT 1 FROM temp.sqlite_master LIMIT 0");
   bool is_denied = tsql_error_code(cx, status) == SQLITE_AUTH;
   return is_denied && !tsql_running_writer(tsql_db(cx)) ? TK_OK : status;
 }
 
+/* Some PRAGMAs act when they are prepared, and neither they nor an EXPLAIN read our tables. */
+sqlite3_stmt *tsql_next_running(sqlite3 *db, sqlite3_stmt *after) {
+  while ((after = sqlite3_next_stmt(db, after))) {
+    const char *sql = sqlite3_stmt_busy(after) ? sqlite3_sql(after) : NULL;
+    if (!sql || sqlite3_stmt_isexplain(after))
+      continue;
+    sql = tsql_skip_empty_statements(sql);
+    if (!tsql_take_word(&sql, "pragma"))
+      break;
+  }
+  return after;
+}
+
 /* Any writer may point into the freed schema. A reader does where it checks the type of a STRICT
- * table's virtual column. */
+ * table's virtual column, and one whose program cannot be seen may. */
 static tk_status refuse_freed_schema(tk_context *cx) {
-  int is_in_use = tsql_running_writer(tsql_db(cx)) != NULL;
-  if (!is_in_use)
-    TK_TRY(tsql_query_integer(
-        cx,
-        "SELECT count(*) FROM temp.sqlite_master AS t WHERE CASE WHEN rootpage > 0 AND "
-        "instr(lower(sql), 'strict') THEN EXISTS (SELECT 1 FROM pragma_table_xinfo(t.name, 'temp') "
-        "WHERE hidden = 2) END",
-        &is_in_use));
+  sqlite3 *db = tsql_db(cx);
+  bool is_in_use = tsql_running_writer(db) != NULL;
+  for (sqlite3_stmt *other = NULL; !is_in_use && (other = tsql_next_running(db, other));) {
+    tsql_program program;
+    if (!sqlite3_stmt_readonly(other))
+      continue;
+    TK_TRY(tsql_unless_refused(cx, tsql_program_read(cx, sqlite3_sql(other), &program)));
+    is_in_use = program.count == 0 || tsql_program_find(&program, TSQL_OP_TypeCheck);
+    tsql_program_free(&program);
+  }
   return is_in_use ? TK_FAIL(cx, "the database's schema has changed; run the statement again")
                    : TK_OK;
 }
 
-tk_status tsql_end_watch(tk_context *cx, sqlite3_stmt *watch, tk_status status) {
-  if (watch && status == TK_OK) {
-    int code = sqlite3_step(watch);
-    if (code == SQLITE_SCHEMA || sqlite3_stmt_status(watch, SQLITE_STMTSTATUS_REPREPARE, 0) > 0)
-      status = refuse_freed_schema(cx);
-    else
-      status = tsql_check(cx, code);
+static tk_status check_watch(tk_context *cx, sqlite3_stmt *watch) {
+  if (!watch) {
+    tk_status status = refuse_freed_schema(cx);
+    return status != TK_INVALID ? status
+                                : TK_FAIL(cx, "this statement is safe only if the authorizer lets "
+                                              "sqlite_temp_master be read");
   }
-  sqlite3_finalize(watch);
+  int code = sqlite3_step(watch);
+  bool was_reloaded =
+      code == SQLITE_SCHEMA || sqlite3_stmt_status(watch, SQLITE_STMTSTATUS_REPREPARE, 0) > 0;
+  return was_reloaded ? refuse_freed_schema(cx) : tsql_check(cx, code);
+}
+
+tk_status tsql_end_watch(tk_context *cx, const tsql_watch *watch, tk_status status) {
+  if (watch->is_needed && status == TK_OK)
+    status = check_watch(cx, watch->statement);
+  sqlite3_finalize(watch->statement);
   return status;
 }

@@ -112,10 +112,27 @@ static tk_status open_source_text(tk_context *cx, tsql_source *source) {
   return open_spelled_table(cx, source, status);
 }
 
-static tk_status check_parameter_count(tk_context *cx, const tsql_source *source) {
+/* Values are bound by position, which a reader would not expect of names. */
+static tk_status check_parameter_names(tk_context *cx, const tsql_source *source) {
+  const char *first = NULL;
+  for (int position = 1; position <= source->parameter_count; position++) {
+    const char *name = sqlite3_bind_parameter_name(source->columns, position);
+    if (!name || *name == '?')
+      continue;
+    if (first)
+      return TK_FAIL(cx,
+                     "tensor_query gives its values by position, so write ?1 and ?2 in place of "
+                     "the names %s and %s",
+                     tk_quote_text(tk_text_of(first)).text, tk_quote_text(tk_text_of(name)).text);
+    first = name;
+  }
+  return TK_OK;
+}
+
+static tk_status check_parameters(tk_context *cx, const tsql_source *source) {
   int count = sqlite3_bind_parameter_count(source->columns);
   if (count == source->parameter_count)
-    return TK_OK;
+    return check_parameter_names(cx, source);
   if (!source->parameters.bytes)
     return TK_FAIL(cx, "it must have no parameters, unless tensor_query gives their values");
   return TK_FAIL(cx, "it has %d parameter%s, but tensor_query was given %d value%s", count,
@@ -131,7 +148,7 @@ tk_status tsql_source_open(tk_context *cx, tsql_source *source) {
     tsql_leave_source(cx, &reading);
   }
   if (status == TK_OK)
-    status = check_parameter_count(cx, source);
+    status = check_parameters(cx, source);
   source->is_open = status == TK_OK;
   return TK_AT(cx, status, "source %s", tk_quote_text(tk_text_of(source->text)).text);
 }
@@ -145,8 +162,10 @@ static void free_strings(char **strings, int count) {
 void tsql_source_close(tsql_source *source) {
   free_strings(source->names, source->column_count);
   free_strings(source->types, source->type_count);
+  free_strings(source->collations, source->collation_count);
   sqlite3_free(source->query);
   sqlite3_free(source->order);
+  sqlite3_free(source->name);
   sqlite3_finalize(source->columns);
   sqlite3_free(source->table);
   sqlite3_free(source->picked);

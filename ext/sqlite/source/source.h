@@ -8,7 +8,7 @@
 #include "../../kernel/base/basics.h"
 #include "../host/host.h"
 
-/* sql_text.c: the little of SQL's syntax that has to be read before SQLite may see it. */
+/* sql_text.c reads the little of SQL's syntax that must be known before SQLite may see it. */
 
 /* Skips white space and comments. */
 const char *tsql_skip_space(const char *sql);
@@ -16,13 +16,13 @@ const char *tsql_skip_space(const char *sql);
 const char *tsql_skip_empty_statements(const char *sql);
 /* If this keyword comes next, moves *sql to the token after it. */
 bool tsql_take_word(const char **sql, const char *keyword);
-/* The end of the bare word, or quoted word or string, that starts at `sql`; `sql` if none does. */
+/* Gives the end of the word or string that starts at `sql`, or `sql` if none does. */
 const char *tsql_skip_token(const char *sql);
-/* A copy of a token without its quotes, for sqlite3_free. NULL if there is no memory. */
+/* Copies a token without its quotes, for sqlite3_free. Gives NULL if there is no memory. */
 char *tsql_dequote(const char *start, const char *end);
 bool tsql_starts_like_query(const char *sql);
 
-/* statements.c: the statements that we run. */
+/* statements.c */
 
 /* Prepares sqlite3_mprintf(format, ...). */
 tk_status tsql_prepare(tk_context *cx, sqlite3_stmt **statement, const char *format, ...);
@@ -36,16 +36,6 @@ typedef tk_status (*tsql_row_visitor)(sqlite3_stmt *row, void *user);
 tk_status tsql_each_row(tk_context *cx, sqlite3_stmt *statement, tsql_row_visitor visit,
                         void *user);
 
-typedef struct tsql_instruction {
-  const char *opcode;
-  tk_value p4;
-} tsql_instruction;
-
-typedef tk_status (*tsql_instruction_visitor)(const tsql_instruction *instruction, void *user);
-/* Lets `visit` see the program of `sql`, which is not run. It sees nothing if the host refuses. */
-tk_status tsql_each_instruction(tk_context *cx, const char *sql, tsql_instruction_visitor visit,
-                                void *user);
-
 /* source.c */
 
 /* In place of a column, a source may have its rowid picked. */
@@ -53,27 +43,31 @@ enum { TSQL_ROWID = -1 };
 
 typedef struct tsql_source {
   const sqlite3_vtab *owner;
-  const char *text;          /* borrowed */
-  const char *stored_schema; /* the database whose file holds the owner, if one does */
-  bool absent;               /* it is not what its table needs, and so seems to have any column */
-  tk_text parameters;        /* borrowed from a tensor_query */
+  const char *text;          /* It is borrowed. */
+  const char *stored_schema; /* This database's file holds the owner, if any does. */
+  bool absent;        /* The source is not what its table needs, and so seems to have any column. */
+  tk_text parameters; /* They are borrowed from a tensor_query. */
   int parameter_count;
 
   bool is_open;
-  char *table; /* "schema"."name" and how to scan it; NULL for a query */
-  char *query; /* or else this, in a form that can go in parentheses */
-  char *order; /* the terms of an ORDER BY, if the table's scan needs one */
+  char *name;  /* This is "schema"."name", or NULL for a query. */
+  char *table; /* This is the name as `s`, with the words that keep a scan off the indexes. */
+  char *query; /* A query is kept in a form that can go in parentheses. */
+  char *order; /* These terms of an ORDER BY give an ordinary table's order, if it is known. */
+  bool scans_backward; /* A scan needs that ORDER BY too. */
   bool is_view;
-  sqlite3_stmt *columns; /* the query, or SELECT * of the table */
+  bool is_ordinary;      /* It is a table, and not a virtual one. */
+  bool has_collations;   /* It is a table in which some column's collation is not BINARY. */
+  sqlite3_stmt *columns; /* This is the query, or SELECT * of the table. */
   char **names;
   int column_count;
-  const char *rowid_name; /* of a named table that has a rowid: one that no column hides */
+  const char *rowid_name; /* A named table's rowid has this name, which no column hides. */
   bool hides_rowid;
 
-  int *picked; /* the columns that make a row */
+  int *picked; /* These columns make a row. */
   int width;
-  char **types; /* of the first of those */
-  int type_count;
+  char **types, **collations; /* They belong to the first of the picked columns. */
+  int type_count, collation_count;
 } tsql_source;
 
 /* Set the members before `is_open`, and zero the rest. Close it even if this fails. */
@@ -95,7 +89,7 @@ tk_status tsql_source_find(tk_context *cx, const tsql_source *source, const char
 /* Finds a column by the rule of tk_match_name. Unless it is `required`, *column may be -1. */
 tk_status tsql_source_match(tk_context *cx, const tsql_source *source, tk_text name, bool required,
                             int *column);
-/* Each adds a column to the row. Set `width` to 0 to pick afresh between two scans. */
+/* Each of these adds a column to the row. Set `width` to 0 to pick afresh between two scans. */
 tk_status tsql_source_pick_rowid(tk_context *cx, tsql_source *source);
 tk_status tsql_source_pick(tsql_source *source, int column);
 tk_status tsql_source_pick_named(tk_context *cx, tsql_source *source, const char *option,
@@ -103,7 +97,7 @@ tk_status tsql_source_pick_named(tk_context *cx, tsql_source *source, const char
 
 /* types.c */
 
-/* In the order of SQLite's own. */
+/* These are in the order of SQLite's own. */
 typedef enum {
   TSQL_AFFINITY_NONE,
   TSQL_AFFINITY_TEXT,
@@ -114,10 +108,12 @@ typedef enum {
 
 /* `type` may be NULL. */
 tsql_affinity tsql_affinity_of(const char *type);
-/* Finds a type with the affinity of each picked column. This is done before a kind declares. */
+/* Finds each picked column's collation and a type with its affinity, unless that was done. */
 tk_status tsql_source_find_types(tk_context *cx, tsql_source *source);
-/* NULL if the column has none. */
+/* Gives NULL if the column has no type. */
 const char *tsql_source_picked_type(const tsql_source *source, int position);
+/* Gives NULL for BINARY. */
+const char *tsql_source_picked_collation(const tsql_source *source, int position);
 
 /* query.c */
 
@@ -131,9 +127,9 @@ tk_status tsql_source_bind(tk_context *cx, const tsql_source *source, sqlite3_st
 /* catalog.c */
 
 typedef struct tsql_name {
-  const char *schema; /* may be NULL */
+  const char *schema; /* It may be NULL. */
   const char *table;
-  const char *quoted; /* both, as SQL */
+  const char *quoted; /* This is both, as SQL. */
 } tsql_name;
 
 /* Is there such a table or view, even one that cannot be read? */
@@ -145,25 +141,33 @@ tk_status tsql_describe_scan(tk_context *cx, tsql_source *source, const tsql_nam
 
 /* nesting.c */
 
-/* One source being opened or read, and the one that led to it. */
+/* This notes one source that is being opened or read, and the one that led to it. */
 typedef struct tsql_reading {
   const tsql_source *source;
-  struct tsql_sql_reader *reader; /* that takes the rows which its statement pushes, or NULL */
+  struct tsql_sql_reader *reader; /* If set, it takes the rows that the statement pushes. */
   const struct tsql_reading *outer;
 } tsql_reading;
 
 /* Fails if the source leads back to its table. After success, leave it before returning. */
 tk_status tsql_enter_source(tk_context *cx, const tsql_source *source, tsql_reading *reading);
 void tsql_leave_source(tk_context *cx, const tsql_reading *reading);
-/* A statement on the connection that is in the middle of a write, or NULL. */
+/* Gives the next statement that has started and may be using our tables, or NULL. */
+sqlite3_stmt *tsql_next_running(sqlite3 *db, sqlite3_stmt *after);
+/* Gives a statement on the connection that is in the middle of a write, or NULL. */
 sqlite3_stmt *tsql_running_writer(sqlite3 *db);
 /* Tells xCreate from xConnect, which must be one function for a module to have a called form. */
 bool tsql_is_creating_table(sqlite3 *db);
-/* It moves when a statement gives a row. */
+/* This clock moves when a statement gives a row. */
 uint64_t tsql_step_clock(sqlite3 *db);
+
+typedef struct tsql_watch {
+  bool is_needed;
+  sqlite3_stmt *statement; /* It is NULL if an authorizer refuses it. */
+} tsql_watch;
+
 /* Put this pair around opening and reading sources from inside a statement. The second gives
  * `status`, or an error if the statement around us can no longer go on safely. */
-tk_status tsql_watch_schema(tk_context *cx, sqlite3_stmt **watch);
-tk_status tsql_end_watch(tk_context *cx, sqlite3_stmt *watch, tk_status status);
+tk_status tsql_watch_schema(tk_context *cx, tsql_watch *watch);
+tk_status tsql_end_watch(tk_context *cx, const tsql_watch *watch, tk_status status);
 
 #endif

@@ -54,28 +54,3 @@ tk_status tsql_each_row(tk_context *cx, sqlite3_stmt *statement, tsql_row_visito
   sqlite3_finalize(statement);
   return status;
 }
-
-typedef struct program_visit {
-  tsql_instruction_visitor visit;
-  void *user;
-} program_visit;
-
-static tk_status visit_instruction(sqlite3_stmt *row, void *user) {
-  enum { OPCODE = 1, P4 = 5 };
-  const program_visit *program = user;
-  tsql_instruction instruction = {.opcode = (const char *)sqlite3_column_text(row, OPCODE)};
-  if (!instruction.opcode)
-    return TK_NO_MEMORY;
-  TK_TRY(tsql_read_value(sqlite3_column_value(row, P4), &instruction.p4));
-  return program->visit(&instruction, program->user);
-}
-
-tk_status tsql_each_instruction(tk_context *cx, const char *sql, tsql_instruction_visitor visit,
-                                void *user) {
-  sqlite3_stmt *explain;
-  tk_status status = tsql_prepare(cx, &explain, "EXPLAIN %s", sql);
-  if (status == TK_OK)
-    status = tsql_each_row(cx, explain, visit_instruction, &(program_visit){visit, user});
-  int code = tsql_error_code(cx, status) & 0xff;
-  return code == SQLITE_ERROR || code == SQLITE_AUTH || code == SQLITE_TOOBIG ? TK_OK : status;
-}

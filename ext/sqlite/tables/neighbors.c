@@ -47,8 +47,7 @@ static tk_status nearest_open(tsql_stream *stream) {
 
 static tk_status declare_neighbor_key(tsql_table *table, const tsql_stream *stream,
                                       const char *name, int at) {
-  const char *type = stream ? tsql_source_picked_type(&stream->source, TK_KEY_COLUMN) : NULL;
-  return tsql_declare(table, tk_text_of(name), type, TSQL_FROM_ROW, at);
+  return tsql_declare_like_picked(table, stream, tk_text_of(name), TK_KEY_COLUMN, at);
 }
 
 static tk_status declare_score_and_rank(tsql_table *table, const tsql_stream *stream) {

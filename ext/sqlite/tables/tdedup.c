@@ -133,6 +133,7 @@ static tk_status dedup_open(tsql_stream *stream) {
   TK_TRY(choose_dedup_key(stream, state, &options.key_width));
   TK_TRY(pick_dedup_rowid(stream));
   TK_TRY(pick_gained_columns(&stream->source, state, &options.key_width));
+  TK_TRY(tsql_pass_rowid(stream));
   options.key = state->key;
   options.width = stream->width = stream->source.width;
   TK_TRY(choose_dedup_time(stream, &options));

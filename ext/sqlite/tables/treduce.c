@@ -110,11 +110,12 @@ static tk_status declare_created_reduce(tsql_table *table, const tsql_stream *st
   for (int axis = 0, group = 0; axis < state->dims.count; axis++) {
     bool is_group = group < plan->group.count && plan->group.axis[group] == axis;
     group += is_group;
-    const char *type =
-        is_group && !has_shape ? tsql_source_picked_type(&stream->source, axis) : "INTEGER";
-    if (plan->result_axis[axis] >= 0)
-      TK_TRY(tsql_declare(table, state->dims.names[axis], type, TSQL_FROM_ROW,
-                          state->op_count + plan->result_axis[axis]));
+    if (plan->result_axis[axis] < 0)
+      continue;
+    tk_text name = state->dims.names[axis];
+    int at = state->op_count + plan->result_axis[axis];
+    TK_TRY(is_group && !has_shape ? tsql_declare_like_picked(table, stream, name, axis, at)
+                                  : tsql_declare(table, name, "INTEGER", TSQL_FROM_ROW, at));
   }
   for (int position = 0; position < state->op_count; position++)
     TK_TRY(declare_op_column(table, stream, position));

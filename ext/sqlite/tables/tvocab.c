@@ -44,9 +44,8 @@ static tk_status vocab_open(tsql_stream *stream) {
 }
 
 static tk_status vocab_declare(tsql_table *table, const tsql_stream *stream) {
-  const char *type = stream ? tsql_source_picked_type(&stream->source, 0) : NULL;
   TK_TRY(tsql_declare(table, tk_text_of("id"), "INTEGER", TSQL_FROM_ROW, VOCAB_ID_AT));
-  TK_TRY(tsql_declare(table, tk_text_of("value"), type, TSQL_FROM_ROW, VOCAB_VALUE_AT));
+  TK_TRY(tsql_declare_like_picked(table, stream, tk_text_of("value"), 0, VOCAB_VALUE_AT));
   TK_TRY(tsql_declare(table, tk_text_of("count"), NULL, TSQL_FROM_ROW, VOCAB_COUNT_AT));
   return stream ? TK_OK : tsql_declare_arguments(table);
 }

@@ -4,7 +4,7 @@
 typedef struct tsql_cursor {
   sqlite3_vtab_cursor base;
   tsql_position position;
-  uint64_t opened_at; /* by tsql_step_clock */
+  uint64_t opened_at; /* This is a reading of tsql_step_clock. */
   bool failed;
 } tsql_cursor;
 
@@ -20,7 +20,7 @@ static int cursor_code(tsql_cursor *cursor, tk_status status) {
   cursor->failed = true;
   if (!cache)
     return SQLITE_NOMEM;
-  cache->writer = NULL; /* no other cursor may take it up */
+  cache->writer = NULL; /* No other cursor may take it up. */
   return tsql_table_error(cursor_table(cursor), &cache->context, status);
 }
 
@@ -104,19 +104,27 @@ int tsql_cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *sql, int colu
   const tk_value *result = &value;
   if (column->origin == TSQL_FROM_ROW && position->row &&
       column->index < position->cache->stream.width) {
-    result = &position->row[column->index]; /* nearly every call */
+    result = &position->row[column->index]; /* Nearly every call ends here. */
   } else {
     tk_status status = tsql_position_value(position, column_number, &value);
     if (status != TK_OK)
       return cursor_code(cursor, status);
   }
-  tsql_result_value(sql, result);
+  if (column->is_shared)
+    tsql_result_shared_text(sql, result->text);
+  else
+    tsql_result_value(sql, result);
   if (column->is_json && result->type == TK_STRING)
     sqlite3_result_subtype(sql, TSQL_JSON_SUBTYPE);
   return SQLITE_OK;
 }
 
 int tsql_cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
-  *rowid = ((tsql_cursor *)base)->position.number;
-  return SQLITE_OK;
+  tsql_cursor *cursor = (tsql_cursor *)base;
+  tk_value value = tk_null();
+  tk_status status = tsql_position_value(&cursor->position, -1, &value);
+  if (status == TK_OK && value.type != TK_INTEGER)
+    status = TK_FAIL(&cursor->position.cache->context, "the source's rowid cannot be read");
+  *rowid = value.integer;
+  return cursor_code(cursor, status);
 }

@@ -38,10 +38,8 @@ bool tsql_can_look_up(const tsql_key_hasher *hasher, unsigned sought) {
 
 tk_status tsql_nocase_is_ascii(tk_context *cx, bool *is_ascii) {
   int differ = 0;
-  TK_TRY(tsql_query_integer(cx,
-                            "SELECT '\xc3\x89' COLLATE NOCASE NOT IN ('\xc3\xa9', 'E', "
-                            "'\xc3\x89 ')",
-                            &differ));
+  const char *sql = "SELECT '\xc3\x89' COLLATE NOCASE NOT IN ('\xc3\xa9', 'E', '\xc3\x89 ')";
+  TK_TRY(tsql_unless_refused(cx, tsql_query_integer(cx, sql, &differ)));
   *is_ascii = differ;
   return TK_OK;
 }

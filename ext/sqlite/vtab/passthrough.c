@@ -1,5 +1,7 @@
 /* The columns that a created table passes through from its source. They are declared once, when the
  * table is connected, and found again by name for each query. */
+#include <limits.h>
+
 #include "table.h"
 
 tk_status tsql_pick_source_columns(tsql_stream *stream) {
@@ -17,6 +19,16 @@ tk_status tsql_pick_source_columns(tsql_stream *stream) {
       TK_TRY(tsql_source_pick_named(stream->cx, source, "the source has changed",
                                     tk_text_of(table->columns[column].source_name)));
   return TK_OK;
+}
+
+tk_status tsql_pass_rowid(tsql_stream *stream) {
+  tsql_source *source = &stream->source;
+  if (stream->declaring || !source->rowid_name)
+    return TK_OK;
+  /* A statement can select no more columns than a table can have. */
+  bool fits = source->width < sqlite3_limit(tsql_db(stream->cx), SQLITE_LIMIT_COLUMN, -1);
+  stream->rowid_at = fits ? source->width : INT_MAX;
+  return fits ? tsql_source_pick(source, TSQL_ROWID) : TK_OK;
 }
 
 static bool name_is_listed(const char *name, const char *const *names) {
@@ -46,6 +58,17 @@ static tk_status find_free_name(const tsql_table *table, const tsql_stream *stre
   return *name ? TK_OK : TK_NO_MEMORY;
 }
 
+/* Makes the last declared column stand for one of the source's. */
+static tk_status note_source_column(tsql_table *table, const char *name, const char *collation) {
+  tsql_column *column = &table->columns[table->column_count - 1];
+  column->source_name = sqlite3_mprintf("%s", name);
+  if (collation) {
+    column->collation = sqlite3_mprintf("%s", collation);
+    sqlite3_str_appendf(table->declaration, " COLLATE \"%w\"", collation);
+  }
+  return column->source_name && (column->collation || !collation) ? TK_OK : TK_NO_MEMORY;
+}
+
 tk_status tsql_declare_source_columns(tsql_table *table, const tsql_stream *stream, int count,
                                       const char *const *ours) {
   for (int column = 0; column < count; column++) {
@@ -53,13 +76,10 @@ tk_status tsql_declare_source_columns(tsql_table *table, const tsql_stream *stre
     char *name = sqlite3_mprintf("%s", own);
     tk_status status = find_free_name(table, stream, ours, &name);
     if (status == TK_OK)
-      status =
-          tsql_declare(table, tk_text_of(name), tsql_source_picked_type(&stream->source, column),
-                       TSQL_FROM_ROW, column);
+      status = tsql_declare_like_picked(table, stream, tk_text_of(name), column, column);
     sqlite3_free(name);
     TK_TRY(status);
-    if (!(table->columns[table->column_count - 1].source_name = sqlite3_mprintf("%s", own)))
-      return TK_NO_MEMORY;
+    TK_TRY(note_source_column(table, own, tsql_source_picked_collation(&stream->source, column)));
   }
   return TK_OK;
 }

@@ -17,11 +17,12 @@ tk_status tsql_position_next(tsql_position *position) {
 
 tk_status tsql_position_value(tsql_position *position, int column_number, tk_value *value) {
   const tsql_row_cache *cache = position->cache;
-  if (column_number < 0) {
+  if (column_number < 0 && cache->stream.rowid_at < 0) {
     *value = tk_integer(position->number);
     return TK_OK;
   }
-  const tsql_column *column = &cache->table->columns[column_number];
+  const tsql_column rowid = {.origin = TSQL_FROM_ROW, .index = cache->stream.rowid_at};
+  const tsql_column *column = column_number < 0 ? &rowid : &cache->table->columns[column_number];
   *value = tk_null();
   if (column->origin == TSQL_FROM_OPTION) {
     *value = cache->arguments[column->index].value;

@@ -152,10 +152,10 @@ static tk_status read_first_rows(tsql_row_cache *cache, bool has_keys, bool is_w
 tk_status tsql_row_cache_start(tsql_row_cache *cache, bool has_keys) {
   tk_context *cx = &cache->context;
   const sqlite3_stmt *writer = tsql_running_writer(tsql_db(cx));
-  sqlite3_stmt *watch;
+  tsql_watch watch;
   TK_TRY(tsql_watch_schema(cx, &watch));
   tk_status status = read_first_rows(cache, has_keys, writer != NULL);
-  TK_TRY(tsql_end_watch(cx, watch, status));
+  TK_TRY(tsql_end_watch(cx, &watch, status));
   cache->writer = writer;
   return TK_OK;
 }

@@ -18,27 +18,34 @@ tk_status tsql_open_source(const tsql_stream *stream, const char *option, tsql_s
   return opens ? tsql_source_open(stream->cx, source) : TK_OK;
 }
 
-/* SQLite compares a column's values by the type that it had when the table was connected. */
+static bool is_as_declared(const tsql_source *source, const tsql_column *column) {
+  const char *collation = tsql_source_picked_collation(source, column->typed_by);
+  return tsql_affinity_of(tsql_source_picked_type(source, column->typed_by)) == column->affinity &&
+         (!column->source_name || sqlite3_stricmp(collation, column->collation) == 0);
+}
+
+/* SQLite compares a column's values by the type and the collation that it had when the table was
+ * connected. */
 static tk_status check_declared_types(tsql_stream *stream) {
   const tsql_table *table = stream->table;
-  tsql_source *source = &stream->source;
-  for (int i = 0; i < table->column_count; i++) {
-    const tsql_column *column = &table->columns[i];
-    if (column->typed_by < 0 || column->affinity == TSQL_AFFINITY_NONE)
+  for (const tsql_column *column = table->columns; column < table->columns + table->column_count;
+       column++) {
+    if (column->typed_by < 0)
       continue;
-    if (!source->types)
-      TK_TRY(tsql_source_find_types(stream->cx, source));
-    if (tsql_affinity_of(tsql_source_picked_type(source, column->typed_by)) != column->affinity)
-      return TK_FAIL(stream->cx,
-                     "the source has changed the type of column %s; " TSQL_RECONNECT_ADVICE,
-                     tk_quote_text(tk_text_of(column->name)).text);
+    TK_TRY(tsql_source_find_types(stream->cx, &stream->source));
+    if (!is_as_declared(&stream->source, column))
+      return TK_FAIL(
+          stream->cx,
+          "the source has changed the type of column %s, or its collation; " TSQL_RECONNECT_ADVICE,
+          tk_quote_text(tk_text_of(column->name)).text);
   }
   return TK_OK;
 }
 
 tk_status tsql_stream_open(tk_context *cx, const tsql_table *table,
                            const tsql_kept_value *arguments, bool declaring, tsql_stream *stream) {
-  *stream = (tsql_stream){.cx = cx, .table = table, .declaring = declaring, .most_rows = SIZE_MAX};
+  *stream = (tsql_stream){
+      .cx = cx, .table = table, .rowid_at = -1, .declaring = declaring, .most_rows = SIZE_MAX};
   stream->arguments.declared = table->kind->options;
   stream->options = table->called ? &stream->arguments : &table->options;
   for (int option = 0; table->called && option < table->kind->arguments; option++)
@@ -58,7 +65,7 @@ tk_status tsql_stream_open(tk_context *cx, const tsql_table *table,
   TK_TRY(table->kind->open(stream));
   if (declaring)
     return TK_OK;
-  /* Only now, so that a fault that is still there is the one reported. */
+  /* This check comes last, so that a fault that is still there is the one reported. */
   if (table->source_was_absent && stream->passes_columns)
     return TK_FAIL(cx, "the source was missing, changed or recursive when this table was "
                        "opened; " TSQL_RECONNECT_ADVICE);

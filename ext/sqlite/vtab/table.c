@@ -28,11 +28,7 @@ static tk_status add_column(tsql_table *table, tk_text name, tsql_origin origin,
 tk_status tsql_declare(tsql_table *table, tk_text name, const char *type, tsql_origin origin,
                        int index) {
   TK_TRY(add_column(table, name, origin, index));
-  tsql_column *column = &table->columns[table->column_count - 1];
-  column->affinity = tsql_affinity_of(type);
-  for (int at = 0; type && table->declared_from && at < table->declared_from->type_count; at++)
-    if (type == table->declared_from->types[at])
-      column->typed_by = at;
+  table->columns[table->column_count - 1].affinity = tsql_affinity_of(type);
   /* ANY converts nothing in a STRICT table, but here would make text into numbers. */
   if (!type || sqlite3_stricmp(type, "ANY") == 0)
     return TK_OK;
@@ -46,9 +42,17 @@ tk_status tsql_declare(tsql_table *table, tk_text name, const char *type, tsql_o
   return TK_OK;
 }
 
+tk_status tsql_declare_like_picked(tsql_table *table, const tsql_stream *stream, tk_text name,
+                                   int picked, int index) {
+  const char *type = stream ? tsql_source_picked_type(&stream->source, picked) : NULL;
+  TK_TRY(tsql_declare(table, name, type, TSQL_FROM_ROW, index));
+  table->columns[table->column_count - 1].typed_by = stream ? picked : -1;
+  return TK_OK;
+}
+
 tk_status tsql_declare_hidden(tsql_table *table, const char *name, tsql_origin origin, int index) {
   TK_TRY(add_column(table, tk_text_of(name), origin, index));
-  sqlite3_str_appendall(table->declaration, " BLOB HIDDEN"); /* HIDDEN alone is NUMERIC */
+  sqlite3_str_appendall(table->declaration, " BLOB HIDDEN"); /* HIDDEN alone is NUMERIC. */
   return TK_OK;
 }
 
@@ -78,6 +82,7 @@ static void forget_columns(tsql_table *table) {
   for (int i = 0; i < table->column_count; i++) {
     sqlite3_free(table->columns[i].name);
     sqlite3_free(table->columns[i].source_name);
+    sqlite3_free(table->columns[i].collation);
   }
   sqlite3_free(table->columns);
   table->columns = NULL;
@@ -89,12 +94,10 @@ static tk_status word_columns(tk_context *cx, tsql_table *table, const tsql_stre
                               char **sql) {
   forget_columns(table);
   sqlite3_free(*sql);
-  table->declared_from = stream ? &stream->source : NULL;
   table->declaration = sqlite3_str_new(NULL);
   sqlite3_str_appendall(table->declaration, "CREATE TABLE x(");
   tk_status status = table->kind->declare(table, stream);
   sqlite3_str_appendall(table->declaration, ")");
-  table->declared_from = NULL;
   TK_TRY(tsql_finish_text(cx, table->declaration, sql));
   return status;
 }
@@ -115,9 +118,11 @@ static tk_status word_columns_from_source(tk_context *cx, tsql_table *table, cha
  * and fails when it is read. So does one whose source leads back to it, which SQLite reports as
  * SQLITE_LOCKED. */
 static tk_status word_created_columns(tk_context *cx, tsql_table *table, char **sql) {
+  table->source_was_absent = false;
   tk_status status = word_columns_from_source(cx, table, sql);
   int code = tsql_error_code(cx, status);
-  if ((code != SQLITE_ERROR && code != SQLITE_LOCKED) || tsql_is_creating_table(tsql_db(cx)))
+  if ((code != SQLITE_ERROR && code != SQLITE_LOCKED) || table->connection->postponed ||
+      tsql_is_creating_table(tsql_db(cx)))
     return status;
   table->source_was_absent = true;
   if (table->source_had_columns) {
@@ -130,13 +135,13 @@ static tk_status word_created_columns(tk_context *cx, tsql_table *table, char **
 }
 
 static tk_status declare_columns(tk_context *cx, tsql_table *table) {
-  sqlite3_stmt *watch = NULL;
+  tsql_watch watch = {0};
   char *sql = NULL;
   if (!table->called)
     TK_TRY(tsql_watch_schema(cx, &watch));
-  tk_status status =
-      table->called ? word_columns(cx, table, NULL, &sql) : word_created_columns(cx, table, &sql);
-  status = tsql_end_watch(cx, watch, status);
+  tk_status status = table->called ? word_columns(cx, table, NULL, &sql)
+                                   : tsql_connect_in_chain(cx, table, word_created_columns, &sql);
+  status = tsql_end_watch(cx, &watch, status);
   if (status == TK_OK)
     status = tsql_check(cx, sqlite3_declare_vtab(tsql_db(cx), sql));
   sqlite3_free(sql);

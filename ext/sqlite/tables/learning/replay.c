@@ -42,22 +42,13 @@ static tk_status replay_chunks(const tsql_reader *reader, tsql_replay *replay,
   return TK_OK;
 }
 
-static tk_status note_virtual_table(const tsql_instruction *instruction, void *found) {
-  *(bool *)found |= strcmp(instruction->opcode, "VOpen") == 0;
-  return TK_OK;
-}
-
 tk_status tsql_scan_alike(const tsql_stream *stream, tsql_replay *replay, tk_sink add,
                           void *state) {
   tk_context *cx = stream->cx;
   const tsql_source *source = &stream->source;
   if (!replay->is_started) {
-    bool may_vary = !source->table || source->is_view;
     replay->is_started = true;
-    if (!may_vary)
-      TK_TRY(
-          tsql_each_instruction(cx, sqlite3_sql(source->columns), note_virtual_table, &may_vary));
-    if (!may_vary)
+    if (source->is_ordinary)
       return tsql_scan(stream, source, add, state);
     TK_TRY(tk_array_grow(cx, &replay->row, (size_t)source->width * sizeof(tk_value)));
     TK_TRY(tk_row_store_new(cx, source->width, &replay->rows));

@@ -73,6 +73,7 @@ static tk_status apply_open(tsql_stream *stream) {
   TK_TRY(tsql_read_blob_option(stream, "fit", "a fit from tfit", &state->fit));
   TK_TRY(stream->table->called ? tsql_source_pick(&stream->source, 0)
                                : tsql_pick_source_columns(stream));
+  TK_TRY(tsql_pass_rowid(stream));
   if (!stream->declaring)
     TK_TRY(open_apply_fit(stream, state));
   state->picked = stream->source.width;

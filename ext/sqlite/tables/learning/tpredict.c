@@ -91,6 +91,7 @@ static tk_status predict_open(tsql_stream *stream) {
   TK_TRY(
       tsql_read_blob_option(stream, "model", "a model from tensor_model or ttrain", &state->model));
   TK_TRY(called ? tsql_source_pick(&stream->source, 0) : tsql_pick_source_columns(stream));
+  TK_TRY(tsql_pass_rowid(stream));
   state->passed = stream->source.width;
   stream->width = state->passed + PREDICT_CARRIED;
   return stream->declaring ? TK_OK : open_predict_model(stream, state);

@@ -7,7 +7,7 @@ enum { PROFILE_SNAPSHOT = TK_PROFILE_FIELDS };
 typedef struct profile_state {
   tk_profile *profile;
   tk_tokenizers tokenizers;
-  tk_buffer snapshot; /* once it has been asked for */
+  tk_text snapshot; /* Every row shares this text, once it has been asked for. */
   int width, given;
 } profile_state;
 
@@ -66,6 +66,7 @@ static tk_status profile_declare(tsql_table *table, const tsql_stream *stream) {
   TK_TRY(tsql_declare_arguments(table));
   TK_TRY(tsql_declare_hidden(table, "snapshot", TSQL_COMPUTED, PROFILE_SNAPSHOT));
   tsql_mark_json(table);
+  table->columns[table->column_count - 1].is_shared = true;
   return TK_OK;
 }
 
@@ -98,18 +99,20 @@ static tk_status profile_compute(const tsql_stream *stream, int which, const tk_
   if (which != PROFILE_SNAPSHOT)
     return tk_profile_describe(stream->cx, profile, (int)row[0].integer, (tk_profile_field)which,
                                scratch, value);
-  if (state->snapshot.size == 0) {
+  if (!state->snapshot.bytes) {
     TK_TRY(tk_profile_append_snapshot(stream->cx, profile, scratch));
-    TK_TRY(tk_buffer_append(stream->cx, &state->snapshot, scratch->bytes, scratch->size));
+    state->snapshot = (tk_text){tsql_shared_text_new(tk_buffer_text(scratch)), scratch->size};
+    if (!state->snapshot.bytes)
+      return TK_NO_MEMORY;
   }
-  *value = tk_string(tk_buffer_text(&state->snapshot));
+  *value = tk_string(state->snapshot);
   return TK_OK;
 }
 
 static void profile_release(tk_context *cx, void *sink) {
   profile_state *state = sink;
   tk_profile_free(cx, state->profile);
-  tk_buffer_free(cx, &state->snapshot);
+  tsql_shared_text_release((char *)state->snapshot.bytes);
 }
 
 const tsql_table_kind tsql_tprofile = {
