@@ -39,7 +39,9 @@
 #define LEARNING_TABLES(X) \
   X(tapply) \
   X(tdrift) \
+  X(tevaluate) \
   X(tfit) \
+  X(timportance) \
   X(tpredict) \
   X(tprofile) \
   X(ttrain)

@@ -5,6 +5,7 @@ A table joins this test with a line in TABLES. ROUNDS=100 in the environment tri
 
 import os
 import random
+import re
 import sqlite3
 
 import pytest
@@ -24,7 +25,11 @@ TABLES = [
     "USING tdedup(s, near=vector, cosine=0.99)",
     "tdrift('s', 'SELECT * FROM s WHERE id < 9')",
     "tensor_each('[[1,0.3],[2,null],[1,1e300]]')",
+    "tevaluate('s', (SELECT model FROM m));"
+    "CREATE TABLE m AS SELECT model FROM ttrain('s', 'label label, n zscore')",
     "tfit('s', 'n zscore')",
+    "timportance('s', (SELECT model FROM m));"
+    "CREATE TABLE m AS SELECT model FROM ttrain('s', 'label label, n zscore, word onehot')",
     "tnearest('SELECT a, vector FROM s', '[1,1]', 9)",
     "tneighbors('SELECT a, vector FROM s', 1)",
     """USING tpredict(s, model=m); CREATE TABLE m AS
@@ -125,7 +130,7 @@ def test_a_table_is_like_its_copy(db, line, source, seed):
     base = "base" if SOURCES[source] else "s"
     for number in range(QUERIES + WRITES):
         written = base if number >= QUERIES else None
-        sql = statements.write().replace("base", base) if written else statements.query()
+        sql = re.sub(r"\bbase\b", base, statements.write()) if written else statements.query()
         parameters = rng.choices(values, k=2)
         ours = outcome(db, sql.format(t=table), parameters, written)
         assert ours == outcome(db, sql.format(t="twin"), parameters, written), (sql, parameters)

@@ -59,6 +59,14 @@ tk_status tk_name_by_number(tk_context *cx, size_t position, tk_buffer *name) {
   return tk_json_append_value(cx, name, tk_integer((int64_t)position));
 }
 
+tk_status tk_name_feature(tk_context *cx, const tk_fit_column *column, size_t position,
+                          tk_buffer *name) {
+  name->size = 0;
+  TK_TRY(tk_buffer_append(cx, name, column->name.bytes, column->name.size));
+  return column->kind->name_position ? column->kind->name_position(cx, column, position, name)
+                                     : TK_OK;
+}
+
 /* The bytes of the items "name#0" and so on, which a small fit can have billions of. */
 static size_t numbered_names_size(size_t name_size, size_t count) {
   size_t size = tk_multiply_sizes(count, name_size + strlen("\"#0\","));
@@ -73,10 +81,7 @@ static tk_status append_column_names(tk_context *cx, tk_buffer *out, const tk_fi
   TK_TRY(tk_check_value_size(
       cx, tk_add_sizes(out->size, numbered_names_size(column->name.size, buckets))));
   for (size_t position = 0; position < column->record->width; position++) {
-    name->size = 0;
-    TK_TRY(tk_buffer_append(cx, name, column->name.bytes, column->name.size));
-    if (column->kind->name_position)
-      TK_TRY(column->kind->name_position(cx, column, position, name));
+    TK_TRY(tk_name_feature(cx, column, position, name));
     TK_TRY(tk_describe_item(cx, out, tk_string(tk_buffer_text(name))));
   }
   return TK_OK;

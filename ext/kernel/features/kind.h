@@ -157,6 +157,9 @@ tk_status tk_describe_numbers(tk_context *cx, tk_buffer *out, const char *key,
                               tk_stored_numbers numbers);
 tk_status tk_describe_matrix(tk_context *cx, tk_buffer *out, const char *key, const tk_f64 *values,
                              size_t rows, size_t columns);
+/* Writes the whole name of the feature at a position within its column. */
+tk_status tk_name_feature(tk_context *cx, const tk_fit_column *column, size_t position,
+                          tk_buffer *name);
 /* Appends "#position" to a name. */
 tk_status tk_name_by_number(tk_context *cx, size_t position, tk_buffer *name);
 

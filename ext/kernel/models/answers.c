@@ -1,4 +1,4 @@
-/* A row's prediction, margin, class or explanation, as a value. */
+/* A row's prediction, margin, class, explanation or reasons, as a value. */
 #include "predictor.h"
 
 static tk_status write_answer_numbers(tk_context *cx, const double *numbers, size_t count,
@@ -70,6 +70,11 @@ tk_status tk_predictor_answer(tk_context *cx, tk_predictor *predictor, tk_answer
   for (size_t i = 0; i < outputs; i++)
     if (isnan(numbers[i] = row->margins[i]))
       return TK_FAIL(cx, "the margin is not a number: a feature is infinite, or a sum overflows");
+  if (answer == TK_ANSWER_REASONS) {
+    TK_TRY(tk_write_reasons(cx, predictor, &row->features, numbers, out));
+    *value = tk_blob(tk_buffer_text(out));
+    return TK_OK;
+  }
   if (answer == TK_ANSWER_CLASS)
     return tk_likeliest_class(cx, model, numbers, value);
   if (answer == TK_ANSWER_MARGIN)

@@ -49,13 +49,18 @@ tk_status tk_predictor_input_name(tk_context *cx, const tk_predictor *predictor,
   return name->type == TK_STRING ? TK_OK : tk_fail_damaged_model(cx, "names");
 }
 
-/* Puts the input that made a feature before the message. */
-static tk_status blame_feature(tk_context *cx, const tk_predictor *predictor, size_t feature,
-                               tk_status status) {
+size_t tk_predictor_input_of(const tk_predictor *predictor, size_t feature) {
   size_t input = predictor->has_fit ? predictor->input_count - 1 : feature;
   while (predictor->has_fit && input > 0 &&
          predictor->encoder.inputs[input].record->offset > feature)
     input--;
+  return input;
+}
+
+/* Puts the input that made a feature before the message. */
+static tk_status blame_feature(tk_context *cx, const tk_predictor *predictor, size_t feature,
+                               tk_status status) {
+  size_t input = tk_predictor_input_of(predictor, feature);
   tk_value name;
   TK_TRY(tk_predictor_input_name(cx, predictor, input, &name));
   return TK_AT(cx, status, "%s %s", name.type == TK_STRING ? "column" : "position",
@@ -79,7 +84,7 @@ static tk_status check_added_row(tk_context *cx, const tk_predictor *predictor) 
   return TK_OK;
 }
 
-static tk_status add_encoded_row(tk_context *cx, tk_predictor *predictor) {
+tk_status tk_predictor_add_encoded(tk_context *cx, tk_predictor *predictor) {
   const tk_encoder *encoder = &predictor->encoder;
   const tk_model *model = &predictor->model;
   bool sparse = encoder->fit.header->sparse;
@@ -114,7 +119,7 @@ tk_status tk_predictor_add_values(tk_context *cx, tk_predictor *predictor, const
   const tk_model *model = &predictor->model;
   if (predictor->has_fit) {
     TK_TRY(tk_encode_row(cx, &predictor->encoder, values));
-    return add_encoded_row(cx, predictor);
+    return tk_predictor_add_encoded(cx, predictor);
   }
   if (model->header.flags & TK_MODEL_CODES_ONLY)
     return TK_FAIL(cx, "the model's file names categories that cannot be matched to its features; "
@@ -188,7 +193,7 @@ tk_status tk_predictor_add_arguments(tk_context *cx, tk_predictor *predictor,
     return TK_OK;
   if (predictor->has_fit) {
     TK_TRY(tk_encode_arguments(cx, &predictor->encoder, arguments, count));
-    return add_encoded_row(cx, predictor);
+    return tk_predictor_add_encoded(cx, predictor);
   }
   if (count == 1 && tk_is_record(arguments))
     return add_record_row(cx, predictor, arguments->text);

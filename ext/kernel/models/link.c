@@ -85,11 +85,14 @@ tk_status tk_model_class(tk_context *cx, const tk_model *model, size_t position,
   return labels.size ? tk_value_list_item(cx, labels, position, label) : TK_OK;
 }
 
+size_t tk_likeliest_position(const tk_model *model, const double *margins) {
+  size_t outputs = model->header.outputs;
+  return outputs == 1 ? margins[0] > 0 : greatest_margin(margins, outputs);
+}
+
 tk_status tk_likeliest_class(tk_context *cx, const tk_model *model, const double *margins,
                              tk_value *label) {
-  size_t outputs = model->header.outputs;
   if (model->header.classes == 0)
     return TK_FAIL(cx, "the model has no classes: it is a regression, or has several targets");
-  size_t best = outputs == 1 ? margins[0] > 0 : greatest_margin(margins, outputs);
-  return tk_model_class(cx, model, best, label);
+  return tk_model_class(cx, model, tk_likeliest_position(model, margins), label);
 }

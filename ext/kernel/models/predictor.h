@@ -17,8 +17,8 @@ typedef struct tk_predictor {
 
   tk_input vector;
   tk_array fields, record_row;
-  tk_array unseen; /* It stands in for the encoder's, if there is no fit. */
-  tk_array prediction;
+  tk_array unseen;     /* It stands in for the encoder's, if there is no fit. */
+  tk_array prediction; /* It holds the doubles of the last prediction. */
   /* Made for the first explanation. */
   tk_array input_ends;
   tk_label_list label_list;
@@ -42,8 +42,13 @@ static inline bool tk_predictor_has_names(const tk_predictor *predictor) {
 tk_status tk_predictor_input_name(tk_context *cx, const tk_predictor *predictor, size_t input,
                                   tk_value *name);
 
+/* Gives the input that makes a feature. */
+size_t tk_predictor_input_of(const tk_predictor *predictor, size_t feature);
+
 /* Adds a row to the batch, from a value for each input. After a failure, cut the batch back. */
 tk_status tk_predictor_add_values(tk_context *cx, tk_predictor *predictor, const tk_value *values);
+/* Does the same from the features that the encoder holds. */
+tk_status tk_predictor_add_encoded(tk_context *cx, tk_predictor *predictor);
 /* The same from a function's arguments: those values, a record, or a vector. It adds nothing for a
  * lone missing value in place of a record or a vector. */
 tk_status tk_predictor_add_arguments(tk_context *cx, tk_predictor *predictor,
@@ -59,17 +64,26 @@ typedef enum tk_answer {
   TK_ANSWER_PREDICTION,
   TK_ANSWER_MARGIN,
   TK_ANSWER_CLASS,
-  TK_ANSWER_EXPLANATION
+  TK_ANSWER_EXPLANATION,
+  TK_ANSWER_REASONS
 } tk_answer;
 
-/* An explanation needs only the features, and the other answers only the margins. */
+/* An explanation needs only the features, reasons need both, and the other answers only the
+ * margins. */
 typedef struct tk_scored_row {
   tk_features features;
   const tk_f64 *margins;
 } tk_scored_row;
 
-/* Sets *value. A tensor is written to `out`, and the value is then a BLOB that points there. */
+/* Sets *value. A tensor or JSON is written to `out`, and the value is then a BLOB that points
+ * there. */
 tk_status tk_predictor_answer(tk_context *cx, tk_predictor *predictor, tk_answer answer,
                               const tk_scored_row *row, tk_buffer *out, tk_value *value);
+
+/* reasons.c */
+
+/* Writes the strongest features of a row as JSON. None of its margins is NaN. */
+tk_status tk_write_reasons(tk_context *cx, const tk_predictor *predictor, const tk_features *row,
+                           const double *margins, tk_buffer *out);
 
 #endif

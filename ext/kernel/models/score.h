@@ -29,6 +29,8 @@ size_t tk_prediction_size(const tk_model *model);
 tk_status tk_apply_link(tk_context *cx, const tk_model *model, double *margins);
 /* The label of a class, or else its number. */
 tk_status tk_model_class(tk_context *cx, const tk_model *model, size_t position, tk_value *label);
+/* Gives the number of a classifier's likeliest class. */
+size_t tk_likeliest_position(const tk_model *model, const double *margins);
 /* Fails for a regression. */
 tk_status tk_likeliest_class(tk_context *cx, const tk_model *model, const double *margins,
                              tk_value *label);

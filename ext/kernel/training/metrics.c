@@ -82,6 +82,10 @@ static tk_status add_accuracy_row(tk_context *cx, tk_metric_tally *metric, tk_va
   return TK_OK;
 }
 
+double tk_log_loss(double chance) {
+  return -log(fmin(fmax(chance, DBL_EPSILON), 1 - DBL_EPSILON));
+}
+
 static tk_status add_binary_row(tk_context *cx, tk_metric_tally *metric, bool positive,
                                 tk_value prediction) {
   if (metric->kind != METRIC_LOGLOSS) {
@@ -93,8 +97,7 @@ static tk_status add_binary_row(tk_context *cx, tk_metric_tally *metric, bool po
   double p = tk_number_real(prediction);
   if (p < 0 || p > 1)
     return TK_FAIL(cx, "logloss takes a probability, not %s", tk_quote(prediction).text);
-  double chance = fmin(fmax(positive ? p : 1 - p, DBL_EPSILON), 1 - DBL_EPSILON);
-  tk_total_add(&metric->terms, tk_real(-log(chance)));
+  tk_total_add(&metric->terms, tk_real(tk_log_loss(positive ? p : 1 - p)));
   return TK_OK;
 }
 

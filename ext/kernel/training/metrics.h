@@ -14,4 +14,7 @@ tk_status tk_metric_add(tk_context *cx, tk_metric_tally *metric, tk_value y, tk_
 tk_status tk_metric_finish(tk_context *cx, tk_metric_tally *metric, double *result);
 void tk_metric_free(tk_context *cx, tk_metric_tally *metric);
 
+/* Gives one row's log-loss, from the probability that was given to its class. */
+double tk_log_loss(double chance);
+
 #endif

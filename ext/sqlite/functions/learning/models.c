@@ -81,5 +81,7 @@ const tsql_function tsql_model_functions[] = {
     ANSWER_FUNCTION("tensor_margin", TK_ANSWER_MARGIN),
     ANSWER_FUNCTION("tensor_classify", TK_ANSWER_CLASS),
     ANSWER_FUNCTION("tensor_explain", TK_ANSWER_EXPLANATION),
+    {"tensor_reasons", 2, TSQL_MANY, .result = TSQL_JSON, .scalar = call_answer,
+     .data = &(const tk_answer){TK_ANSWER_REASONS}},
     {0},
 };
