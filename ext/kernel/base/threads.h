@@ -24,10 +24,12 @@ typedef CONDITION_VARIABLE tk_signal;
 #define tk_signal_wait(signal, lock) SleepConditionVariableSRW(signal, lock, INFINITE, 0)
 #define tk_signal_all WakeAllConditionVariable
 #define tk_signal_destroy(signal) ((void)(signal))
+#define tk_process_id() 0 /* Windows cannot fork. */
 
 #else
 
 #include <pthread.h>
+#include <unistd.h>
 
 typedef pthread_t tk_thread;
 typedef pthread_mutex_t tk_lock;
@@ -44,6 +46,7 @@ typedef pthread_cond_t tk_signal;
 #define tk_signal_wait pthread_cond_wait
 #define tk_signal_all pthread_cond_broadcast
 #define tk_signal_destroy pthread_cond_destroy
+#define tk_process_id getpid
 
 #endif
 

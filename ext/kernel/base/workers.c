@@ -44,6 +44,7 @@ typedef struct helper_thread {
 
 struct tk_workers {
   int allowed, started; /* helpers */
+  int64_t process;      /* The helpers live in the process that made the pool. */
   helper_thread helpers[TK_MAX_WORKERS - 1];
 
   tk_lock lock; /* guards all that follows */
@@ -62,6 +63,7 @@ tk_status tk_workers_new(tk_context *cx, int helpers, tk_workers **workers) {
   if (!*workers)
     return TK_NO_MEMORY;
   **workers = (tk_workers){.allowed = helpers < TK_MAX_WORKERS ? helpers : TK_MAX_WORKERS - 1,
+                           .process = tk_process_id(),
                            .lock = TK_LOCK_INITIALIZER,
                            .has_work = TK_SIGNAL_INITIALIZER,
                            .all_done = TK_SIGNAL_INITIALIZER};
@@ -70,6 +72,12 @@ tk_status tk_workers_new(tk_context *cx, int helpers, tk_workers **workers) {
 
 int tk_workers_count(const tk_workers *workers) {
   return workers ? 1 + workers->allowed : 1;
+}
+
+/* A fork copies no thread but the caller's. The lock and the signals stay as the helpers left them,
+ * so the child must never touch them. */
+static bool was_forked(const tk_workers *pool) {
+  return pool->process != tk_process_id();
 }
 
 /* The lock is held before and after. */
@@ -108,11 +116,11 @@ static void start_helpers(tk_workers *pool, size_t wanted) {
 }
 
 void tk_workers_start(tk_workers *workers, size_t count, tk_task task, void *user) {
-  if (!workers) {
+  tk_workers_finish(workers);
+  if (!workers || was_forked(workers)) {
     run_tasks_alone(count, task, user);
     return;
   }
-  tk_workers_finish(workers);
   start_helpers(workers, count);
   tk_lock_acquire(&workers->lock);
   workers->task = task;
@@ -126,6 +134,12 @@ void tk_workers_start(tk_workers *workers, size_t count, tk_task task, void *use
 void tk_workers_finish(tk_workers *workers) {
   if (!workers)
     return;
+  if (was_forked(workers)) {
+    if (workers->done < workers->count)
+      run_tasks_alone(workers->count, workers->task, workers->user);
+    workers->done = workers->count;
+    return;
+  }
   tk_lock_acquire(&workers->lock);
   take_tasks(workers, 0);
   while (workers->done < workers->count)
@@ -133,9 +147,7 @@ void tk_workers_finish(tk_workers *workers) {
   tk_lock_release(&workers->lock);
 }
 
-void tk_workers_free(tk_context *cx, tk_workers *workers) {
-  if (!workers)
-    return;
+static void end_helpers(tk_workers *workers) {
   tk_lock_acquire(&workers->lock);
   assert(workers->done == workers->count);
   workers->closing = true;
@@ -146,6 +158,11 @@ void tk_workers_free(tk_context *cx, tk_workers *workers) {
   tk_signal_destroy(&workers->has_work);
   tk_signal_destroy(&workers->all_done);
   tk_lock_destroy(&workers->lock);
+}
+
+void tk_workers_free(tk_context *cx, tk_workers *workers) {
+  if (workers && !was_forked(workers))
+    end_helpers(workers);
   tk_delete(cx, workers);
 }
 

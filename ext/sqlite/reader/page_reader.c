@@ -108,7 +108,7 @@ static tk_status prepare_slab(const tsql_page_reader *pages, page_slab *slab) {
     leaves->pages = tk_new(cx, slab->page_room * sizeof *leaves->pages);
     slab->numbers = tk_new(cx, slab->page_room * sizeof *slab->numbers);
   }
-  leaves->count = leaves->next_leaf = leaves->next_cell = 0;
+  leaves->count = 0;
   return leaves->pages && slab->numbers ? TK_OK : TK_NO_MEMORY;
 }
 
@@ -170,12 +170,17 @@ static tk_status read_round(tsql_page_reader *pages, page_round *round) {
   return TK_OK;
 }
 
+static void decode_next_rows(const page_round *round, page_slab *slab) {
+  tsql_decode_leaves(round->layout, &slab->leaves);
+  slab->given = slab->completed = 0;
+}
+
 static void decode_slab(void *user, size_t task, int worker) {
   page_round *round = user;
   page_slab *slab = &round->slabs[task];
   (void)worker;
-  tsql_decode_leaves(round->layout, &slab->leaves);
-  slab->given = slab->completed = 0;
+  slab->leaves.next_leaf = slab->leaves.next_cell = 0;
+  decode_next_rows(round, slab);
 }
 
 /* Completes the slab's next hard rows, and gives the row at which the sink's chunk must end. */
@@ -234,7 +239,7 @@ static tk_status give_from_round(tsql_page_reader *pages, page_round *round, boo
     if (slab->leaves.damaged)
       return tsql_fail_corrupt(pages->scan.cx);
     if (slab->leaves.next_leaf < slab->leaves.count)
-      decode_slab(round, round->next, 0);
+      decode_next_rows(round, slab);
     else
       round->next++;
   }
