@@ -121,8 +121,10 @@ def test_random_files(db, tmp_path, seed):
 
 
 @pytest.mark.parametrize("before, after, plan", [
-    ("PRAGMA journal_mode = WAL", "", "wal_checkpoint(TRUNCATE)"),
-    ("PRAGMA journal_mode = WAL", "PRAGMA wal_checkpoint(FULL)", "WAL is not empty"),
+    ("PRAGMA journal_mode = WAL", "", "PRAGMA wal_checkpoint copies"),
+    ("PRAGMA journal_mode = WAL", "PRAGMA wal_checkpoint(FULL)", "pages"),
+    ("PRAGMA journal_mode = WAL", "PRAGMA wal_checkpoint", "pages"),
+    ("PRAGMA journal_mode = WAL", "PRAGMA wal_checkpoint; UPDATE t SET c0 = 1", "WAL is ahead"),
     ("", "BEGIN; UPDATE t SET c0 = 'new'", "write transaction"),
     ("", "BEGIN; UPDATE t SET c0 = 'new'; ROLLBACK", "pages"),
     ("", "BEGIN; SELECT count(*) FROM t", "pages"),

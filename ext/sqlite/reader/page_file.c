@@ -1,8 +1,8 @@
 /* Decides whether a database's file is what a read transaction sees, and reads its pages.
  *
  * Under a read transaction no other connection changes the file: with a rollback journal we hold a
- * shared lock, and with an empty WAL our read mark keeps checkpoints out. No public API gives a
- * read transaction's last frame in a WAL that has any, so that is left to SQL. */
+ * shared lock, and with a WAL that is all in the file our read mark keeps checkpoints out. No
+ * public API says which of a WAL's other frames a reader sees, so those are left to SQL. */
 #include "pages.h"
 
 enum {
@@ -56,17 +56,37 @@ static tk_status ask_pragma(tk_context *cx, const tsql_page_file *file, const ch
   return status;
 }
 
-static bool names_rollback_journal(tk_value mode) {
-  static const char *const modes[] = {"delete", "truncate", "persist", "memory", "off"};
-  for (size_t i = 0; i < TK_COUNT_OF(modes); i++)
-    if (tk_value_compare(mode, tk_string(tk_text_of(modes[i]))) == 0)
-      return true;
-  return false;
+/* Sets *choice to the position of the PRAGMA's answer among `words`, which end with NULL. It is -1
+ * for any other answer, and for none. */
+static tk_status match_pragma(tk_context *cx, const tsql_page_file *file, const char *name,
+                              const char *const *words, int *choice) {
+  tsql_kept_value answer = {0};
+  TK_TRY(ask_pragma(cx, file, name, &answer));
+  *choice = -1;
+  for (int i = 0; words[i]; i++)
+    if (tk_value_compare(answer.value, tk_string(tk_text_of(words[i]))) == 0)
+      *choice = i;
+  tsql_kept_value_free(&answer);
+  return TK_OK;
 }
 
-/* The journal must be seen to be empty, or be known to be a rollback journal. A WAL that shows no
- * file may keep its frames anywhere. */
+/* Under an exclusive lock the wal-index may be private to SQLite, and mapping would make another.
+ */
+static tk_status check_wal(tk_context *cx, const tsql_page_file *file, const char **obstacle) {
+  int locking;
+  TK_TRY(match_pragma(cx, file, "locking_mode", (const char *const[]){"normal", NULL}, &locking));
+  if (locking < 0)
+    *obstacle = "the WAL is not empty, and PRAGMA locking_mode is exclusive or hidden";
+  else if (!tsql_wal_is_checkpointed(file->handle))
+    *obstacle = "the WAL is ahead of the file; PRAGMA wal_checkpoint copies it there";
+  return TK_OK;
+}
+
+/* A WAL that shows no file may keep its frames anywhere. */
 static tk_status check_journal(tk_context *cx, const tsql_page_file *file, const char **obstacle) {
+  enum { WAL_MODE };
+  static const char *const modes[] = {"wal",    "delete", "truncate", "persist",
+                                      "memory", "off",    NULL};
   sqlite3_file *journal = NULL;
   sqlite3_int64 size = -1;
   TK_TRY(check_page_call(
@@ -75,13 +95,12 @@ static tk_status check_journal(tk_context *cx, const tsql_page_file *file, const
     TK_TRY(check_page_call(cx, journal->pMethods->xFileSize(journal, &size)));
   if (size == 0)
     return TK_OK;
-  tsql_kept_value mode = {0};
-  TK_TRY(ask_pragma(cx, file, "journal_mode", &mode));
-  if (mode.value.type == TK_NULL)
-    *obstacle = "PRAGMA journal_mode is hidden";
-  else if (!names_rollback_journal(mode.value))
-    *obstacle = "the WAL is not empty; PRAGMA wal_checkpoint(TRUNCATE) empties it";
-  tsql_kept_value_free(&mode);
+  int mode;
+  TK_TRY(match_pragma(cx, file, "journal_mode", modes, &mode));
+  if (mode == WAL_MODE && size > 0)
+    return check_wal(cx, file, obstacle);
+  if (mode <= WAL_MODE)
+    *obstacle = "PRAGMA journal_mode is hidden, or the journal is of an unknown kind";
   return TK_OK;
 }
 

@@ -69,6 +69,12 @@ static inline uint32_t tsql_big_endian_32(const uint8_t *bytes) {
   return __builtin_bswap32(*(const tk_u32 *)bytes);
 }
 
+/* wal_index.c */
+
+/* True only if the file behind `handle` is what its connection's read transaction sees. The
+ * connection must be in WAL mode, and its locking_mode must be NORMAL. */
+bool tsql_wal_is_checkpointed(sqlite3_file *handle);
+
 /* btree.c */
 
 enum {
