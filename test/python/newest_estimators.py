@@ -22,6 +22,8 @@ CASES = {
     "XGBClassifier": (xgboost.XGBClassifier(**SMALL), "y > 3", WITH_GAPS),
     "LGBMRegressor": (lightgbm.LGBMRegressor(**SMALL, verbose=-1), "y", WITH_GAPS),
     "LGBMClassifier": (lightgbm.LGBMClassifier(**SMALL, verbose=-1), "y % 3", WITH_GAPS),
+    "stars": (lightgbm.LGBMClassifier(**SMALL, verbose=-1), "1 + y % 5", WITH_GAPS),
+    "words": (lightgbm.LGBMClassifier(**SMALL, verbose=-1), """iif(y > 3, 'a "b"', 'é')""", FILLED),
     "PoissonRegressor": (linear_model.PoissonRegressor(), "y", FILLED),
     "LogisticRegression": (linear_model.LogisticRegression(), "'c' || (y % 3)", FILLED),
 }
@@ -35,6 +37,10 @@ def distance(db, estimator, label, spec):
     theirs = getattr(estimator, "predict_proba", estimator.predict)(x)
     if theirs.shape[1:] == (2,):
         theirs = theirs[:, 1]
+    if hasattr(estimator, "classes_"):
+        model = from_estimator(db, estimator, fit)
+        rows = db.execute("SELECT predicted_class FROM tpredict('s', ?)", [model])
+        assert [label for (label,) in rows] == estimator.predict(x).tolist()
     farthest = 0.0
     for given in estimator, getattr(estimator, "booster_", estimator):
         model = from_estimator(db, given, fit)
@@ -43,9 +49,16 @@ def distance(db, estimator, label, spec):
     return float(farthest)
 
 
+def check_that_stopping_early_is_refused(db):
+    estimator = lightgbm.LGBMClassifier(**SMALL, verbose=-1, pred_early_stop=True)
+    with np.testing.assert_raises_regex(ValueError, "pred_early_stop"):
+        from_estimator(db, estimator.fit([[0], [1]], [0, 1]))
+
+
 def main():
     db = sqlite3.connect(sys.argv[1])
     sqlite_tensor.load(db)
+    check_that_stopping_early_is_refused(db)
     print(json.dumps({name: distance(db, *case) for name, case in CASES.items()}))
 
 

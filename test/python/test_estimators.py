@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 
-from support import Decoded, to_array
+from support import Decoded, folds_of, to_array
 
 linear_model = pytest.importorskip("sklearn.linear_model")
 
@@ -71,7 +71,9 @@ def test_a_dense_fit_without_a_label(db, models, table):
 def test_only_training_rows_get_targets_from_other_folds(db, models):
     db.fill("s(c, y)", [("p", 1), ("p", 3), ("p", 8), ("p", 0)])
     fit = fit_of(db, "c target(smooth=0, folds=2), y label")
-    assert models.training_data(db, "s", fit).x.ravel().tolist() == [1.5, 4.5, 1.5, 4.5]
+    y, folds = np.array([1, 3, 8, 0]), np.array(folds_of(4, 2))
+    expected = [y[folds != fold].mean() for fold in folds]
+    assert models.training_data(db, "s", fit).x.ravel().tolist() == expected
     assert models.training_data(db, "s", fit, held_out=True).x.ravel().tolist() == [3] * 4
 
 
@@ -92,9 +94,9 @@ def test_labels_are_read_as_ttrain_reads_them(db, models, labels, expected):
 
 
 def test_what_gives_no_training_data(db, models):
-    db.fill("s(a, y)", enumerate([1, 2, "N/A", 3]))
+    db.fill("s(a, y)", enumerate([1, 2, "many", 3]))
     fit = fit_of(db, "a number, y label")
-    with pytest.raises(ValueError, match="not 'N/A'"):
+    with pytest.raises(ValueError, match="not 'many'"):
         models.training_data(db, "s", fit)
     with pytest.raises(ValueError, match="no row with a label"):
         models.training_data(db, "SELECT a FROM s", fit)
@@ -112,6 +114,45 @@ def test_trees_predict_as_xgboost(db, models, table):
     classifier = xgboost.XGBClassifier(**SMALL).fit(x, np.digitize(y, [2, 4]))
     model = models.from_estimator(db, classifier, fit)
     np.testing.assert_allclose(served(db, model), classifier.predict_proba(x), rtol=1e-5)
+
+
+@pytest.mark.parametrize("method", ["exact", "hist"])
+@pytest.mark.parametrize("dense", [False, True])
+@pytest.mark.parametrize("spec", ["c onehot", "c hash(n=8)", "text tfidf", "text tfidf(norm=l2)"])
+def test_xgboost_on_sparse_rows_or_a_dense_copy(db, models, spec, dense, method):
+    xgboost, random = pytest.importorskip("xgboost"), np.random.default_rng(0)
+    words = [random.integers(0, 20, size) for size in random.integers(1, 6, 200)]
+    db.fill("s(a, c, text, y)", [
+        (i % 3 or None, f"w{row[0]}", " ".join(f"w{word}" for word in row),
+         (row % 4).mean() + i % 3)
+        for i, row in enumerate(words)])
+    fit = fit_of(db, f"y label, a number, {spec}")
+    x, y, _ = models.training_data(db, "s", fit)
+    x = x.toarray() if dense else x
+    estimator = xgboost.XGBRegressor(tree_method=method, **SMALL).fit(x, y)
+    model = models.from_estimator(db, estimator, fit)
+    np.testing.assert_allclose(served(db, model), estimator.predict(x), rtol=1e-5)
+
+
+def test_a_classifier_with_the_objective_of_a_regression(db, models, table):
+    xgboost, fit = pytest.importorskip("xgboost"), fit_of(db, DENSE)
+    x, y, _ = models.training_data(db, "s", fit)
+    estimator = xgboost.XGBClassifier(objective="reg:logistic", **SMALL).fit(x, y > 3)
+    model = models.from_estimator(db, estimator, fit)
+    assert served(db, model, "predicted_class").tolist() == estimator.predict(x).tolist()
+
+
+@pytest.mark.parametrize("library, name",
+                         [("xgboost", "XGBRegressor"), ("sklearn.linear_model", "Ridge")])
+def test_a_frame_with_its_columns_in_another_order(db, models, table, library, name):
+    fit = fit_of(db, DENSE)
+    x, y, names = models.training_data(db, "s", fit)
+    frame = pytest.importorskip("pandas").DataFrame(x, columns=names)[names[::-1]]
+    estimator = getattr(pytest.importorskip(library), name)()
+    estimator.set_params(**SMALL if library == "xgboost" else {}).fit(frame, y)
+    model = models.from_estimator(db, estimator, fit)
+    np.testing.assert_allclose(served(db, model), estimator.predict(frame), rtol=1e-5)
+    assert models.from_estimator(db, estimator, fit, options="match=position") != model
 
 
 @pytest.mark.peers

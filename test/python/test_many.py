@@ -129,6 +129,19 @@ def test_one_value_is_not_taken_for_a_list(package, client, files):
             package.many.query_files(client, paths, "SELECT 1", "SELECT 1", parameters)
 
 
+def test_a_large_parameter(package, client, files):
+    query, merge = "SELECT length(?) AS size", "SELECT sum(size) FROM parts"
+    assert package.many.query_files(client, files, query, merge, [bytes(200_000)]) == [(800_000,)]
+
+
+def test_a_fit_of_a_wide_query(db, package, client, files, rows):
+    query = f"SELECT {', '.join(f'day + {i} AS c{i}' for i in range(300))} FROM sales"
+    spec = ", ".join(f"c{i} scale01" for i in range(0, 300, 2))
+    db.fill(TABLE, rows)
+    expected = db.one("SELECT fit FROM tfit(?, ?)", query, spec)
+    assert package.many.fit_files(client, files, query, spec) == expected
+
+
 def test_order_parameters_and_fresh_reads(package, client, files):
     query = "SELECT count(*) + ? FROM sales"
 
@@ -138,7 +151,7 @@ def test_order_parameters_and_fresh_reads(package, client, files):
     assert counts() == [(1001,), (1000,), (1199,), (1400,)]
     # Dask reuses the result of a pure task for as long as anyone holds it.
     job = partial(package.many._run_query, query)
-    held = client.map(package.many._read_part, [str(files[0])], job=job, parameters=[1000])
+    held = client.map(partial(package.many._read_part, job=job, parameters=[1000]), [str(files[0])])
     client.gather(held)
     with closing(connect(files[0])) as db:
         db.execute("DELETE FROM sales")

@@ -220,3 +220,14 @@ def test_the_guide_prints_what_it_says(package, capsys):
     code = code_of("guides/python.md", "python")
     exec(code, {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*  # (.*)", code)
+
+
+def test_a_frame_keeps_its_integers(package):
+    pandas, big = pytest.importorskip("pandas"), 2**53 + 1
+    to_numpy, from_numpy = package.arrays.to_numpy, package.arrays.from_numpy
+    mixed = pandas.DataFrame({"id": [big], "x": [0.5]})
+    for frames in mixed, [mixed]:
+        with pytest.raises(ValueError, match=f"{big} would be rounded"):
+            from_numpy(frames)
+    assert to_numpy(from_numpy(mixed.assign(id=3))).tolist() == [[3, 0.5]]
+    assert to_numpy(from_numpy(mixed.assign(x=np.uint64(7)))).tolist() == [[big, 7]]

@@ -142,6 +142,8 @@ def test_a_record_of_json(db):
 
 @pytest.mark.parametrize("sql, words", [
     ("tensor_record('a', 1, 'a', 2)", "'a' is given twice"),
+    ("tensor_record(tensor_record('a', 1), tensor_record('a', 2))", "'a' is given twice"),
+    ("tensor_record(tensor_record('a', 1), 'b', 2)", "argument 2 must be a record"),
     ("tensor_record('{\"a\": 1, \"a\": 2}')", "'a' is given twice"),
     ("tensor_record('{\"a\": {}}')", "not an object"),
     ("tensor_record('{\"a\": [1, 2')", "tensor_record"),

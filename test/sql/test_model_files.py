@@ -78,6 +78,8 @@ def named(*encodings):
     ({"learner/feature_names": ["a"]}, "2 features, but 1 names"),
     ({"learner/feature_names": ["a", 1]}, "must be text"),
     ({"version": [1, 7]}, "three numbers"),
+    ({"version": [1, 6, 2]}, "from XGBoost 1.6"),
+    ({"learner/attributes": {"scikit_learn": '{"missing": -999}'}}, "takes -999.0 as missing"),
     (named({"values": []}, {"values": []}, {"values": []}), "more features"),
     (named({"offsets": [0, 2], "values": [97]}), "offsets of cats"),
     (named({"offsets": [0, 1], "values": [300]}), "bytes"),
@@ -128,6 +130,7 @@ def test_wrong_lightgbm_files(db, old, new, message):
     ("{}", "JSON with coef"),
     (b"\x80\x04\x95", "pickle"),
     (b"binf\0\0\0?", "old binary format"),
+    (b"{" + bytes(135) + b"\2" + bytes(7) + b"ab\4" + bytes(7) + b"dart", "old binary format"),
     (b"TF\xf5\xff", "not a fit"),
     ('{"a":' + "[" * 100_000, "more than 32 deep"),
     (b"{U\1a" + b"[" * 100_000, "more than 32 deep"),
@@ -198,3 +201,43 @@ def test_categories_that_match_no_feature_need_a_vector(db, lists):
     model = db.call("tensor_model", f"{file}pandas_categorical:{lists}")
     assert "pass one vector" in db.error("SELECT tensor_predict(?, 0, 1)", model)
     assert db.call("tensor_predict", model, "[0, 1]") == 1
+
+
+@pytest.mark.parametrize("infos, lists, doubtful", [
+    ("[0:2] -1:0:1:2", "[[10, 20, 30]]", True),
+    ("[0:2] -1:0:1:2", '[["10", "20", "30"]]', True),
+    ("[0:2] -1:0:1:2", '[["a", "b", "c"]]', False),
+    ("[0:2] -1:0:1:2", "[[0, 1, 2]]", False),
+    ("[0:1] -1:0:1:2", "[[10, 20, 30]]", False),
+    ("[0:3] -1:0:1:2", "[[10, 20, 30]]", False),
+    ("[0.5:2] -1:0:1:2", "[[10, 20, 30]]", False),
+])
+def test_names_that_could_be_another_features(db, infos, lists, doubtful):
+    file = lightgbm_file([TREE], 2).replace("\n\n", f"\nfeature_infos={infos}\n", 1)
+    file += f"pandas_categorical:{lists}"
+    sql, second = "SELECT tensor_predict(tensor_model(?, NULL, ?), 0, ?)", json.loads(lists)[0][1]
+    assert db.one(sql, file, "match=position", second) == 1
+    if doubtful:
+        assert "pass one vector" in db.error(sql, file, None, second)
+    else:
+        assert db.one(sql, file, None, second) == 1
+
+
+@pytest.mark.parametrize("ending",
+                         ["feature importances:", "parameters:", "pandas_categorical:null"])
+def test_lightgbm_files_without_end_of_trees(db, ending):
+    file = lightgbm_file([TREE], 2)
+    old = file.replace("end of trees", ending)
+    assert db.call("tensor_model", old) == db.call("tensor_model", file)
+
+
+@pytest.mark.parametrize("kind, written, name",
+                         [(12, -1, 2**16 - 1), (14, -2, 2**32 - 2), (13, -2, -2)])
+def test_unsigned_categories_that_ubjson_wraps(db, kind, written, name):
+    file = ubjson(changed(named({"values": []}, {"type": kind, "values": [0, written]})))
+    assert db.call("tensor_predict", db.call("tensor_model", file), 0, name) == 1
+
+
+def test_counts_that_were_all_zero(db):
+    file = json.dumps(changed({"learner/objective/name": "count:poisson"}))
+    assert db.call("tensor_predict", db.call("tensor_model", file), 0, 1) == 0

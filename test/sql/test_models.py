@@ -131,9 +131,12 @@ def test_a_model_sees_the_vector_of_its_fit(db, library, spec):
     width, = vectors[0].shape
     used = sorted({0, *(i for x in vectors for i in np.flatnonzero(x.dense()).tolist())})
     file = FILES[library]([random_tree(np.random.default_rng(i), 9, used) for i in range(5)], width)
-    bare, model = db.call("tensor_model", file), db.call("tensor_model", file, fit)
+    # Random splits show nothing of how they were trained.
+    options = "absent=missing" if library == "xgboost" else None
+    bare, model = db.call("tensor_model", file), db.call("tensor_model", file, fit, options)
     assert db.call("tensor_fit", model) == fit
-    assert db.call("tensor_model", bare, fit) == db.call("tensor_model", model, fit) == model
+    assert db.call("tensor_model", bare, fit, options) == model
+    assert db.call("tensor_model", model, fit) == model
     expected = db.rows("SELECT tensor_predict(?, features) FROM tapply('homes', ?)", bare, fit)
     for sql in ["SELECT tensor_predict(?, rooms, town, note) FROM homes",
                 "SELECT tensor_predict(?, tensor_record('NOTE', note, 'id', id, 'town', town, "

@@ -177,6 +177,31 @@ tk_status tk_record_open(tk_context *cx, tk_text bytes, tk_array *storage, tk_fi
   return bytes.size ? TK_FAIL(cx, "the record is damaged") : TK_OK;
 }
 
+static tk_status join_records(tk_context *cx, const tk_value *records, size_t count,
+                              tk_array *storage, tk_array *all, tk_buffer *out) {
+  size_t total = 0;
+  for (size_t i = 0; i < count; i++) {
+    tk_fields fields;
+    if (!tk_is_record(&records[i]))
+      return TK_FAIL(cx, "argument %zu must be a record like the first, not %s", i + 1,
+                     tk_describe_value(records[i]).text);
+    TK_TRY(tk_record_open(cx, records[i].text, storage, &fields));
+    TK_TRY(check_field_count(cx, total + fields.count));
+    TK_TRY(tk_array_grow(cx, all, (total + fields.count) * sizeof(record_field)));
+    for (size_t k = 0; k < fields.count; k++)
+      ((record_field *)all->data)[total++] = (record_field){fields.names[k], fields.values[k]};
+  }
+  return write_record_fields(cx, all->data, total, out);
+}
+
+tk_status tk_record_join(tk_context *cx, const tk_value *records, size_t count, tk_buffer *out) {
+  tk_array storage = {0}, all = {0};
+  tk_status status = join_records(cx, records, count, &storage, &all, out);
+  tk_array_free(cx, &storage);
+  tk_array_free(cx, &all);
+  return status;
+}
+
 tk_status tk_fields_find(tk_context *cx, const tk_fields *fields, tk_text name, bool required,
                          tk_value *value) {
   const tk_text *exact =

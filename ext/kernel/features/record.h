@@ -8,6 +8,8 @@ enum { TK_MAX_RECORD_FIELDS = 32767 };
 
 /* `pairs` holds a name and a value for each of `count` fields. */
 tk_status tk_record_write(tk_context *cx, const tk_value *pairs, size_t count, tk_buffer *out);
+/* Writes a record with the fields of all of these. */
+tk_status tk_record_join(tk_context *cx, const tk_value *records, size_t count, tk_buffer *out);
 tk_status tk_record_of_json(tk_context *cx, tk_text json, tk_buffer *out);
 
 static inline bool tk_is_record(const tk_value *value) {

@@ -24,8 +24,8 @@ tk_status tk_draft_add_category(tk_context *cx, tk_draft *draft, uint32_t featur
   return tk_array_append(cx, &draft->sections[TK_SECTION_CATEGORY_CODES], &entry, sizeof entry);
 }
 
-tk_status tk_draft_add_categories(tk_context *cx, tk_draft *draft, uint32_t feature,
-                                  tk_item names) {
+tk_status tk_draft_add_categories(tk_context *cx, tk_draft *draft, uint32_t feature, tk_item names,
+                                  int64_t mask) {
   tk_items items;
   TK_TRY(tk_items_start(cx, names, &items));
   for (uint32_t code = 0;; code++) {
@@ -35,6 +35,8 @@ tk_status tk_draft_add_categories(tk_context *cx, tk_draft *draft, uint32_t feat
     if (!tk_item_exists(item))
       return TK_OK;
     TK_TRY(tk_item_scalar(cx, item, &draft->scratch, &name));
+    if (name.type == TK_INTEGER)
+      name.integer &= mask;
     TK_TRY(tk_draft_add_category(cx, draft, feature, code, name));
   }
 }

@@ -1,10 +1,20 @@
 /* Tells which format a file has, has it read, and joins the model to its fit. */
-#include "../features/stored.h"
 #include "../syntax/option_text.h"
-#include "draft.h"
+#include "join.h"
 
 static bool file_starts_with(tk_text file, const char *start) {
   return file.size >= strlen(start) && memcmp(file.bytes, start, strlen(start)) == 0;
+}
+
+/* The oldest of these files have no signature. After a header of 136 bytes they name the objective
+ * and then the booster, each after a length of 8 bytes. */
+static bool is_xgboost_binary(tk_text file) {
+  if (file_starts_with(file, "binf"))
+    return true;
+  const tk_u64 *size = tk_text_take(&file, 136) ? tk_text_take(&file, sizeof *size) : NULL;
+  return size && *size < 64 && tk_text_take(&file, (size_t)*size + sizeof *size) &&
+         (file_starts_with(file, "gbtree") || file_starts_with(file, "gblinear") ||
+          file_starts_with(file, "dart"));
 }
 
 static tk_status fail_unknown_file(tk_context *cx, tk_text file) {
@@ -13,9 +23,6 @@ static tk_status fail_unknown_file(tk_context *cx, tk_text file) {
   if (pickle)
     return TK_FAIL(cx, "a pickle is a Python program and cannot be read; write the file with "
                        "XGBoost's or LightGBM's save_model");
-  if (file_starts_with(file, "binf"))
-    return TK_FAIL(cx, "XGBoost's old binary format is not supported; give save_model a name that "
-                       "ends in .json or .ubj");
   bool known = tk_blob_kind_of(file) != TK_BLOB_OTHER;
   return TK_FAIL(cx,
                  "expected the contents of a model's file (XGBoost's JSON or UBJSON, LightGBM's "
@@ -40,6 +47,9 @@ static tk_status read_model_document(tk_context *cx, tk_draft *draft, tk_text fi
 }
 
 static tk_status read_model_file(tk_context *cx, tk_draft *draft, tk_text file) {
+  if (is_xgboost_binary(file))
+    return TK_FAIL(cx, "XGBoost's old binary format is not supported; give save_model a name that "
+                       "ends in .json or .ubj");
   /* In UBJSON the brace is followed by the type of a key's length, or of a count. */
   if (file.size > 1 && file.bytes[0] == '{' && file.bytes[1] && strchr("iUIlL#$", file.bytes[1]))
     return read_model_document(cx, draft, file, true);
@@ -81,23 +91,101 @@ static tk_status choose_iterations(tk_context *cx, tk_model *model, size_t best,
   return iterations ? keep_iterations(cx, model, (size_t)iterations) : TK_OK;
 }
 
-static tk_status join_fit(tk_context *cx, tk_model *model, tk_text fit) {
-  tk_text *held = &model->sections[TK_SECTION_FIT];
-  tk_fit opened;
-  if (!fit.bytes)
-    return TK_OK;
-  TK_TRY(tk_fit_open(cx, fit, &opened));
-  if (held->size && tk_text_compare(*held, fit) != 0)
-    return TK_FAIL(cx, "the model holds another fit, whose features its weights are for");
-  if (opened.header->width != model->header.width)
-    return TK_FAIL(cx, "the model has %" PRIu32 " features, but the fit makes %" PRIu32,
-                   model->header.width, opened.header->width);
-  *held = fit;
+enum { MATCH_BY_NAME, MATCH_BY_POSITION };
+
+static const tk_option model_options[] = {
+    TK_OPTION("iterations"),
+    TK_OPTION("classes"),
+    TK_WORD_OPTION("match", TK_WORDS("name", "position"), MATCH_BY_NAME),
+    TK_WORD_OPTION("absent", TK_WORDS("missing", "zero"), TK_ABSENT_IS_UNKNOWN),
+    {0}};
+
+static tk_status label_classes(tk_context *cx, tk_draft *draft, tk_model *model, tk_text json,
+                               tk_list_builder *labels) {
+  tk_array *section = &draft->sections[TK_SECTION_CLASSES];
+  tk_item list;
+  TK_TRY(tk_document_open(cx, json, false, "classes", &list));
+  TK_TRY(tk_item_append_values(cx, list, labels));
+  if (tk_list_builder_count(labels) != model->header.classes)
+    return TK_FAIL(cx, "the model has %" PRIu32 " classes, but the option classes names %zu",
+                   model->header.classes, tk_list_builder_count(labels));
+  TK_TRY(tk_list_builder_write(cx, labels, section));
+  model->sections[TK_SECTION_CLASSES] = (tk_text){section->data, section->size};
   return TK_OK;
 }
 
+static tk_status choose_classes(tk_context *cx, tk_draft *draft, tk_model *model, tk_value option) {
+  if (option.type == TK_NULL)
+    return TK_OK;
+  if (model->sections[TK_SECTION_CLASSES].size)
+    return TK_FAIL(cx, "the model's classes have labels already");
+  tk_list_builder labels = {0};
+  tk_status status = label_classes(cx, draft, model, option.text, &labels);
+  tk_list_builder_free(cx, &labels);
+  return status;
+}
+
+tk_status tk_join_edit(tk_context *cx, const tk_join *join, tk_model_section section,
+                       char **bytes) {
+  tk_text *viewed = &join->model->sections[section];
+  tk_array *own = &join->draft->sections[section];
+  if (viewed->size && viewed->bytes != own->data) {
+    own->size = 0;
+    TK_TRY(tk_array_append(cx, own, viewed->bytes, viewed->size));
+    viewed->bytes = own->data;
+  }
+  *bytes = own->data;
+  return TK_OK;
+}
+
+/* The trees get a fit's features as they are, so a frame must not have recoded any. */
+static tk_status check_categories_are_codes(tk_context *cx, const tk_model *model) {
+  tk_text names = model->sections[TK_SECTION_CATEGORY_NAMES];
+  const tk_category_code *codes =
+      (const tk_category_code *)model->sections[TK_SECTION_CATEGORY_CODES].bytes;
+  for (size_t i = 0; i < tk_value_list_count(names); i++) {
+    tk_value name;
+    int64_t number;
+    TK_TRY(tk_value_list_item(cx, names, i, &name));
+    if (!tk_value_is_integer(name, &number) || number != codes[i].code)
+      return TK_FAIL(
+          cx,
+          "the model codes the category %s as %" PRIu32
+          ", which a fit's features do not; use it without a fit, or train it on plain numbers",
+          tk_quote(name).text, codes[i].code);
+    TK_TRY(tk_tick(cx, 32));
+  }
+  return TK_OK;
+}
+
+static tk_status join_fit(tk_context *cx, const tk_join *join, const tk_options *options) {
+  tk_model *model = join->model;
+  tk_text *held = &model->sections[TK_SECTION_FIT];
+  bool takes_absent = tk_model_is_single(model) && join->fit.bytes && !held->size;
+  tk_fit opened;
+  if (tk_options_has(options, "absent") && !takes_absent)
+    return TK_FAIL(cx, "the option absent is for giving a fit to XGBoost's trees");
+  if (!join->fit.bytes)
+    return TK_OK;
+  TK_TRY(tk_fit_open(cx, join->fit, &opened));
+  if (held->size && tk_text_compare(*held, join->fit) != 0)
+    return TK_FAIL(cx, "the model holds another fit, whose features its weights are for");
+  if (held->size)
+    return TK_OK;
+  if (opened.header->width != model->header.width)
+    return TK_FAIL(cx, "the model has %" PRIu32 " features, but the fit makes %" PRIu32,
+                   model->header.width, opened.header->width);
+  *held = join->fit;
+  TK_TRY(check_categories_are_codes(cx, model));
+  if (tk_options_word(options, "match") == MATCH_BY_NAME)
+    TK_TRY(tk_join_by_name(cx, join));
+  if (!takes_absent || !opened.header->sparse)
+    return TK_OK;
+  return tk_join_absent_entries(cx, join, (tk_absent_rule)tk_options_word(options, "absent"));
+}
+
 static tk_status compile_draft(tk_context *cx, tk_draft *draft, tk_text file, tk_text fit,
-                               tk_value iterations, tk_buffer *out) {
+                               const tk_options *options, tk_buffer *out) {
   tk_model model;
   if (tk_blob_kind_of(file) == TK_BLOB_MODEL) {
     TK_TRY(tk_model_open(cx, file, &model));
@@ -106,19 +194,22 @@ static tk_status compile_draft(tk_context *cx, tk_draft *draft, tk_text file, tk
     TK_TRY(read_model_file(cx, draft, file));
     model = tk_draft_view(draft);
   }
-  TK_TRY(choose_iterations(cx, &model, draft->best_iterations, iterations));
-  TK_TRY(join_fit(cx, &model, fit));
+  if (draft->doubts_categories && tk_options_word(options, "match") == MATCH_BY_NAME)
+    model.header.flags |= TK_MODEL_CODES_ONLY;
+  TK_TRY(choose_iterations(cx, &model, draft->best_iterations,
+                           tk_options_value(options, "iterations")));
+  TK_TRY(choose_classes(cx, draft, &model, tk_options_value(options, "classes")));
+  TK_TRY(join_fit(cx, &(tk_join){&model, draft, fit}, options));
   return tk_model_write(cx, &model, out);
 }
 
 tk_status tk_model_compile(tk_context *cx, tk_text file, tk_text fit, tk_value options,
                            tk_buffer *out) {
-  static const tk_option declared[] = {TK_OPTION("iterations"), {0}};
-  tk_options parsed = {.declared = declared};
+  tk_options parsed = {.declared = model_options};
   tk_draft draft = {0};
   tk_status status = tk_options_parse(cx, options, &parsed);
   if (status == TK_OK)
-    status = compile_draft(cx, &draft, file, fit, tk_options_value(&parsed, "iterations"), out);
+    status = compile_draft(cx, &draft, file, fit, &parsed, out);
   tk_draft_free(cx, &draft);
   tk_options_free(cx, &parsed);
   return status;

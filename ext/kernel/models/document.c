@@ -297,6 +297,7 @@ tk_status tk_items_next(tk_context *cx, tk_items *items, tk_item *item) {
 }
 
 tk_status tk_item_scalar(tk_context *cx, tk_item item, tk_array *scratch, tk_value *value) {
+  *value = tk_null();
   if (!tk_item_exists(item) || item.type == TK_ITEM_ARRAY || item.type == TK_ITEM_OBJECT)
     return fail_item(cx, item, "a number or text");
   if (!item.binary) {
@@ -343,7 +344,7 @@ tk_status tk_item_append_numbers(tk_context *cx, tk_item array, bool single, tk_
   TK_TRY(tk_items_start(cx, array, &items));
   for (;;) {
     tk_item item;
-    double number;
+    double number = NAN;
     TK_TRY(tk_items_next(cx, &items, &item));
     if (!tk_item_exists(item))
       return TK_OK;

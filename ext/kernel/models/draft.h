@@ -13,6 +13,7 @@ typedef struct tk_draft {
   size_t best_iterations; /* where its library stops unless told otherwise; 0 for all of them */
   bool lacks_covers;      /* some tree had none, so the model cannot be explained */
   tk_list_builder category_names; /* until tk_draft_end_categories */
+  bool doubts_categories;         /* Their names might belong to other features. */
   tk_array scratch;
 } tk_draft;
 
@@ -64,8 +65,10 @@ tk_status tk_draft_add_set(tk_context *cx, tk_draft *draft, const double *codes,
 /* Names one of a feature's categories, with a number or text. */
 tk_status tk_draft_add_category(tk_context *cx, tk_draft *draft, uint32_t feature, uint32_t code,
                                 tk_value name);
-/* Names all of them, from an array in the order of their codes. */
-tk_status tk_draft_add_categories(tk_context *cx, tk_draft *draft, uint32_t feature, tk_item names);
+/* Names all of them, from an array in the order of their codes. An integer keeps the bits of
+ * `mask`, which is -1 for all of them. */
+tk_status tk_draft_add_categories(tk_context *cx, tk_draft *draft, uint32_t feature, tk_item names,
+                                  int64_t mask);
 /* Orders the names for tk_model_category_code. Call it once, after the last of them. */
 tk_status tk_draft_end_categories(tk_context *cx, tk_draft *draft);
 

@@ -122,8 +122,10 @@ tk_status tk_predictor_add_values(tk_context *cx, tk_predictor *predictor, const
     return tk_predictor_add_encoded(cx, predictor);
   }
   if (model->header.flags & TK_MODEL_CODES_ONLY)
-    return TK_FAIL(cx, "the model's file names categories that cannot be matched to its features; "
-                       "pass one vector, with the code of each category");
+    return TK_FAIL(
+        cx, "the model's file names categories that cannot be matched to its features; "
+            "pass one vector, with the code of each category. If LightGBM's categorical features "
+            "were just the frame's category columns, give tensor_model the option match=position");
   predictor->unseen.size = 0;
   bool all_numbers = model->sections[TK_SECTION_CATEGORY_CODES].size == 0;
   double *features;

@@ -69,12 +69,12 @@ tk_status tk_linear_model_write(tk_context *cx, const tk_linear_model *linear, t
   return status;
 }
 
-enum { LINEAR_COEF, LINEAR_INTERCEPT, LINEAR_LINK, LINEAR_CLASSES, LINEAR_KEY_COUNT };
+enum { LINEAR_COEF, LINEAR_INTERCEPT, LINEAR_LINK, LINEAR_CLASSES, LINEAR_NAMES, LINEAR_KEY_COUNT };
 
 typedef struct linear_reader {
   tk_linear_model linear;
   tk_array weights, intercepts, classes;
-  tk_list_builder labels;
+  tk_list_builder labels, names;
 } linear_reader;
 
 static tk_status read_linear_weights(tk_context *cx, linear_reader *reader, tk_item coef) {
@@ -133,7 +133,7 @@ static tk_status read_linear_link(tk_context *cx, tk_draft *draft, tk_item item,
 
 static tk_status read_linear_members(tk_context *cx, tk_draft *draft, linear_reader *reader,
                                      tk_item document) {
-  static const char *const keys[] = {"coef", "intercept", "link", "classes", NULL};
+  static const char *const keys[] = {"coef", "intercept", "link", "classes", "feature_names", NULL};
   tk_linear_model *linear = &reader->linear;
   tk_item members[LINEAR_KEY_COUNT];
   TK_TRY(tk_item_only_members(cx, document, keys, members));
@@ -150,7 +150,10 @@ static tk_status read_linear_members(tk_context *cx, tk_draft *draft, linear_rea
   linear->classes = reader->classes.data;
   linear->weights = reader->weights.data;
   linear->intercepts = reader->intercepts.data;
-  return draft_linear(cx, draft, linear);
+  TK_TRY(draft_linear(cx, draft, linear));
+  if (tk_item_exists(members[LINEAR_NAMES]))
+    TK_TRY(tk_item_append_values(cx, members[LINEAR_NAMES], &reader->names));
+  return tk_draft_set_names(cx, draft, &reader->names);
 }
 
 tk_status tk_read_linear(tk_context *cx, tk_draft *draft, tk_item document) {
@@ -160,5 +163,6 @@ tk_status tk_read_linear(tk_context *cx, tk_draft *draft, tk_item document) {
   tk_array_free(cx, &reader.intercepts);
   tk_array_free(cx, &reader.classes);
   tk_list_builder_free(cx, &reader.labels);
+  tk_list_builder_free(cx, &reader.names);
   return status;
 }

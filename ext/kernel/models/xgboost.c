@@ -57,6 +57,11 @@ static tk_status read_xgboost_version(tk_context *cx, tk_draft *draft, tk_item i
       !tk_is_position(parts[1], 1000) || !tk_is_position(parts[2], 1000))
     return TK_FAIL(cx, "expected three numbers in version");
   int release = 1000 * (int)parts[0] + (int)parts[1];
+  if (release < 1007)
+    return TK_FAIL(cx,
+                   "the file is from XGBoost %d.%d, and the oldest that is supported is 1.7; load "
+                   "it in a newer one and save it again",
+                   (int)parts[0], (int)parts[1]);
   *rules = (xgboost_rules){.bounds_probability = release >= 3002,
                            .sorts_quantiles = release >= 3003,
                            .keeps_utf8 = release >= 3004};
@@ -122,7 +127,8 @@ static tk_status set_xgboost_intercepts(tk_context *cx, tk_draft *draft, xgboost
   for (size_t i = 0; i < outputs; i++) {
     score[i] = score[count == 1 ? 0 : i];
     intercepts[i] = (double)(float)xgboost_base_margin(draft->header.link, rules, score, i);
-    if (!isfinite(intercepts[i]))
+    /* Counts that are all 0 give a base_score of 0, and then every prediction is 0. */
+    if (!isfinite(intercepts[i]) && !(draft->header.link == TK_LINK_EXP && score[i] == 0))
       return TK_FAIL(cx, "base_score %s does not suit the objective",
                      tk_format_real(score[i], true).text);
   }
@@ -148,6 +154,32 @@ static tk_status read_xgboost_parameters(tk_context *cx, tk_draft *draft, tk_ite
   return status;
 }
 
+/* A scikit-learn class saves JSON about itself, and version 1.7 has all of its parameters there. */
+static tk_status read_xgboost_estimator(tk_context *cx, tk_draft *draft, tk_item item,
+                                        tk_array *json) {
+  static const char *const keys[] = {"_estimator_type", "missing", NULL};
+  tk_item members[2];
+  tk_text text = tk_text_of("");
+  double missing = NAN;
+  TK_TRY(tk_item_text(cx, item, json, &text));
+  TK_TRY(tk_document_open(cx, text, false, item.name, &item));
+  TK_TRY(tk_item_members(cx, item, keys, members));
+  if (tk_item_exists(members[1]))
+    TK_TRY(tk_item_number(cx, members[1], false, &missing));
+  if (!isnan(missing))
+    return TK_FAIL(
+        cx,
+        "the estimator takes %s as missing, and a model takes only NULL and NaN so; save its "
+        "get_booster(), and give that value to the fit's option missing or pass NULL for it",
+        tk_format_real(missing, false).text);
+  if (tk_item_exists(members[0]))
+    TK_TRY(tk_item_text(cx, members[0], &draft->scratch, &text));
+  if (draft->header.link == TK_LINK_LOGISTIC &&
+      tk_text_compare(text, tk_text_of("classifier")) == 0)
+    tk_draft_set_link(draft, TK_LINK_LOGISTIC, true);
+  return TK_OK;
+}
+
 /* Booster.predict uses every tree. Only the scikit-learn classes stop at the best iteration. */
 static tk_status read_xgboost_attributes(tk_context *cx, tk_draft *draft, tk_item attributes) {
   static const char *const keys[] = {"scikit_learn", "best_iteration", NULL};
@@ -156,10 +188,14 @@ static tk_status read_xgboost_attributes(tk_context *cx, tk_draft *draft, tk_ite
   if (!tk_item_exists(attributes))
     return TK_OK;
   TK_TRY(tk_item_members(cx, attributes, keys, members));
-  if (tk_item_exists(members[0]))
-    TK_TRY(tk_xgboost_count(cx, draft, members[1], &best));
+  if (!tk_item_exists(members[0]))
+    return TK_OK;
+  TK_TRY(tk_xgboost_count(cx, draft, members[1], &best));
   draft->best_iterations = (size_t)(best + 1);
-  return TK_OK;
+  tk_array json = {0};
+  tk_status status = read_xgboost_estimator(cx, draft, members[0], &json);
+  tk_array_free(cx, &json);
+  return status;
 }
 
 static tk_status read_xgboost_names(tk_context *cx, tk_draft *draft, tk_item item) {
@@ -196,13 +232,26 @@ static tk_status add_xgboost_words(tk_context *cx, tk_draft *draft, uint32_t fea
   return TK_OK;
 }
 
+/* UBJSON has no unsigned integers of 16 or 32 bits, so XGBoost writes them as signed ones, and says
+ * which they were by a code for their type. */
+static tk_status add_xgboost_numbers(tk_context *cx, tk_draft *draft, uint32_t feature,
+                                     tk_item type, tk_item names) {
+  enum { UINT16_ARRAY = 12, UINT32_ARRAY = 14 };
+  int64_t code = 0;
+  TK_TRY(tk_xgboost_count(cx, draft, type, &code));
+  int64_t mask = code == UINT16_ARRAY   ? UINT16_MAX
+                 : code == UINT32_ARRAY ? (int64_t)UINT32_MAX
+                                        : -1;
+  return tk_draft_add_categories(cx, draft, feature, names, mask);
+}
+
 static tk_status read_xgboost_encoding(tk_context *cx, tk_draft *draft, uint32_t feature,
                                        tk_item encoding) {
-  static const char *const keys[] = {"offsets", "values", NULL};
-  tk_item members[2];
+  static const char *const keys[] = {"offsets", "values", "type", NULL};
+  tk_item members[3];
   TK_TRY(tk_item_members(cx, encoding, keys, members));
   if (!tk_item_exists(members[0]))
-    return tk_draft_add_categories(cx, draft, feature, members[1]);
+    return add_xgboost_numbers(cx, draft, feature, members[2], members[1]);
   tk_array offsets = {0};
   tk_array bytes = {0};
   tk_status status = tk_item_append_numbers(cx, members[0], false, &offsets);

@@ -160,6 +160,21 @@ def _refuse_masks(given: object) -> None:
                 _refuse_masks(item)
 
 
+def _objects(given: Any) -> Any:
+    """The items with their own types. A frame would first give all of its columns one dtype."""
+    if hasattr(given, "iloc"):  # It is from pandas.
+        return given.astype(object).to_numpy()
+    if hasattr(given, "columns"):  # It is a table of Arrow or Polars.
+        columns = [given[name] for name in getattr(given, "column_names", given.columns)]
+        return list(zip(*map(_objects, columns)))
+    if isinstance(given, (list, tuple)):
+        return [item if isinstance(item, (int, float)) else _objects(item) for item in given]
+    for method in "to_pylist", "to_list":  # It is one of their columns.
+        if hasattr(given, method):
+            return getattr(given, method)()
+    return given
+
+
 def _exact_array(given: ArrayLike) -> NDArray[Any]:
     """Like numpy.asarray, which would change a list's items to give them one dtype."""
     _refuse_masks(given)
@@ -168,7 +183,7 @@ def _exact_array(given: ArrayLike) -> NDArray[Any]:
         return array
     items = [
         item.item() if isinstance(item, (np.generic, np.ndarray)) else item
-        for item in np.array(given, object).flat
+        for item in np.array(_objects(given), object).flat
     ]
     originals = np.array(items, object).reshape(array.shape)
     if all(isinstance(item, int) for item in items):

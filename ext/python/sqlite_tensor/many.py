@@ -18,6 +18,7 @@ _Rows = list[tuple[Any, ...]]
 _Parameters = Union[Sequence[Any], Mapping[str, Any]]
 _Paths = Iterable[Union[str, "os.PathLike[str]"]]
 _Job = Callable[[sqlite3.Connection, _Parameters], sqlite3.Cursor]
+_RECORD_FIELDS = 50  # Each takes two arguments, and SQLite may allow a function only 100.
 
 
 def _run_query(query: str, connection: sqlite3.Connection, values: _Parameters) -> sqlite3.Cursor:
@@ -45,9 +46,10 @@ def _fit_part(
             names = _column_names(cursor)
         names = [name if names.count(name) == 1 else f"{name} (column {position})"
                  for position, name in enumerate(names, 1)]
-    fields = ", ".join(f"{_quote_text(name)}, {_quote_name(column)}"
-                       for name, column in zip(names, columns))
-    part = f"tfit_part({_quote_text(spec)}, tensor_record({fields}))"
+    fields = [f"{_quote_text(name)}, {_quote_name(column)}" for name, column in zip(names, columns)]
+    records = (f"tensor_record({', '.join(fields[at:at + _RECORD_FIELDS])})"
+               for at in range(0, len(fields), _RECORD_FIELDS))
+    part = f"tfit_part({_quote_text(spec)}, tensor_record({', '.join(records)}))"
     return connection.execute(f"SELECT {part} AS part FROM {rows}", values)
 
 
@@ -75,8 +77,9 @@ def _merge_parts(
     # The empty name makes a temporary database, which moves to disk as it grows.
     with closing(sqlite3.connect("")) as connection:
         load(connection)
-        # Not pure: a file may have changed since the last call.
-        parts = client.map(_read_part, files, job=job, parameters=parameters, pure=False)
+        # It is not pure, since a file may have changed since the last call. Dask fails on a large
+        # keyword of its map, but does not look into a partial.
+        parts = client.map(partial(_read_part, job=job, parameters=parameters), files, pure=False)
         try:
             columns, _ = parts[0].result()
             connection.execute(f"CREATE TABLE parts({', '.join(map(_quote_name, columns))})")

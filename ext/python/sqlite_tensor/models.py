@@ -182,7 +182,12 @@ def _find_link(estimator: Any, coef: NDArray[Any], intercept: NDArray[Any]) -> s
     )
 
 
-def _linear_file(estimator: Any) -> str:
+def _classes(estimator: Any) -> list[_Label]:
+    classes = np.asarray(getattr(estimator, "classes_", []))
+    return [int(label) if isinstance(label, bool) else label for label in classes.tolist()]
+
+
+def _linear_file(estimator: Any, named: bool) -> str:
     given = estimator.coef_.toarray() if hasattr(estimator.coef_, "toarray") else estimator.coef_
     coef = np.atleast_2d(np.asarray(given, np.float64))
     intercept = np.broadcast_to(np.asarray(estimator.intercept_, np.float64), len(coef))
@@ -192,19 +197,31 @@ def _linear_file(estimator: Any) -> str:
         "link": _find_link(estimator, coef, intercept),
     }
     if hasattr(estimator, "classes_"):
-        classes = estimator.classes_
-        model["classes"] = (classes.astype(int) if classes.dtype == bool else classes).tolist()
+        model["classes"] = _classes(estimator)
+    if named and hasattr(estimator, "feature_names_in_"):
+        model["feature_names"] = estimator.feature_names_in_.tolist()
     return json.dumps(model)
 
 
-def _model_file(estimator: Any) -> Union[bytes, str]:
+def _lightgbm_file(estimator: Any) -> str:
+    if hasattr(estimator, "model_to_string"):
+        return str(estimator.model_to_string())
+    stops = str(estimator.get_params().get("pred_early_stop")).lower() in ("true", "1", "+")
+    if stops and hasattr(estimator, "classes_"):
+        raise ValueError(
+            "with pred_early_stop the estimator skips trees for some rows, and a model never does; "
+            "turn it off with set_params"
+        )
+    return str(estimator.booster_.model_to_string())
+
+
+def _model_file(estimator: Any, named: bool) -> Union[bytes, str]:
     if _comes_from(estimator, "xgboost"):
         return _xgboost_file(estimator)
     if _comes_from(estimator, "lightgbm"):
-        booster = estimator if hasattr(estimator, "model_to_string") else estimator.booster_
-        return str(booster.model_to_string())
+        return _lightgbm_file(estimator)
     if hasattr(estimator, "coef_") and hasattr(estimator, "intercept_"):
-        return _linear_file(estimator)
+        return _linear_file(estimator, named)
     raise TypeError(
         "expected a fitted XGBoost, LightGBM or scikit-learn linear estimator, "
         f"not this {type(estimator).__name__}"
@@ -212,9 +229,20 @@ def _model_file(estimator: Any) -> Union[bytes, str]:
 
 
 def from_estimator(
-    connection: sqlite3.Connection, estimator: object, fit: Optional[bytes] = None
+    connection: sqlite3.Connection, estimator: object, fit: Optional[bytes] = None, *,
+    options: Optional[str] = None
 ) -> bytes:
-    """A model, to store or to bind, from an estimator or a booster and the fit of its features."""
+    """A model, to store or to bind, from an estimator or a booster and the fit of its features.
+
+    `options` are those of tensor_model.
+    """
+    file = _model_file(estimator, named=fit is not None)
+    # The file of a booster knows its classes only by their numbers.
+    is_booster = _comes_from(estimator, "xgboost") or _comes_from(estimator, "lightgbm")
+    classes = _classes(estimator) if is_booster else []
+    if classes != list(range(len(classes))):
+        labels = json.dumps(classes).replace('"', '""')
+        options = f'classes="{labels}"' + (f", {options}" if options else "")
     with closing(connection.cursor()) as cursor:
         cursor.row_factory = None
-        return bytes(_one(cursor, "SELECT tensor_model(?, ?)", _model_file(estimator), fit))
+        return bytes(_one(cursor, "SELECT tensor_model(?, ?, ?)", file, fit, options))

@@ -3,3 +3,4 @@ SELECT tensor_apply_column(:whole_fit, 'note', tensor_record('{"note": ["a", "fi
 SELECT tensor_fit_spec(:whole_fit), tensor_fit_json(:whole_fit), tensor_feature_names(:whole_fit), tensor_fit(:whole_fit)
 SELECT tfit_part('x robust, v zscore(fill=1), n tfidf(chars=2-3, stop=a)', x, :vector, note) FROM t
 SELECT tensor_fit(tfit_merge(:part)) FROM t WHERE i = 0
+SELECT tensor_record(tensor_record('b', 1), tensor_record('a', 'x', 'c', NULL))

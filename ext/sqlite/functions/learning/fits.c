@@ -172,11 +172,13 @@ static tk_status call_fit(tsql_call *call) {
   return tk_buffer_append(call->cx, &call->out, given.text.bytes, given.text.size);
 }
 
-static tk_status write_record_of_pairs(tsql_call *call, tk_array *storage) {
+static tk_status write_record_of_arguments(tsql_call *call, tk_array *storage) {
   TK_TRY(tk_array_grow(call->cx, storage, (size_t)call->argc * sizeof(tk_value)));
   tk_value *pairs = storage->data;
   for (int i = 0; i < call->argc; i++)
     TK_TRY(tsql_read_value(call->argv[i], &pairs[i]));
+  if (tk_is_record(pairs))
+    return tk_record_join(call->cx, pairs, (size_t)call->argc, &call->out);
   return tk_record_write(call->cx, pairs, (size_t)call->argc / 2, &call->out);
 }
 
@@ -185,14 +187,14 @@ static tk_status call_record(tsql_call *call) {
   TK_TRY(tsql_argument(call, 0, &first));
   if (call->argc == 1 && first.type == TK_STRING)
     return tk_record_of_json(call->cx, first.text, &call->out);
-  if (call->argc == 1)
+  if (call->argc == 1 && !tk_is_record(&first))
     return TK_FAIL(call->cx, "expected a JSON object, or names and values, not %s",
                    tk_describe_value(first).text);
-  if (call->argc % 2)
+  if (call->argc % 2 && !tk_is_record(&first))
     return TK_FAIL(call->cx, "expected a value after each name, but there are %d arguments",
                    call->argc);
   tk_array storage = {0};
-  tk_status status = write_record_of_pairs(call, &storage);
+  tk_status status = write_record_of_arguments(call, &storage);
   tk_array_free(call->cx, &storage);
   return status;
 }
