@@ -253,3 +253,12 @@ def test_reasons_at_the_edges(db):
     db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 100_000)
     sparse = '{"shape": [20000], "indices": [[0]], "values": [1]}'
     assert "too big" in db.error("SELECT tensor_reasons(?, ?)", wide, sparse)
+
+
+def test_labels_are_read_as_the_model_reads_them(db):
+    db.fill("t(x, price, answer)", [(1, "$1,000.50", "YES"), (2, "N/A", "?"), (-3, "$7", "no")])
+    regression = linear(db, "price label(unit=$), x number", coef=[1])
+    assert [row[2] for row in evaluate(db, regression)][::2] == [2, (999.5 + 10) / 2]
+    classifier = linear(db, "answer label(nocase=1), x number", coef=[1], link="logistic",
+                        classes=["No", "Yes"])
+    assert [row[2] for row in evaluate(db, classifier)][:2] == [2, 1]

@@ -77,9 +77,28 @@ tk_status tk_encoder_grow(tk_context *cx, tk_encoder *encoder) {
   return TK_OK;
 }
 
+static bool has_infinite_feature(const tk_encoder *encoder, size_t first) {
+  bool found = false;
+  for (size_t i = first; i < encoder->count; i++)
+    found |= isinf((float)encoder->features[i].value) != 0;
+  return found;
+}
+
+/* Under invalid=missing no value may fail its row, nor give a feature that a model would refuse. */
+static tk_status encode_forgivingly(tk_context *cx, tk_encoder *encoder,
+                                    const tk_fit_column *column, const tk_value *value) {
+  size_t first = encoder->count;
+  tk_status status = column->kind->encode(cx, encoder, column, value);
+  if (status == TK_OK ? !has_infinite_feature(encoder, first) : status != TK_INVALID)
+    return status;
+  encoder->count = first;
+  return column->kind->encode(cx, encoder, column, &(tk_value){.type = TK_NULL});
+}
+
 TK_INLINE tk_status encode_input(tk_context *cx, tk_encoder *encoder, const tk_fit_column *column,
                                  const tk_value *value) {
-  tk_status status = column->kind->encode(cx, encoder, column, value);
+  tk_status status = column->writing->forgives ? encode_forgivingly(cx, encoder, column, value)
+                                               : column->kind->encode(cx, encoder, column, value);
   return TK_IN_COLUMN(cx, status, column->name);
 }
 
