@@ -3,7 +3,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
-#include "../../ext/kernel/training/newton.h"
+#include "../../ext/kernel/training/linear/newton.h"
 
 #include <cmocka.h>
 
@@ -36,27 +36,55 @@ static void make_problem(problem *made, tk_loss loss, uint64_t state) {
   }
 }
 
-static tk_status solve(tk_context *cx, const problem *given, size_t most_leading,
-                       tk_solution *solution) {
-  tk_matrix matrix = {0};
-  assert_int_equal(tk_matrix_start(cx, &matrix, FEATURES), TK_OK);
+typedef struct solution_found {
+  double l2;
+  double intercepts[CLASSES], coefficients[CLASSES * FEATURES];
+  int64_t iterations;
+} solution_found;
+
+static tk_status each_problem_row(tk_context *cx, tk_examples *examples, int64_t wanted,
+                                  tk_example_visitor visit, void *user) {
+  const problem *given = examples->source;
+  assert_true(wanted == TK_EVERY_EXAMPLE);
   for (size_t row = 0; row < ROWS; row++) {
-    tk_feature entries[FEATURES];
-    size_t count = 0;
-    for (int i = 0; i < FEATURES; i++)
-      if (given->x[row][i] != 0)
-        entries[count++] = (tk_feature){i, given->x[row][i]};
-    assert_int_equal(tk_matrix_add(cx, &matrix, entries, count, given->y[row], given->weights[row]),
-                     TK_OK);
+    double values[FEATURES];
+    uint32_t positions[FEATURES];
+    tk_example example = {given->y[row], given->weights[row], .values = values,
+                          .columns = positions};
+    for (uint32_t i = 0; i < FEATURES; i++)
+      if (given->x[row][i] != 0) {
+        values[example.count] = given->x[row][i];
+        positions[example.count++] = i;
+      }
+    TK_TRY(visit(cx, user, &example));
   }
+  return TK_OK;
+}
+
+static tk_status solve(tk_context *cx, problem *given, size_t most_leading,
+                       solution_found *solution) {
+  tk_encoder encoder = {.fit.header = &(tk_fit_header){.width = FEATURES}};
+  tk_examples examples = {
+      {given->loss, given->outputs, 0}, &encoder, each_problem_row, .source = given};
+  tk_matrix matrix = {0};
+  tk_solver solver = {0};
+  tk_learned learned = {0};
+  assert_int_equal(tk_matrix_read(cx, &matrix, &examples), TK_OK);
   assert_int_equal(tk_matrix_arrange(cx, &matrix, most_leading, NULL), TK_OK);
-  tk_status status = tk_solve(cx, &matrix, solution);
+  assert_int_equal(tk_solver_start(cx, &solver, &matrix, examples.objective), TK_OK);
+  tk_status status = tk_solver_minimize(cx, &solver, solution->l2);
+  assert_int_equal(tk_solver_write(cx, &solver, &learned), TK_OK);
+  memcpy(solution->intercepts, learned.intercepts.data, given->outputs * sizeof(double));
+  memcpy(solution->coefficients, learned.weights.data, given->outputs * FEATURES * sizeof(double));
+  solution->iterations = learned.iterations;
+  tk_learned_free(cx, &learned);
+  tk_solver_free(cx, &solver);
   tk_matrix_free(cx, &matrix);
   return status;
 }
 
 /* The prediction less the truth, for one output. */
-static double residual(const problem *given, const tk_solution *solution, size_t row, size_t k) {
+static double residual(const problem *given, const solution_found *solution, size_t row, size_t k) {
   double margins[CLASSES] = {0}, odds = 0;
   for (size_t output = 0; output < given->outputs; output++) {
     margins[output] = solution->intercepts[output];
@@ -71,7 +99,7 @@ static double residual(const problem *given, const tk_solution *solution, size_t
 
 /* Each derivative must vanish beside the terms that it is the sum of. The last is the intercept's.
  */
-static void assert_optimal(const problem *given, const tk_solution *solution) {
+static void assert_optimal(const problem *given, const solution_found *solution) {
   for (size_t k = 0; k < given->outputs; k++) {
     double sums[FEATURES + 1] = {0}, sizes[FEATURES + 1] = {0};
     for (size_t row = 0; row < ROWS; row++) {
@@ -99,13 +127,10 @@ static void the_gradient_vanishes_for_each_loss_and_preconditioner(void **unused
   for (int loss = TK_SQUARED_LOSS; loss <= TK_SOFTMAX_LOSS; loss++)
     for (size_t i = 0; i < TK_COUNT_OF(penalties) * TK_COUNT_OF(leading); i++) {
       make_problem(&given, (tk_loss)loss, i);
-      tk_solution solution = {.loss = given.loss,
-                              .outputs = given.outputs,
-                              .l2 = penalties[i % TK_COUNT_OF(penalties)]};
+      solution_found solution = {.l2 = penalties[i % TK_COUNT_OF(penalties)]};
       assert_int_equal(solve(&cx, &given, leading[i / TK_COUNT_OF(penalties)], &solution), TK_OK);
       assert_optimal(&given, &solution);
       assert_in_range(solution.iterations, 1, 15);
-      tk_array_free(&cx, &solution.numbers);
     }
 }
 
@@ -119,11 +144,10 @@ static void classes_that_a_feature_separates_need_a_penalty(void **unused) {
       make_problem(&given, (tk_loss)loss, 1);
       for (size_t row = 0; row < ROWS; row++)
         given.x[row][FEATURES - 1] = given.y[row] == 1 && row % 10 == 0;
-      tk_solution solution = {.loss = given.loss, .outputs = given.outputs, .l2 = l2};
+      solution_found solution = {.l2 = l2};
       assert_int_equal(solve(&cx, &given, 512, &solution) == TK_OK, l2);
       if (l2)
         assert_optimal(&given, &solution);
-      tk_array_free(&cx, &solution.numbers);
     }
 }
 

@@ -73,8 +73,10 @@ static tk_status describe_model(tk_context *cx, tk_buffer *out, const tk_predict
   TK_TRY(describe_model_count(cx, out, "outputs", model->header.outputs));
   TK_TRY(describe_model_classes(cx, out, model));
   TK_TRY(describe_model_count(cx, out, "bytes", size));
-  TK_TRY(model->header.kind == TK_MODEL_LINEAR ? describe_model_weights(cx, out, model)
-                                               : describe_model_trees(cx, out, model));
+  if (tk_model_has_weights(model))
+    TK_TRY(describe_model_weights(cx, out, model));
+  if (!tk_model_has_weights(model) || tk_model_tree_count(model))
+    TK_TRY(describe_model_trees(cx, out, model));
   return tk_buffer_append_string(cx, out, "}");
 }
 

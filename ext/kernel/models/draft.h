@@ -72,6 +72,26 @@ tk_status tk_draft_add_categories(tk_context *cx, tk_draft *draft, uint32_t feat
 /* Orders the names for tk_model_category_code. Call it once, after the last of them. */
 tk_status tk_draft_end_categories(tk_context *cx, tk_draft *draft);
 
+/* linear.c */
+
+typedef struct tk_linear_model {
+  bool is_blend;         /* Trees may then be added to the draft, and it needs no weights. */
+  size_t width;          /* This counts the features. */
+  size_t outputs;        /* It is 1 for a regression or two classes, and else the classes. */
+  const double *weights; /* [outputs, width] */
+  const double *means;   /* [width], or NULL if they are not known. A blend's weights need them. */
+  const double *intercepts; /* [outputs] */
+  tk_link link;             /* It is identity, logistic, softmax or exp. */
+  const tk_value *classes;  /* These are the labels, in order: INTEGERs, REALs or STRINGs. */
+  size_t class_count;       /* It is 0 if there are no labels. */
+  const char *origin;       /* This is what made it, such as "ttrain". */
+  const char *objective;    /* NULL stands for "classification" or "regression". */
+} tk_linear_model;
+
+/* Starts a draft. It fails if a weight is not finite, or if the classes do not suit the outputs and
+ * the link. */
+tk_status tk_draft_linear(tk_context *cx, tk_draft *draft, const tk_linear_model *linear);
+
 /* The readers, each in a file of its name. */
 tk_status tk_read_xgboost(tk_context *cx, tk_draft *draft, tk_item learner, tk_item version);
 tk_status tk_read_lightgbm(tk_context *cx, tk_draft *draft, tk_text file);

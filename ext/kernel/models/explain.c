@@ -264,6 +264,27 @@ static void explain_linear(const tk_model *model, const tk_features *row, tk_gro
   }
 }
 
+/* Even a feature that a sparse row lacks is some way from its mean. The bias takes the margin of
+ * the means themselves. */
+static void explain_from_means(const tk_model *model, const tk_features *row, tk_grouping grouping,
+                               double *out) {
+  size_t outputs = model->header.outputs, entry = 0, column = 0;
+  const tk_f64 *weights = (const tk_f64 *)model->sections[TK_SECTION_WEIGHTS].bytes;
+  const tk_f64 *means = tk_model_means(model);
+  for (uint32_t feature = 0; feature < model->header.width; feature++, weights += outputs) {
+    bool stored = entry < row->count && (!row->positions || row->positions[entry] == feature);
+    double value = stored ? row->values[entry++] : 0;
+    double distance = isfinite(value) ? value - means[feature] : 0;
+    while (column + 1 < grouping.count &&
+           (grouping.ends ? grouping.ends[column] : column + 1) <= feature)
+      column++;
+    for (size_t k = 0; k < outputs; k++) {
+      out[k * (grouping.count + 1) + column] += weights[k] * distance;
+      out[k * (grouping.count + 1) + grouping.count] += weights[k] * means[feature];
+    }
+  }
+}
+
 tk_status tk_explain(tk_context *cx, const tk_model *model, const tk_features *row,
                      tk_grouping grouping, double *out) {
   size_t outputs = model->header.outputs;
@@ -272,12 +293,14 @@ tk_status tk_explain(tk_context *cx, const tk_model *model, const tk_features *r
   memset(out, 0, count * sizeof *out);
   for (size_t k = 0; k < outputs; k++)
     out[k * (grouping.count + 1) + grouping.count] = intercepts[k];
-  if (model->header.kind == TK_MODEL_LINEAR)
+  if (tk_model_means(model))
+    explain_from_means(model, row, grouping, out);
+  else if (tk_model_has_weights(model))
     explain_linear(model, row, grouping, out);
-  else
+  if (model->header.kind != TK_MODEL_LINEAR)
     TK_TRY(explain_trees(cx, model, row, grouping, out));
   double divisor = tk_model_divisor(model);
   for (size_t i = 0; i < count; i++)
     out[i] /= divisor;
-  return tk_tick(cx, count);
+  return tk_tick(cx, count + model->sections[TK_SECTION_WEIGHTS].size / sizeof(double));
 }

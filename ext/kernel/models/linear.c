@@ -26,47 +26,38 @@ static tk_status set_linear_classes(tk_context *cx, tk_draft *draft,
 
 static tk_status set_linear_weights(tk_context *cx, tk_draft *draft,
                                     const tk_linear_model *linear) {
-  size_t outputs = linear->outputs;
-  TK_TRY(tk_array_resize(cx, &draft->sections[TK_SECTION_WEIGHTS], linear->width,
-                         outputs * sizeof(double)));
+  size_t outputs = linear->outputs, width = linear->weights ? linear->width : 0;
+  TK_TRY(tk_array_resize(cx, &draft->sections[TK_SECTION_WEIGHTS], width,
+                         (outputs + (linear->means != NULL)) * sizeof(double)));
   double *weights = draft->sections[TK_SECTION_WEIGHTS].data;
+  if (linear->means)
+    memcpy(weights + width * outputs, linear->means, width * sizeof(double));
   double *intercepts = draft->sections[TK_SECTION_INTERCEPTS].data;
   bool finite = true;
   for (size_t output = 0; output < outputs; output++) {
-    const double *row = linear->weights + output * linear->width;
     intercepts[output] = linear->intercepts[output];
     finite &= isfinite(intercepts[output]) != 0;
-    for (size_t feature = 0; feature < linear->width; feature++) {
-      weights[feature * outputs + output] = row[feature];
-      finite &= isfinite(row[feature]) != 0;
+    for (size_t feature = 0; feature < width; feature++) {
+      double weight = weights[feature * outputs + output] =
+          linear->weights[output * width + feature];
+      finite &= isfinite(weight) != 0;
     }
-    TK_TRY(tk_tick(cx, linear->width));
+    TK_TRY(tk_tick(cx, width));
   }
   return finite ? TK_OK : TK_FAIL(cx, "a linear model's weights must be finite numbers");
 }
 
-static tk_status draft_linear(tk_context *cx, tk_draft *draft, const tk_linear_model *linear) {
+tk_status tk_draft_linear(tk_context *cx, tk_draft *draft, const tk_linear_model *linear) {
   assert(linear->link <= TK_LINK_EXP);
-  TK_TRY(
-      tk_draft_start(cx, draft, TK_MODEL_LINEAR, (int64_t)linear->width, (int64_t)linear->outputs));
+  TK_TRY(tk_draft_start(cx, draft, linear->is_blend ? TK_MODEL_BLEND : TK_MODEL_LINEAR,
+                        (int64_t)linear->width, (int64_t)linear->outputs));
   draft->header.link = (uint8_t)linear->link;
   TK_TRY(set_linear_classes(cx, draft, linear));
   TK_TRY(set_linear_weights(cx, draft, linear));
   const char *objective = draft->header.classes ? "classification" : "regression";
-  TK_TRY(tk_draft_append(cx, draft, TK_SECTION_OBJECTIVE, tk_text_of(objective)));
+  TK_TRY(tk_draft_append(cx, draft, TK_SECTION_OBJECTIVE,
+                         tk_text_of(linear->objective ? linear->objective : objective)));
   return tk_draft_append(cx, draft, TK_SECTION_ORIGIN, tk_text_of(linear->origin));
-}
-
-tk_status tk_linear_model_write(tk_context *cx, const tk_linear_model *linear, tk_buffer *out) {
-  tk_draft draft = {0};
-  tk_status status = draft_linear(cx, &draft, linear);
-  if (status == TK_OK) {
-    tk_model model = tk_draft_view(&draft);
-    model.sections[TK_SECTION_FIT] = linear->fit;
-    status = tk_model_write(cx, &model, out);
-  }
-  tk_draft_free(cx, &draft);
-  return status;
 }
 
 enum { LINEAR_COEF, LINEAR_INTERCEPT, LINEAR_LINK, LINEAR_CLASSES, LINEAR_NAMES, LINEAR_KEY_COUNT };
@@ -150,7 +141,7 @@ static tk_status read_linear_members(tk_context *cx, tk_draft *draft, linear_rea
   linear->classes = reader->classes.data;
   linear->weights = reader->weights.data;
   linear->intercepts = reader->intercepts.data;
-  TK_TRY(draft_linear(cx, draft, linear));
+  TK_TRY(tk_draft_linear(cx, draft, linear));
   if (tk_item_exists(members[LINEAR_NAMES]))
     TK_TRY(tk_item_append_values(cx, members[LINEAR_NAMES], &reader->names));
   return tk_draft_set_names(cx, draft, &reader->names);

@@ -27,21 +27,6 @@ typedef enum tk_link {
 
 enum { TK_MAX_MODEL_OUTPUTS = 100000, TK_MAX_MODEL_WIDTH = INT32_MAX };
 
-typedef struct tk_linear_model {
-  size_t width;             /* features; with a fit, its width */
-  size_t outputs;           /* 1 for a regression or two classes, else one for each class */
-  const double *weights;    /* [outputs, width] */
-  const double *intercepts; /* [outputs] */
-  tk_link link;             /* identity, logistic, softmax or exp */
-  const tk_value *classes;  /* their labels, in order: INTEGERs, REALs or STRINGs */
-  size_t class_count;       /* 0 if there are no labels */
-  tk_text fit;              /* empty if it has none */
-  const char *origin;       /* what made it, such as "ttrain" */
-} tk_linear_model;
-
-/* Fails if a weight is not finite, or if the classes do not suit the outputs and the link. */
-tk_status tk_linear_model_write(tk_context *cx, const tk_linear_model *linear, tk_buffer *out);
-
 /* From a library's file or a stored model. `fit` has NULL bytes for none. `options` is NULL or
  * text. */
 tk_status tk_model_compile(tk_context *cx, tk_text file, tk_text fit, tk_value options,

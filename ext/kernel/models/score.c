@@ -228,16 +228,17 @@ static tk_status score_trees(tk_context *cx, tk_scorer *scorer, const tk_model *
   return TK_OK;
 }
 
-static void score_linear_row(const tk_model *model, tk_features row, double *margins) {
-  size_t outputs = model->header.outputs;
-  const tk_f64 *weights = (const tk_f64 *)model->sections[TK_SECTION_WEIGHTS].bytes;
-  const tk_f64 *intercepts = (const tk_f64 *)model->sections[TK_SECTION_INTERCEPTS].bytes;
-  for (size_t k = 0; k < outputs; k++) {
-    double sum = 0;
-    for (size_t i = 0; i < row.count; i++)
-      sum += weights[(row.positions ? row.positions[i] : i) * outputs + k] * row.values[i];
-    margins[k] = sum + intercepts[k];
+/* Only a blend is given a value that is not finite. */
+static double weigh_features(const tk_model *model, tk_features row, size_t output) {
+  const tk_f64 *weights = (const tk_f64 *)model->sections[TK_SECTION_WEIGHTS].bytes + output;
+  const tk_f64 *means = tk_model_means(model);
+  double sum = 0;
+  for (size_t i = 0; i < row.count; i++) {
+    size_t feature = row.positions ? row.positions[i] : i;
+    double value = means && !isfinite(row.values[i]) ? means[feature] : row.values[i];
+    sum += weights[feature * model->header.outputs] * value;
   }
+  return sum;
 }
 
 tk_status tk_scorer_run(tk_context *cx, tk_scorer *scorer, const tk_model *model,
@@ -246,11 +247,15 @@ tk_status tk_scorer_run(tk_context *cx, tk_scorer *scorer, const tk_model *model
   size_t size = tk_multiply_sizes(batch->count, outputs * sizeof(double));
   TK_TRY(tk_array_grow(cx, &scorer->margins, size));
   scorer->margins.size = size;
-  if (model->header.kind != TK_MODEL_LINEAR)
-    return score_trees(cx, scorer, model, batch, workers);
-  for (size_t i = 0; i < batch->count; i++) {
+  const tk_f64 *intercepts = (const tk_f64 *)model->sections[TK_SECTION_INTERCEPTS].bytes;
+  bool linear = model->header.kind == TK_MODEL_LINEAR;
+  if (!linear)
+    TK_TRY(score_trees(cx, scorer, model, batch, workers));
+  for (size_t i = 0; i < batch->count && tk_model_has_weights(model); i++) {
     tk_features row = tk_feature_batch_row(batch, i);
-    score_linear_row(model, row, (double *)scorer->margins.data + i * outputs);
+    double *margins = (double *)scorer->margins.data + i * outputs;
+    for (size_t k = 0; k < outputs; k++)
+      margins[k] = weigh_features(model, row, k) + (linear ? intercepts[k] : margins[k]);
     TK_TRY(tk_tick(cx, row.count * outputs));
   }
   return TK_OK;

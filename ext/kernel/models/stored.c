@@ -13,7 +13,8 @@ tk_status tk_fail_damaged_model(tk_context *cx, const char *part) {
 
 static bool model_header_is_valid(const tk_model_header *header) {
   bool classes_fit = header->classes == 0 || header->classes == tk_max_size(header->outputs, 2);
-  return header->kind < TK_MODEL_KIND_COUNT && header->link < TK_LINK_COUNT &&
+  bool kind_fits = header->kind != TK_MODEL_BLEND || (header->version > 1 && !header->flags);
+  return header->kind < TK_MODEL_KIND_COUNT && kind_fits && header->link < TK_LINK_COUNT &&
          header->flags <= TK_MODEL_ALL_FLAGS && header->width >= 1 &&
          header->width <= TK_MAX_MODEL_WIDTH && header->outputs >= 1 &&
          header->outputs <= TK_MAX_MODEL_OUTPUTS && classes_fit;
@@ -40,13 +41,22 @@ static bool list_is_empty_or_has(const tk_model *model, tk_model_section section
          (count > 0 && tk_value_list_count(model->sections[section]) == count);
 }
 
+static bool model_weights_agree(const tk_model *model) {
+  const tk_model_header *header = &model->header;
+  bool has_means = header->version > 1;
+  uint64_t size = ((uint64_t)header->outputs + has_means) * header->width * sizeof(double);
+  if (header->kind == TK_MODEL_LINEAR)
+    return section_has_size(model, TK_SECTION_WEIGHTS, size);
+  return section_has_size(model, TK_SECTION_WEIGHTS, 0) ||
+         (header->kind == TK_MODEL_BLEND && section_has_size(model, TK_SECTION_WEIGHTS, size));
+}
+
 static bool model_sections_agree(const tk_model *model) {
   const tk_model_header *header = &model->header;
   bool linear = header->kind == TK_MODEL_LINEAR;
   uint64_t row_size = (uint64_t)header->outputs * sizeof(double);
   uint64_t categories = tk_value_list_count(model->sections[TK_SECTION_CATEGORY_NAMES]);
-  return section_has_size(model, TK_SECTION_INTERCEPTS, row_size) &&
-         section_has_size(model, TK_SECTION_WEIGHTS, linear ? row_size * header->width : 0) &&
+  return section_has_size(model, TK_SECTION_INTERCEPTS, row_size) && model_weights_agree(model) &&
          (!linear || section_has_size(model, TK_SECTION_TREES, 0)) &&
          section_has_size(model, TK_SECTION_CATEGORY_CODES,
                           categories * sizeof(tk_category_code)) &&
@@ -90,8 +100,8 @@ tk_status tk_model_open(tk_context *cx, tk_text bytes, tk_model *model) {
   if (bytes.size < sizeof model->header)
     return tk_fail_damaged_model(cx, "header");
   memcpy(&model->header, bytes.bytes, sizeof model->header);
-  if (model->header.version != TK_MODEL_VERSION)
-    return TK_FAIL(cx, "the model has version %d, and this release reads version %d",
+  if (model->header.version < 1 || model->header.version > TK_MODEL_VERSION)
+    return TK_FAIL(cx, "the model has version %d, and this release reads versions 1 to %d",
                    model->header.version, TK_MODEL_VERSION);
   if (!model_header_is_valid(&model->header))
     return tk_fail_damaged_model(cx, "header");
@@ -115,7 +125,7 @@ tk_status tk_model_verify(tk_context *cx, tk_text bytes) {
 tk_status tk_model_write(tk_context *cx, const tk_model *model, tk_buffer *out) {
   tk_model_header header = model->header;
   memcpy(header.signature, TK_MODEL_SIGNATURE, sizeof header.signature);
-  header.version = TK_MODEL_VERSION;
+  header.version = header.kind == TK_MODEL_BLEND || tk_model_means(model) ? TK_MODEL_VERSION : 1;
   size_t size = sizeof header;
   for (int i = 0; i < TK_SECTION_COUNT; i++) {
     size = tk_add_sizes(size, model->sections[i].size);

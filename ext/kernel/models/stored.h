@@ -11,13 +11,17 @@
 #include "model.h"
 #include "value_list.h"
 
-enum { TK_MODEL_VERSION = 1 };
+/* Version 2 adds TK_MODEL_BLEND and the means. A model with neither is still written as version 1.
+ */
+enum { TK_MODEL_VERSION = 2 };
 
 /* The kind settles how wide a stored number is, and whose rules a row follows. */
 typedef enum tk_model_kind {
   TK_MODEL_LINEAR = 0,
   TK_MODEL_TREES32 = 1, /* XGBoost's: float32, left on <, and an absent entry is missing */
   TK_MODEL_TREES64 = 2, /* LightGBM's: float64, left on <=, and an absent entry is 0 */
+  TK_MODEL_BLEND =
+      3, /* ttrain's: such trees, beside weights that take a missing value as its mean */
   TK_MODEL_KIND_COUNT
 } tk_model_kind;
 
@@ -36,7 +40,7 @@ typedef enum tk_model_section {
   TK_SECTION_CATEGORY_NAMES, /* a value list */
   TK_SECTION_FIT,
   TK_SECTION_INTERCEPTS, /* float64 [outputs] */
-  TK_SECTION_WEIGHTS,    /* float64 [width, outputs] */
+  TK_SECTION_WEIGHTS,    /* float64 [width, outputs], and then any means, float64 [width] */
   TK_SECTION_ITERATIONS, /* uint32: the number of trees up to the end of each */
   TK_SECTION_TREES,      /* tk_stored_tree */
   TK_SECTION_SPLITS,     /* tk_stored_split, each followed by its threshold */
@@ -119,6 +123,17 @@ static inline size_t tk_section_count(const tk_model *model, tk_model_section se
 
 static inline bool tk_model_is_single(const tk_model *model) {
   return model->header.kind == TK_MODEL_TREES32;
+}
+
+static inline bool tk_model_has_weights(const tk_model *model) {
+  return model->sections[TK_SECTION_WEIGHTS].size > 0;
+}
+
+/* Gives the features' means among the training rows, or NULL if the model does not know them. */
+static inline const tk_f64 *tk_model_means(const tk_model *model) {
+  tk_text section = model->sections[TK_SECTION_WEIGHTS];
+  uint64_t weights = (uint64_t)model->header.width * model->header.outputs;
+  return section.size / sizeof(double) > weights ? (const tk_f64 *)section.bytes + weights : NULL;
 }
 
 static inline size_t tk_stored_number_size(bool single) {

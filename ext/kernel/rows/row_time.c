@@ -6,7 +6,7 @@
 
 enum { NANOSECONDS_A_SECOND = 1000000000 };
 
-static tk_status read_row_time(tk_context *cx, tk_value value, tk_row_time *time) {
+static tk_status parse_row_time(tk_context *cx, tk_value value, tk_row_time *time) {
   tk_value number = value;
   if (value.type == TK_STRING) {
     tk_text text = tk_text_trim_unicode(value.text);
@@ -25,31 +25,38 @@ static tk_status read_row_time(tk_context *cx, tk_value value, tk_row_time *time
   return TK_OK;
 }
 
+tk_status tk_read_row_time(tk_context *cx, tk_time_reader *reader, tk_value value,
+                           tk_row_time *time) {
+  TK_TRY(parse_row_time(cx, value, time));
+  if (reader->first_type == TK_NULL)
+    reader->first_type = time->type;
+  bool is_iso = time->type == TK_STRING;
+  if (is_iso != (reader->first_type == TK_STRING))
+    return TK_FAIL(cx, "the times before it are %s, but this one is %s",
+                   is_iso ? "numbers" : "ISO text", tk_quote(value).text);
+  return TK_OK;
+}
+
 tk_status tk_read_row_times(tk_context *cx, tk_time_reader *reader, const tk_chunk *chunk,
                             int column, tk_place *place) {
   TK_TRY(tk_array_grow(cx, &reader->times, chunk->count * sizeof(tk_row_time)));
   tk_row_time *times = reader->times.data;
   for (size_t row = 0; row < chunk->count; row++) {
-    tk_value value = tk_chunk_value(chunk, column, row);
     *place = (tk_place){row, column};
-    TK_TRY(read_row_time(cx, value, &times[row]));
-    if (reader->first_type == TK_NULL)
-      reader->first_type = times[row].type;
-    bool is_iso = times[row].type == TK_STRING;
-    if (is_iso != (reader->first_type == TK_STRING))
-      return TK_FAIL(cx, "the times before it are %s, but this one is %s",
-                     is_iso ? "numbers" : "ISO text", tk_quote(value).text);
+    TK_TRY(tk_read_row_time(cx, reader, tk_chunk_value(chunk, column, row), &times[row]));
   }
   return tk_tick(cx, 8 * chunk->count);
 }
 
-static double row_time_real(const tk_row_time *time) {
-  return time->type == TK_REAL ? time->number.real : (double)time->number.integer;
+double tk_row_time_real(const tk_row_time *time) {
+  return time->type == TK_REAL
+             ? time->number.real
+             : (double)time->number.integer + (double)time->nanoseconds / NANOSECONDS_A_SECOND;
 }
 
 bool tk_times_are_within(const tk_row_time *a, const tk_row_time *b, tk_value span) {
   if (a->type == TK_REAL || b->type == TK_REAL)
-    return fabs(row_time_real(a) - row_time_real(b)) < tk_number_real(span);
+    return fabs(tk_row_time_real(a) - tk_row_time_real(b)) < tk_number_real(span);
   bool a_is_later = a->number.integer != b->number.integer ? a->number.integer > b->number.integer
                                                            : a->nanoseconds > b->nanoseconds;
   const tk_row_time *later = a_is_later ? a : b, *earlier = a_is_later ? b : a;

@@ -18,8 +18,14 @@ typedef struct tk_time_reader {
 } tk_time_reader;
 
 /* Fails on a missing time, and on numbers beside ISO text, whose units need not agree. */
+tk_status tk_read_row_time(tk_context *cx, tk_time_reader *reader, tk_value value,
+                           tk_row_time *time);
+/* Does that for a column of a chunk. */
 tk_status tk_read_row_times(tk_context *cx, tk_time_reader *reader, const tk_chunk *chunk,
                             int column, tk_place *place);
+
+/* Gives a time as a number, rounded. */
+double tk_row_time_real(const tk_row_time *time);
 
 /* Are two times of one stream less than `span` apart? `span` is a number above 0. */
 bool tk_times_are_within(const tk_row_time *a, const tk_row_time *b, tk_value span);

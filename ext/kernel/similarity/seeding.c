@@ -1,6 +1,7 @@
 /* Greedy k-means++, after Arthur and Vassilvitskii. For each centroid a few candidates are drawn,
  * each point with a chance in proportion to its squared distance from the centroids so far, and
  * the one that lowers the sum of those most is taken. */
+#include "../base/random.h"
 #include "../base/vector.h"
 #include "kmeans.h"
 
@@ -17,14 +18,6 @@ typedef struct seeding {
   tk_array trials; /* [points, count]: the squared distances if that candidate were taken */
   size_t first;    /* the index of the block's first point */
 } seeding;
-
-/* Uniform in [0, 1), by SplitMix64. */
-static double draw_fraction(seeding *state) {
-  uint64_t bits = state->random += 0x9e3779b97f4a7c15U;
-  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
-  bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
-  return (double)((bits ^ bits >> 31) >> 11) * 0x1p-53;
-}
 
 /* A squared distance in float32, which is close enough for a chance and several times as quick.
  * Its lanes are fixed, so every processor gives the same bits. */
@@ -122,7 +115,7 @@ static tk_status take_best_candidate(tk_context *cx, seeding *state, size_t clus
 /* The last point, if every point is a centroid already. */
 static size_t draw_point(seeding *state, double sum) {
   const double *distances = state->kmeans->distances.data;
-  double target = draw_fraction(state) * sum, passed = distances[0];
+  double target = tk_random_fraction(&state->random) * sum, passed = distances[0];
   size_t index = 0;
   while (passed <= target && index + 1 < state->kmeans->store.count)
     passed += distances[++index];
@@ -152,7 +145,8 @@ static tk_status choose_seeds(tk_context *cx, seeding *state) {
   TK_TRY(tk_array_resize(cx, &state->trials, points, candidates * sizeof(double)));
   double sum;
   state->count = 1;
-  TK_TRY(set_candidate(cx, state, 0, (size_t)(draw_fraction(state) * (double)points)));
+  TK_TRY(
+      set_candidate(cx, state, 0, (size_t)(tk_random_fraction(&state->random) * (double)points)));
   TK_TRY(take_best_candidate(cx, state, 0, &sum));
   state->count = candidates;
   for (size_t cluster = 1; cluster < kmeans->clusters; cluster++) {

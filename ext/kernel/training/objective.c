@@ -1,16 +1,18 @@
-/* Each function is one pass over the rows. Evaluating notes each row's curvature on a tape, so the
- * many products with the Hessian that follow need no exponential. */
+/* Each loss has two forms. That for one row keeps every digit, as Newton's method needs. That for
+ * many rows gives only the derivatives, in loops that can be vectorized. */
 #include "objective.h"
 
-#include "../base/total.h"
+#include "../base/vector.h"
+#include "../features/numeric.h"
+#include "exponential.h"
 
-/* Both forms keep their precision when a row is nearly certain, and the loss nearly 0. */
+/* This and the next keep their precision when a row is nearly certain, and the loss nearly 0. */
 static double logistic_loss(double target, double *margin, double *curvature) {
   double sign = target > 0 ? 1 : -1, agreement = sign * *margin;
-  double small = exp(-fabs(agreement)), likelier = 1 / (1 + small);
+  double small = tk_decay(agreement), likelier = 1 / (1 + small);
   *margin = -sign * (agreement > 0 ? small * likelier : likelier);
   *curvature = small * likelier * likelier;
-  return log1p(small) - (agreement < 0 ? agreement : 0);
+  return tk_signed_log1p(small) - (agreement < 0 ? agreement : 0);
 }
 
 static double softmax_loss(size_t classes, size_t target, double *margins, double *probabilities) {
@@ -19,10 +21,10 @@ static double softmax_loss(size_t classes, size_t target, double *margins, doubl
     likeliest = margins[k] > margins[likeliest] ? k : likeliest;
   double others = 0, wrong = 0;
   for (size_t k = 0; k < classes; k++) {
-    probabilities[k] = exp(margins[k] - margins[likeliest]);
+    probabilities[k] = tk_decay(margins[k] - margins[likeliest]);
     others += k == likeliest ? 0 : probabilities[k];
   }
-  double loss = log1p(others) + (margins[likeliest] - margins[target]);
+  double loss = tk_signed_log1p(others) + (margins[likeliest] - margins[target]);
   for (size_t k = 0; k < classes; k++) {
     margins[k] = probabilities[k] /= 1 + others;
     wrong += k == target ? 0 : probabilities[k];
@@ -31,200 +33,76 @@ static double softmax_loss(size_t classes, size_t target, double *margins, doubl
   return loss;
 }
 
-double tk_row_loss(tk_loss loss, size_t outputs, double target, double *margins,
+/* At an error of 0, any slope between the two sides' would do. */
+TK_INLINE double pinball_slope(double quantile, double error) {
+  return error > 0 ? 1 - quantile : error < 0 ? -quantile : 0;
+}
+
+double tk_row_loss(const tk_objective *objective, double target, double *margins,
                    double *curvature) {
-  if (loss == TK_LOGISTIC_LOSS)
+  if (objective->loss == TK_LOGISTIC_LOSS)
     return logistic_loss(target, margins, curvature);
-  if (loss == TK_SOFTMAX_LOSS)
-    return softmax_loss(outputs, (size_t)target, margins, curvature);
-  *margins -= target;
+  if (objective->loss == TK_SOFTMAX_LOSS)
+    return softmax_loss(objective->outputs, (size_t)target, margins, curvature);
+  bool squared = objective->loss == TK_SQUARED_LOSS;
+  double error = *margins - target;
+  *margins = squared ? error : pinball_slope(objective->quantile, error);
   *curvature = 1;
-  return *margins * *margins / 2;
+  return squared ? error * error / 2 : error * *margins;
 }
 
-TK_INLINE void row_times_vector(const tk_matrix_row *row, size_t outputs, const double *vector,
-                                double *restrict products) {
-  if (outputs == 1) {
-    double sum = 0;
-    for (size_t i = 0; i < row->count; i++)
-      sum += row->values[i] * vector[row->columns[i]];
-    *products = sum;
-    return;
-  }
-  memset(products, 0, outputs * sizeof *products);
-  for (size_t i = 0; i < row->count; i++) {
-    const double *weights = vector + row->columns[i] * outputs;
-    double value = row->values[i];
-    for (size_t k = 0; k < outputs; k++)
-      products[k] += value * weights[k];
+TK_INLINE void find_logistic_slopes(tk_slopes rows, float *restrict gradients,
+                                    float *restrict curvatures) {
+  for (size_t i = 0; i < rows.count; i++) {
+    double small = tk_decay(rows.margins[i]), likelier = 1 / (1 + small);
+    double chance = 0.5 + copysign(likelier - 0.5, rows.margins[i]);
+    gradients[i] = (float)(chance - rows.targets[i]) * rows.weights[i];
+    curvatures[i] = (float)(small * likelier * likelier) * rows.weights[i];
   }
 }
 
-TK_INLINE void add_row_times(const tk_matrix_row *row, size_t outputs, const double *factors,
-                             double *restrict vector) {
-  if (outputs == 1) {
-    double factor = row->weight * *factors;
-    for (size_t i = 0; i < row->count; i++)
-      vector[row->columns[i]] += factor * row->values[i];
-    return;
-  }
-  for (size_t i = 0; i < row->count; i++) {
-    double *sums = vector + row->columns[i] * outputs;
-    double value = row->weight * row->values[i];
-    for (size_t k = 0; k < outputs; k++)
-      sums[k] += value * factors[k];
-  }
-}
-
-typedef struct objective_pass {
-  tk_objective *objective;
-  const double *vector;
-  double *sums, *blocks;
-  double *margins, *curvature; /* of the present row */
-  double loss, loss_error;
-  tk_tape_reader curvatures;
-} objective_pass;
-
-/* The sums start as the penalty's part: l2 times the vector, or times 1 if there is none. */
-static tk_status run_objective_pass(tk_context *cx, objective_pass *pass, size_t steps,
-                                    tk_row_visitor visit) {
-  tk_objective *objective = pass->objective;
-  size_t outputs = objective->outputs;
-  TK_TRY(tk_array_grow(cx, &objective->scratch, 2 * outputs * sizeof(double)));
-  pass->margins = objective->scratch.data;
-  pass->curvature = pass->margins + outputs;
-  pass->curvatures.block = TK_TAPE_BLOCK;
-  for (size_t i = 0, size = tk_objective_size(objective); i < size; i++)
-    pass->sums[i] = i < outputs ? 0 : objective->l2 * (pass->vector ? pass->vector[i] : 1);
-  tk_status status = tk_matrix_each(cx, objective->matrix, steps * outputs, visit, pass);
-  tk_array_free(cx, &pass->curvatures.window);
-  return status;
-}
-
-static tk_status evaluate_row(tk_context *cx, void *user, const tk_matrix_row *row) {
-  objective_pass *pass = user;
-  tk_objective *objective = pass->objective;
-  size_t outputs = objective->outputs;
-  char *noted;
-  row_times_vector(row, outputs, pass->vector, pass->margins);
-  double loss = tk_row_loss(objective->loss, outputs, row->target, pass->margins, pass->curvature);
-  pass->loss = tk_two_sum(pass->loss, row->weight * loss, &pass->loss_error);
-  add_row_times(row, outputs, pass->margins, pass->sums);
-  TK_TRY(tk_training_tape_extend(cx, &objective->curvatures, outputs * sizeof(double), &noted));
-  for (size_t k = 0; k < outputs; k++)
-    ((tk_f64 *)noted)[k] = pass->curvature[k];
-  return TK_OK;
-}
-
-tk_status tk_objective_evaluate(tk_context *cx, tk_objective *objective, const double *weights,
-                                double *value, double *gradient) {
-  objective_pass pass = {.objective = objective, .vector = weights};
-  pass.sums = gradient;
-  tk_tape_clear(cx, &objective->curvatures);
-  TK_TRY(run_objective_pass(cx, &pass, 4, evaluate_row));
-  double squares = 0;
-  for (size_t i = objective->outputs, size = tk_objective_size(objective); i < size; i++)
-    squares += weights[i] * weights[i];
-  objective->total_loss = pass.loss + pass.loss_error;
-  *value = objective->total_loss + objective->l2 * squares / 2;
-  return TK_OK;
-}
-
-TK_INLINE tk_status read_curvature(tk_context *cx, objective_pass *pass, const tk_f64 **curvature) {
-  const char *bytes;
-  TK_TRY(tk_tape_read(cx, &pass->objective->curvatures, &pass->curvatures,
-                      pass->objective->outputs * sizeof(double), &bytes));
-  *curvature = (const tk_f64 *)bytes;
-  return TK_OK;
-}
-
-/* The Hessian of softmax by the margins is diag(p) - p pᵀ. It ignores a common shift of them, so
- * they are taken relative to the likeliest class, whose term would otherwise cancel. */
-static void multiply_by_softmax_curvature(size_t classes, const tk_f64 *p, double *margins) {
-  size_t likeliest = 0;
+/* All the classes move at once, so the curvature is raised by Friedman's factor. */
+TK_INLINE void find_softmax_slopes(tk_slopes rows, size_t classes) {
+  double peaks[TK_MOST_SLOPE_ROWS];
+  float sums[TK_MOST_SLOPE_ROWS] = {0}, factor = (float)classes / (float)(classes - 1);
+  memcpy(peaks, rows.margins, rows.count * sizeof *peaks);
   for (size_t k = 1; k < classes; k++)
-    likeliest = p[k] > p[likeliest] ? k : likeliest;
-  double origin = margins[likeliest], mean = 0;
+    for (size_t i = 0, at = k * rows.stride; i < rows.count; i++)
+      peaks[i] = rows.margins[at + i] > peaks[i] ? rows.margins[at + i] : peaks[i];
   for (size_t k = 0; k < classes; k++)
-    mean += p[k] * (margins[k] - origin);
-  for (size_t k = 0; k < classes; k++)
-    margins[k] = p[k] * (margins[k] - origin - mean);
+    for (size_t i = 0, at = k * rows.stride; i < rows.count; i++)
+      sums[i] += rows.gradients[at + i] = (float)tk_decay(rows.margins[at + i] - peaks[i]);
+  for (size_t k = 0; k < classes; k++) {
+    float *restrict gradients = rows.gradients + k * rows.stride;
+    float *restrict curvatures = rows.curvatures + k * rows.stride;
+    for (size_t i = 0; i < rows.count; i++) {
+      float chance = gradients[i] / sums[i];
+      gradients[i] = (chance - (float)((int32_t)rows.targets[i] == (int32_t)k)) * rows.weights[i];
+      curvatures[i] = factor * chance * (1 - chance) * rows.weights[i];
+    }
+  }
 }
 
-static tk_status multiply_row(tk_context *cx, void *user, const tk_matrix_row *row) {
-  objective_pass *pass = user;
-  size_t outputs = pass->objective->outputs;
-  const tk_f64 *curvature;
-  TK_TRY(read_curvature(cx, pass, &curvature));
-  row_times_vector(row, outputs, pass->vector, pass->margins);
-  if (outputs == 1)
-    *pass->margins *= *curvature;
+TK_INLINE void find_slopes_loop(const tk_objective *objective, const tk_slopes *given) {
+  tk_slopes rows = *given;
+  if (objective->loss == TK_LOGISTIC_LOSS)
+    find_logistic_slopes(rows, rows.gradients, rows.curvatures);
+  else if (objective->loss == TK_SOFTMAX_LOSS)
+    find_softmax_slopes(rows, objective->outputs);
+  else if (objective->loss == TK_SQUARED_LOSS)
+    for (size_t i = 0; i < rows.count; i++)
+      rows.gradients[i] = (float)(rows.margins[i] - rows.targets[i]) * rows.weights[i];
   else
-    multiply_by_softmax_curvature(outputs, curvature, pass->margins);
-  add_row_times(row, outputs, pass->margins, pass->sums);
-  return TK_OK;
+    for (size_t i = 0; i < rows.count; i++)
+      rows.gradients[i] =
+          (float)pinball_slope(objective->quantile, rows.margins[i] - rows.targets[i]) *
+          rows.weights[i];
+  if (!tk_objective_classifies(objective))
+    memcpy(rows.curvatures, rows.weights, rows.count * sizeof *rows.weights);
 }
+TK_VECTORIZE(find_slopes, (const tk_objective *objective, const tk_slopes *rows), (objective, rows))
 
-tk_status tk_objective_multiply(tk_context *cx, tk_objective *objective, const double *vector,
-                                double *product) {
-  objective_pass pass = {.objective = objective, .vector = vector};
-  pass.sums = product;
-  return run_objective_pass(cx, &pass, 2, multiply_row);
-}
-
-/* A dense row's columns are its entries' own numbers, which lets the inner loop be vectorized. */
-static void add_outer_product(const tk_matrix_row *row, double factor, size_t side,
-                              double *restrict block) {
-  for (size_t i = 0; i < row->leading; i++) {
-    double *line = block + row->columns[i] * side;
-    double scaled = factor * row->values[i];
-    if (row->leading == side)
-      for (size_t j = i; j < side; j++)
-        line[j] += scaled * row->values[j];
-    else
-      for (size_t j = i; j < row->leading; j++)
-        line[row->columns[j]] += scaled * row->values[j];
-  }
-}
-
-/* p (1 - p), where 1 - p is summed from the other classes if subtracting would lose it. */
-static double softmax_own_curvature(size_t classes, const tk_f64 *p, size_t k) {
-  if (p[k] <= 0.5)
-    return p[k] * (1 - p[k]);
-  double others = 0;
-  for (size_t other = 0; other < classes; other++)
-    others += other == k ? 0 : p[other];
-  return p[k] * others;
-}
-
-static tk_status add_row_to_blocks(tk_context *cx, void *user, const tk_matrix_row *row) {
-  objective_pass *pass = user;
-  size_t outputs = pass->objective->outputs, side = pass->objective->matrix->leading_columns;
-  const tk_f64 *curvature;
-  TK_TRY(read_curvature(cx, pass, &curvature));
-  for (size_t k = 0; k < outputs; k++) {
-    double factor =
-        row->weight * (outputs == 1 ? *curvature : softmax_own_curvature(outputs, curvature, k));
-    add_outer_product(row, factor, side, pass->blocks + k * side * side);
-    for (size_t i = row->leading; i < row->count; i++)
-      pass->sums[row->columns[i] * outputs + k] += factor * row->values[i] * row->values[i];
-  }
-  return tk_tick(cx, outputs * row->leading * row->leading / 2);
-}
-
-tk_status tk_objective_blocks(tk_context *cx, tk_objective *objective, double *diagonal,
-                              double *blocks) {
-  size_t outputs = objective->outputs, side = objective->matrix->leading_columns;
-  objective_pass pass = {.objective = objective, .sums = diagonal, .blocks = blocks};
-  memset(blocks, 0, outputs * side * side * sizeof *blocks);
-  TK_TRY(run_objective_pass(cx, &pass, 2, add_row_to_blocks));
-  for (size_t k = 0; k < outputs; k++)
-    for (size_t i = 0; i < side; i++)
-      diagonal[i * outputs + k] += blocks[(k * side + i) * side + i];
-  return TK_OK;
-}
-
-void tk_objective_free(tk_context *cx, tk_objective *objective) {
-  tk_tape_free(cx, &objective->curvatures);
-  tk_array_free(cx, &objective->scratch);
+void tk_find_slopes(const tk_context *cx, const tk_objective *objective, const tk_slopes *rows) {
+  assert(rows->count <= TK_MOST_SLOPE_ROWS);
+  find_slopes(cx, objective, rows);
 }

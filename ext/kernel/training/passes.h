@@ -1,9 +1,9 @@
-/* The passes of training over its source: one fits the spec, one makes the matrix, and in a
- * cross-validation one more measures the rows that were held out. */
+/* The passes of training over its source. One fits the spec, others give a learner its examples,
+ * and the last measures a model. */
 #ifndef TK_TRAINING_PASSES_H
 #define TK_TRAINING_PASSES_H
 
-#include "newton.h"
+#include "holdout.h"
 #include "train.h"
 
 enum { TK_NO_FOLD = -1 };
@@ -16,41 +16,34 @@ typedef struct tk_trainer {
   const tk_fitter_options *fitting;
   tk_training_source source;
   tk_labels labels;
-  /* A regression learns (label - offset) / unit, so that squares neither lose digits nor overflow.
-   */
+  tk_objective objective;
+  /* A regression learns (label - offset) / unit, so that no square loses digits or overflows. */
   double offset, unit;
-  tk_array row; /* room for one of the source's */
+  tk_holdout folds;
+  tk_array row; /* It has room for one of the source's. */
 } tk_trainer;
 
-typedef struct tk_class_total {
-  int64_t rows;
-  double weight;
-} tk_class_total;
-
-/* What makes one model: of all the rows, or of those outside a fold. Start it as {.fold = …}. */
+/* What makes one model, from all the rows or from those that train a fold. Set the first two
+ * members, and zero the rest. */
 typedef struct tk_training_run {
+  tk_trainer *trainer;
   int64_t fold;
   tk_buffer fit;
   tk_encoder encoder;
-  tk_array class_totals; /* a regression has one */
-  tk_matrix matrix;
-  tk_solution solution;
+  tk_holdout trials;
+  tk_array class_totals, class_weights;
+  tk_examples examples;
 } tk_training_run;
 
-/* A sum of weighted losses, and of the weights. */
-typedef struct tk_weighted_loss {
-  double loss, weight;
-} tk_weighted_loss;
-
-/* Without a fold, this pass also gathers the labels. */
-tk_status tk_pass_to_fit(tk_context *cx, tk_trainer *trainer, tk_training_run *run);
-/* The run's encoder is open, and it has room for its class totals. */
-tk_status tk_pass_to_matrix(tk_context *cx, tk_trainer *trainer, tk_training_run *run);
-/* Adds the rows of the run's fold, under its solution. */
-tk_status tk_pass_to_measure(tk_context *cx, tk_trainer *trainer, tk_training_run *run,
-                             const tk_training_run *whole, tk_weighted_loss *sum);
-
-/* The factor that balanced=1 gives a class. */
-double tk_class_weight(const tk_trainer *trainer, const tk_training_run *run, size_t class_number);
+/* Sets the run's fit and cuts its trials. Without a fold, it also gathers the labels and cuts the
+ * folds. */
+tk_status tk_pass_to_fit(tk_context *cx, tk_training_run *run);
+/* Opens the run's encoder and its examples, each reading of which is a pass. */
+tk_status tk_open_examples(tk_context *cx, tk_training_run *run);
+/* Adds the model's losses on the rows that judge the run's fold, or on all if it has none. They are
+ * in the trainer's unit, and the classes weigh what they do in `whole`. */
+tk_status tk_pass_to_measure(tk_context *cx, tk_training_run *run, const tk_training_run *whole,
+                             tk_text model, tk_weighted_loss *sum);
+void tk_training_run_free(tk_context *cx, tk_training_run *run);
 
 #endif

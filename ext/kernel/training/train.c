@@ -1,145 +1,152 @@
-/* Training makes a fit, encodes the rows with it, and solves for the weights. A cross-validation
- * does all three again for each fold, since a fit that had seen a row would flatter the model. */
-#include "../models/model.h"
+/* Training makes a fit, has a learner learn from the rows that it encodes, and writes the model. A
+ * cross-validation does all three again for each fold, since a fit that had seen a row would
+ * flatter the model. */
+#include "../models/draft.h"
 #include "passes.h"
-#include "preconditioner.h"
 
-static void free_training_run(tk_context *cx, tk_training_run *run) {
-  tk_encoder_close(cx, &run->encoder);
-  tk_buffer_free(cx, &run->fit);
-  tk_array_free(cx, &run->class_totals);
-  tk_matrix_free(cx, &run->matrix);
-  tk_array_free(cx, &run->solution.numbers);
+void tk_learned_free(tk_context *cx, tk_learned *learned) {
+  tk_array_free(cx, &learned->intercepts);
+  tk_array_free(cx, &learned->weights);
+  tk_array_free(cx, &learned->means);
+  tk_forest_free(cx, &learned->forest);
+  *learned = (tk_learned){0};
 }
 
-static size_t class_total_count(const tk_trainer *trainer) {
-  return tk_max_size(trainer->labels.class_count, 1);
-}
-
-/* Gives the matrix the factor of each class. A class without weight would need an infinite
- * intercept. */
-static tk_status weigh_classes(tk_context *cx, const tk_trainer *trainer, tk_training_run *run,
-                               tk_array *factors) {
-  const tk_class_total *totals = run->class_totals.data;
-  const tk_value *classes = trainer->labels.classes.data;
-  if (run->matrix.rows == 0)
-    return TK_FAIL(cx, "no row has a weight above 0");
-  TK_TRY(tk_array_grow(cx, factors, class_total_count(trainer) * sizeof(double)));
-  for (size_t k = 0; k < trainer->labels.class_count; k++) {
-    if (totals[k].weight == 0)
-      return TK_FAIL(cx, "no row%s has the label %s", totals[k].rows ? " with a weight" : "",
-                     tk_quote(classes[k]).text);
-    ((double *)factors->data)[k] = tk_class_weight(trainer, run, k);
+/* It puts the learned numbers back in the label's own unit. */
+static tk_status draft_learned_model(tk_context *cx, const tk_training_run *run,
+                                     tk_learned *learned, tk_draft *draft) {
+  const tk_trainer *trainer = run->trainer;
+  tk_loss loss = trainer->objective.loss;
+  double *intercepts = learned->intercepts.data, *weights = learned->weights.data;
+  size_t width = tk_examples_width(&run->examples);
+  if (!tk_objective_classifies(&trainer->objective)) {
+    *intercepts = *intercepts * trainer->unit + trainer->offset;
+    for (size_t i = 0; weights && i < width; i++)
+      weights[i] *= trainer->unit;
   }
-  return TK_OK;
+  tk_linear_model linear = {.is_blend = trainer->options->learner->takes_missing,
+                            .width = width,
+                            .outputs = trainer->objective.outputs,
+                            .weights = weights,
+                            .means = learned->means.data,
+                            .intercepts = intercepts,
+                            .link = loss == TK_SOFTMAX_LOSS    ? TK_LINK_SOFTMAX
+                                    : loss == TK_LOGISTIC_LOSS ? TK_LINK_LOGISTIC
+                                                               : TK_LINK_IDENTITY,
+                            .classes = trainer->labels.classes.data,
+                            .class_count = trainer->labels.class_count,
+                            .origin = "ttrain",
+                            .objective = loss == TK_PINBALL_LOSS ? "quantile" : NULL};
+  TK_TRY(tk_draft_linear(cx, draft, &linear));
+  return tk_forest_write(cx, &learned->forest, trainer->unit, draft);
 }
 
-/* The run has its fit. */
-static tk_status solve_training_run(tk_context *cx, tk_trainer *trainer, tk_training_run *run) {
-  size_t classes = trainer->labels.class_count;
-  tk_array factors = {0};
-  run->solution.loss = classes > 2 ? TK_SOFTMAX_LOSS : classes ? TK_LOGISTIC_LOSS : TK_SQUARED_LOSS;
-  run->solution.outputs = classes > 2 ? classes : 1;
-  run->solution.l2 = trainer->options->l2;
-  TK_TRY(
-      tk_encoder_open(cx, &run->encoder, tk_buffer_text(&run->fit), trainer->fitting->tokenizers));
-  TK_TRY(
-      tk_array_resize(cx, &run->class_totals, class_total_count(trainer), sizeof(tk_class_total)));
-  if (run->encoder.fit.header->width == 0)
-    return TK_FAIL(cx, "the spec gives no feature to learn from; * leaves out columns that are "
-                       "empty, constant or identifiers");
-  TK_TRY(tk_pass_to_matrix(cx, trainer, run));
-  tk_status status = weigh_classes(cx, trainer, run, &factors);
+/* The run has its fit. It sets the model and the iterations, and *loss if the learner knows it. */
+static tk_status learn_model(tk_context *cx, tk_training_run *run, tk_trained *trained,
+                             tk_weighted_loss *loss) {
+  const tk_training_options *options = run->trainer->options;
+  tk_learned learned = {0};
+  tk_draft draft = {0};
+  TK_TRY(tk_open_examples(cx, run));
+  tk_status status = options->learner->learn(cx, &run->examples, &options->given,
+                                             run->trainer->fitting->workers, &learned);
   if (status == TK_OK)
-    status = tk_matrix_arrange(cx, &run->matrix, tk_preconditioner_side(cx, run->solution.outputs),
-                               classes ? factors.data : NULL);
-  tk_array_free(cx, &factors);
-  if (status == TK_OK)
-    status = tk_solve(cx, &run->matrix, &run->solution);
-  tk_matrix_free(cx, &run->matrix);
+    status = draft_learned_model(cx, run, &learned, &draft);
+  if (status == TK_OK) {
+    tk_model model = tk_draft_view(&draft);
+    model.sections[TK_SECTION_FIT] = tk_buffer_text(&run->fit);
+    status = tk_model_write(cx, &model, &trained->model);
+  }
+  trained->iterations = learned.iterations;
+  *loss = learned.loss;
+  tk_draft_free(cx, &draft);
+  tk_learned_free(cx, &learned);
   return status;
 }
 
-/* The solver's loss of a regression is half the square, in the trainer's unit. */
+/* Gives the mean squared error, pinball loss or log-loss, in the label's own unit. */
 static double mean_training_loss(const tk_trainer *trainer, tk_weighted_loss sum) {
   double mean = sum.loss / sum.weight;
-  return trainer->labels.class_count ? mean : 2 * mean * trainer->unit * trainer->unit;
+  return trainer->objective.loss == TK_SQUARED_LOSS ? 2 * mean * trainer->unit * trainer->unit
+                                                    : mean * trainer->unit;
 }
 
-static tk_status validate_fold(tk_context *cx, tk_trainer *trainer, tk_training_run *run,
-                               const tk_training_run *whole, tk_weighted_loss *sum) {
-  TK_TRY(tk_pass_to_fit(cx, trainer, run));
-  TK_TRY(solve_training_run(cx, trainer, run));
-  return tk_pass_to_measure(cx, trainer, run, whole, sum);
+static tk_status validate_fold(tk_context *cx, tk_training_run *run, const tk_training_run *whole,
+                               tk_trained *trained, tk_weighted_loss *sum) {
+  TK_TRY(tk_pass_to_fit(cx, run));
+  TK_TRY(learn_model(cx, run, trained, &(tk_weighted_loss){0, 0}));
+  return tk_pass_to_measure(cx, run, whole, tk_buffer_text(&trained->model), sum);
 }
 
-static tk_status cross_validate(tk_context *cx, tk_trainer *trainer, const tk_training_run *whole,
-                                double *cv_loss) {
+static tk_status cross_validate(tk_context *cx, const tk_training_run *whole, double *cv_loss) {
+  tk_trainer *trainer = whole->trainer;
   tk_weighted_loss sum = {0, 0};
   for (int64_t fold = 0; fold < trainer->options->folds; fold++) {
-    tk_training_run run = {.fold = fold};
-    tk_status status = validate_fold(cx, trainer, &run, whole, &sum);
-    free_training_run(cx, &run);
+    tk_training_run run = {trainer, .fold = fold};
+    tk_trained trained = {0};
+    tk_status status = validate_fold(cx, &run, whole, &trained, &sum);
+    tk_buffer_free(cx, &trained.model);
+    tk_training_run_free(cx, &run);
     TK_TRY(TK_AT(cx, status, "without fold %" PRId64, fold));
   }
+  if (trainer->options->folds && sum.weight == 0)
+    return TK_FAIL(cx, "no row is left to judge a fold; use one of group and time, or fewer folds");
   *cv_loss = trainer->options->folds ? mean_training_loss(trainer, sum) : (double)NAN;
   return TK_OK;
 }
 
-static tk_status write_trained_model(tk_context *cx, const tk_trainer *trainer,
-                                     tk_training_run *run, tk_buffer *model) {
-  static const tk_link links[] = {[TK_SQUARED_LOSS] = TK_LINK_IDENTITY,
-                                  [TK_LOGISTIC_LOSS] = TK_LINK_LOGISTIC,
-                                  [TK_SOFTMAX_LOSS] = TK_LINK_SOFTMAX};
-  tk_solution *solution = &run->solution;
-  if (solution->loss == TK_SQUARED_LOSS) {
-    *solution->intercepts = *solution->intercepts * trainer->unit + trainer->offset;
-    for (size_t i = 0; i < run->matrix.features; i++)
-      solution->coefficients[i] *= trainer->unit;
-  }
-  tk_linear_model linear = {.width = run->matrix.features,
-                            .outputs = solution->outputs,
-                            .weights = solution->coefficients,
-                            .intercepts = solution->intercepts,
-                            .link = links[solution->loss],
-                            .classes = trainer->labels.classes.data,
-                            .class_count = trainer->labels.class_count,
-                            .fit = tk_buffer_text(&run->fit),
-                            .origin = "ttrain"};
-  return tk_linear_model_write(cx, &linear, model);
+static tk_status check_fold_count(tk_context *cx, const tk_trainer *trainer) {
+  int64_t folds = trainer->options->folds;
+  int64_t groups = tk_holdout_blocks(&trainer->folds, TK_BY_GROUP);
+  int64_t times = tk_holdout_blocks(&trainer->folds, TK_BY_TIME);
+  if (folds > trainer->labels.rows)
+    return TK_FAIL(cx, "folds=%" PRId64 " needs as many rows with a label, not %" PRId64, folds,
+                   trainer->labels.rows);
+  if (groups && groups < folds)
+    return TK_FAIL(cx, "folds=%" PRId64 " needs as many groups, not %" PRId64, folds, groups);
+  if (times && times <= folds)
+    return TK_FAIL(cx, "folds=%" PRId64 " needs %" PRId64 " distinct times, not %" PRId64, folds,
+                   folds + 1, times);
+  return TK_OK;
 }
 
-static tk_status settle_task(tk_context *cx, tk_trainer *trainer) {
+static tk_status settle_objective(tk_context *cx, tk_trainer *trainer) {
   tk_labels *labels = &trainer->labels;
+  double quantile = trainer->options->quantile;
   TK_TRY(tk_labels_finish(cx, labels, tk_spec_label(trainer->spec)));
-  if (trainer->options->folds > labels->rows)
-    return TK_FAIL(cx, "folds=%" PRId64 " needs as many rows with a label, not %" PRId64,
-                   trainer->options->folds, labels->rows);
-  if (labels->problem == TK_CLASSIFICATION)
+  if (labels->problem == TK_CLASSIFICATION) {
+    trainer->objective = labels->class_count > 2
+                             ? (tk_objective){TK_SOFTMAX_LOSS, labels->class_count, 0}
+                             : (tk_objective){TK_LOGISTIC_LOSS, 1, 0};
     return TK_OK;
+  }
   if (trainer->options->balanced)
     return TK_FAIL(cx, "balanced=1 weighs classes, but this is a regression; if the labels are "
                        "classes, give the option task=classification");
+  trainer->objective =
+      (tk_objective){quantile > 0 ? TK_PINBALL_LOSS : TK_SQUARED_LOSS, 1, quantile};
   trainer->offset = labels->first;
   if (isnormal(labels->spread))
     trainer->unit = ldexp(1, ilogb(labels->spread));
   return TK_OK;
 }
 
-static tk_status train_on_source(tk_context *cx, tk_trainer *trainer, tk_training_run *whole,
-                                 tk_trained *trained) {
+static tk_status train_on_source(tk_context *cx, tk_training_run *whole, tk_trained *trained) {
+  tk_trainer *trainer = whole->trainer;
+  tk_weighted_loss loss;
   assert(tk_spec_label(trainer->spec) && !trainer->spec->has_star);
   TK_TRY(tk_spec_append_text(cx, trainer->spec, &trainer->spec_text));
-  TK_TRY(tk_array_grow(cx, &trainer->row, (trainer->spec->count + 1) * sizeof(tk_value)));
-  TK_TRY(tk_pass_to_fit(cx, trainer, whole));
-  TK_TRY(settle_task(cx, trainer));
-  TK_TRY(solve_training_run(cx, trainer, whole));
+  TK_TRY(tk_array_grow(cx, &trainer->row,
+                       (trainer->spec->count + TK_OPTION_COLUMNS) * sizeof(tk_value)));
+  TK_TRY(tk_pass_to_fit(cx, whole));
+  TK_TRY(settle_objective(cx, trainer));
+  TK_TRY(check_fold_count(cx, trainer));
+  TK_TRY(learn_model(cx, whole, trained, &loss));
+  if (loss.weight == 0)
+    TK_TRY(tk_pass_to_measure(cx, whole, whole, tk_buffer_text(&trained->model), &loss));
   trained->rows = trainer->labels.rows;
-  trained->iterations = whole->solution.iterations;
-  trained->loss = mean_training_loss(
-      trainer, (tk_weighted_loss){whole->solution.total_loss, whole->matrix.total_weight});
-  TK_TRY(write_trained_model(cx, trainer, whole, &trained->model));
-  return cross_validate(cx, trainer, whole, &trained->cv_loss);
+  trained->loss = mean_training_loss(trainer, loss);
+  return cross_validate(cx, whole, &trained->cv_loss);
 }
 
 tk_status tk_train(tk_context *cx, const tk_spec *spec, const tk_training_options *options,
@@ -151,11 +158,12 @@ tk_status tk_train(tk_context *cx, const tk_spec *spec, const tk_training_option
                         .source = source,
                         .labels = {.problem = options->problem},
                         .unit = 1};
-  tk_training_run whole = {.fold = TK_NO_FOLD};
-  tk_status status = train_on_source(cx, &trainer, &whole, trained);
-  free_training_run(cx, &whole);
+  tk_training_run whole = {&trainer, .fold = TK_NO_FOLD};
+  tk_status status = train_on_source(cx, &whole, trained);
+  tk_training_run_free(cx, &whole);
   tk_buffer_free(cx, &trainer.spec_text);
   tk_labels_free(cx, &trainer.labels);
+  tk_holdout_free(cx, &trainer.folds);
   tk_array_free(cx, &trainer.row);
   return status;
 }

@@ -1,27 +1,40 @@
-/* From a source's raw rows to a linear model that holds its fit. */
+/* From a source's raw rows to a model that holds its fit. */
 #ifndef TK_TRAIN_H
 #define TK_TRAIN_H
 
 #include "../features/fitter.h"
 #include "labels.h"
+#include "learner.h"
 
 enum { TK_MAX_TRAINING_FOLDS = 1000 };
 
+/* These are the columns that options name. */
+typedef enum {
+  TK_WEIGHT_COLUMN,
+  TK_GROUP_COLUMN,
+  TK_TIME_COLUMN,
+  TK_OPTION_COLUMNS
+} tk_option_column;
+
+extern const char *const tk_option_column_names[TK_OPTION_COLUMNS];
+
 /* Start it as {0}, and free `given` even if reading fails. */
 typedef struct tk_training_options {
+  const tk_model_learner *learner;
   tk_problem problem;
-  double l2;
-  int64_t folds; /* 0 for no cross-validation */
+  int64_t folds;   /* It is 0 for no cross-validation. */
+  double quantile; /* It is 0 for none. */
   bool balanced;
-  tk_value weight; /* the name of a column, or NULL */
+  tk_value columns[TK_OPTION_COLUMNS]; /* Each is a name, or NULL. */
   tk_options given;
 } tk_training_options;
 
-/* From text such as "l2=10, folds=5", or NULL. */
-tk_status tk_training_options_read(tk_context *cx, tk_value text, tk_training_options *options);
+/* Reads text such as "l2=10, folds=5", or NULL. The default learner depends on `has_star`. */
+tk_status tk_training_options_read(tk_context *cx, tk_value text, bool has_star,
+                                   tk_training_options *options);
 
 /* Rows that can be read again and again. Their chunks have a column for each item of the spec, and
- * then one for the weight if there is one. */
+ * then one for each of the options' columns that is named. */
 typedef struct tk_training_source {
   tk_status (*scan)(void *user, tk_sink add, void *state);
   void *user;
@@ -30,9 +43,9 @@ typedef struct tk_training_source {
 /* Start it as {0}, and free `model` even if training fails. */
 typedef struct tk_trained {
   tk_buffer model;
-  int64_t rows; /* with a label */
-  int iterations;
-  double loss, cv_loss; /* the latter NaN without folds */
+  int64_t rows; /* These have a label. */
+  int64_t iterations;
+  double loss, cv_loss; /* The latter is NaN without folds. */
 } tk_trained;
 
 /* `spec` has a label and no `*`. */

@@ -7,9 +7,15 @@
 #include "../../host/tokenizer.h"
 #include "../../vtab/table.h"
 
+/* Either may be -1. */
+typedef struct tsql_skipped_columns {
+  int weight, group;
+} tsql_skipped_columns;
+
 /* Writes `spec` with its star written out, which takes a pass over the stream's source. The star
- * leaves out the column `skipped`, which may be -1. The source is left with nothing picked. */
-tk_status tsql_expand_spec(tsql_stream *stream, tk_text spec, int skipped, tk_buffer *out);
+ * leaves out the columns `skipped`. The source is left with nothing picked. */
+tk_status tsql_expand_spec(tsql_stream *stream, tk_text spec, tsql_skipped_columns skipped,
+                           tk_buffer *out);
 /* Picks a column for each item, in their order. With `lenient`, an ignored one may be absent. */
 tk_status tsql_pick_spec_columns(tsql_stream *stream, const tk_spec *spec, bool lenient);
 

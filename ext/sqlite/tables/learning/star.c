@@ -20,12 +20,14 @@ static tk_status pick_star_column(tk_context *cx, tsql_source *source, int colum
   return tsql_source_pick(source, column);
 }
 
-static tk_status pick_star_columns(tsql_stream *stream, const tk_spec *spec, int skipped) {
+static tk_status pick_star_columns(tsql_stream *stream, const tk_spec *spec,
+                                   tsql_skipped_columns skipped) {
   tsql_source *source = &stream->source;
   TK_TRY(tsql_pick_spec_columns(stream, spec, false));
   int named = source->width;
   for (int column = 0; column < tsql_source_column_count(source); column++)
-    if (column != skipped && !is_picked_among(source, named, column))
+    if (column != skipped.weight && column != skipped.group &&
+        !is_picked_among(source, named, column))
       TK_TRY(pick_star_column(stream->cx, source, column));
   if (source->width > TK_MAX_FIT_COLUMNS)
     return TK_FAIL(stream->cx, "with * the spec has %d columns, and a fit takes at most %d",
@@ -62,7 +64,8 @@ static tk_status append_star_item(tsql_stream *stream, const tk_profile *profile
   return tk_profile_append_item(stream->cx, profile, position, out);
 }
 
-tk_status tsql_expand_spec(tsql_stream *stream, tk_text spec, int skipped, tk_buffer *out) {
+tk_status tsql_expand_spec(tsql_stream *stream, tk_text spec, tsql_skipped_columns skipped,
+                           tk_buffer *out) {
   tk_spec parsed = {0};
   tk_profile *profile = NULL;
   assert(out->size == 0 && stream->source.width == 0);

@@ -37,7 +37,7 @@ static tk_status fit_run(tsql_stream *stream) {
   if (refits)
     options.old_fit = spec.text;
   else
-    TK_TRY(tsql_expand_spec(stream, spec.text, -1, &state->spec));
+    TK_TRY(tsql_expand_spec(stream, spec.text, (tsql_skipped_columns){-1, -1}, &state->spec));
   TK_TRY(tk_spec_parse(stream->cx, tk_buffer_text(&state->spec), &state->full_spec));
   TK_TRY(tsql_pick_spec_columns(stream, &state->full_spec, refits));
   options.needs_record =

@@ -1,4 +1,4 @@
-/* ttrain: a linear model of a source, as a table of one row. */
+/* ttrain: a model of a source, as a table of one row. */
 #include "../../../kernel/training/train.h"
 #include "fitting.h"
 
@@ -32,7 +32,7 @@ static tk_status train_open(tsql_stream *stream) {
     return TK_FAIL(stream->cx,
                    "the spec needs a label, the column to predict, as in 'price label, *'");
   return tk_training_options_read(stream->cx, tk_options_value(stream->options, "options"),
-                                  &state->options);
+                                  state->spec.has_star, &state->options);
 }
 
 static tk_status train_declare(tsql_table *table, const tsql_stream *stream) {
@@ -47,22 +47,31 @@ static tk_status train_declare(tsql_table *table, const tsql_stream *stream) {
   return tsql_declare_arguments(table);
 }
 
-/* A column for each item of the spec, once its star is written out, and then the weight. */
+/* Picks a column for each item of the spec, once its star is written out, and then those that the
+ * options name. The star leaves out the weight and the group, but a time may well tell something.
+ */
 static tk_status pick_training_columns(tsql_stream *stream, train_state *state) {
   tk_context *cx = stream->cx;
-  int weight = -1;
-  if (state->options.weight.type != TK_NULL) {
-    tk_status status =
-        tsql_source_match(cx, &stream->source, state->options.weight.text, true, &weight);
-    TK_TRY(TK_AT(cx, status, "weight"));
+  int named[TK_OPTION_COLUMNS];
+  for (int i = 0; i < TK_OPTION_COLUMNS; i++) {
+    tk_value name = state->options.columns[i];
+    named[i] = -1;
+    tk_status status = name.type == TK_NULL
+                           ? TK_OK
+                           : tsql_source_match(cx, &stream->source, name.text, true, &named[i]);
+    TK_TRY(TK_AT(cx, status, "%s", tk_option_column_names[i]));
   }
-  TK_TRY(tsql_expand_spec(stream, tk_options_value(stream->options, "spec").text, weight,
+  tsql_skipped_columns skipped = {named[TK_WEIGHT_COLUMN], named[TK_GROUP_COLUMN]};
+  TK_TRY(tsql_expand_spec(stream, tk_options_value(stream->options, "spec").text, skipped,
                           &state->expanded));
   tk_spec_free(cx, &state->spec);
   state->spec = (tk_spec){0};
   TK_TRY(tk_spec_parse(cx, tk_buffer_text(&state->expanded), &state->spec));
   TK_TRY(tsql_pick_spec_columns(stream, &state->spec, false));
-  return weight < 0 ? TK_OK : tsql_source_pick(&stream->source, weight);
+  for (int i = 0; i < TK_OPTION_COLUMNS; i++)
+    if (named[i] >= 0)
+      TK_TRY(tsql_source_pick(&stream->source, named[i]));
+  return TK_OK;
 }
 
 static tk_status scan_training_source(void *user, tk_sink add, void *state) {

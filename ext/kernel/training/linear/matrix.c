@@ -8,7 +8,9 @@
 
 typedef struct matrix_header {
   double target, weight;
-  uint32_t count, leading;
+  uint32_t count;
+  uint16_t leading;
+  tk_roles roles;
 } matrix_header;
 
 /* Where a new row's entries go. */
@@ -30,30 +32,46 @@ static tk_status extend_matrix(tk_context *cx, tk_tape *tape, matrix_header head
   return TK_OK;
 }
 
-tk_status tk_matrix_start(tk_context *cx, tk_matrix *matrix, size_t features) {
-  matrix->features = features;
-  return tk_array_resize(cx, &matrix->about, features + 1, sizeof(tk_matrix_feature));
-}
-
-tk_status tk_matrix_add(tk_context *cx, tk_matrix *matrix, const tk_feature *features, size_t count,
-                        double target, double weight) {
+/* A feature's mean is its sum until all the rows are added. */
+static tk_status add_matrix_row(tk_context *cx, void *user, const tk_example *row) {
+  tk_matrix *matrix = user;
   tk_matrix_feature *about = matrix->about.data;
+  matrix_header header = {row->target, row->weight, (uint32_t)row->count, 0, row->roles};
   matrix_slots slots;
-  TK_TRY(extend_matrix(cx, &matrix->tape, (matrix_header){target, weight, (uint32_t)count, 0},
-                       &slots));
-  for (size_t i = 0; i < count; i++) {
-    slots.values[i] = features[i].value;
-    slots.columns[i] = (uint32_t)features[i].position;
-    tk_matrix_feature *feature = &about[features[i].position];
-    if (feature->rows++ == 0 || fabs(slots.values[i]) < fabs(feature->center))
-      feature->center = slots.values[i];
+  TK_TRY(extend_matrix(cx, &matrix->tape, header, &slots));
+  for (size_t i = 0; i < row->count; i++) {
+    double value = slots.values[i] = row->values[i];
+    tk_matrix_feature *feature = &about[slots.columns[i] = row->columns[i]];
+    if (!isfinite(value)) {
+      feature->missing_weight += row->weight;
+      continue;
+    }
+    feature->mean += row->weight * value;
+    if (feature->rows++ == 0 || fabs(value) < fabs(feature->center))
+      feature->center = value;
   }
   matrix->rows++;
+  matrix->given_weight += row->weight;
+  return TK_OK;
+}
+
+tk_status tk_matrix_read(tk_context *cx, tk_matrix *matrix, tk_examples *examples) {
+  matrix->features = tk_examples_width(examples);
+  TK_TRY(tk_array_resize(cx, &matrix->about, matrix->features + 1, sizeof(tk_matrix_feature)));
+  TK_TRY(examples->each(cx, examples, TK_EVERY_EXAMPLE, add_matrix_row, matrix));
+  tk_matrix_feature *about = matrix->about.data;
+  for (tk_matrix_feature *feature = about; feature < about + matrix->features; feature++) {
+    double mean = feature->mean / (matrix->given_weight - feature->missing_weight);
+    feature->mean = isfinite(mean) ? mean : 0;
+    /* Only a dense feature can be missing, and every row stores that. */
+    if (feature->missing_weight > 0)
+      feature->rows = matrix->rows;
+  }
   return TK_OK;
 }
 
 static tk_status visit_matrix_rows(tk_context *cx, const tk_matrix *matrix, tk_tape_reader *reader,
-                                   size_t steps, tk_row_visitor visit, void *user) {
+                                   int trial, size_t steps, tk_example_visitor visit, void *user) {
   for (int64_t done = 0; done < matrix->rows; done++) {
     matrix_header header;
     const char *bytes;
@@ -63,20 +81,51 @@ static tk_status visit_matrix_rows(tk_context *cx, const tk_matrix *matrix, tk_t
       TK_TRY(tk_tape_read(cx, &matrix->tape, reader, (size_t)header.count * MATRIX_ENTRY_SIZE,
                           &bytes));
     const tk_f64 *values = (const tk_f64 *)bytes;
-    tk_matrix_row row = {header.target,  header.weight, header.count,
-                         header.leading, values,        (const tk_u32 *)(values + header.count)};
-    TK_TRY(visit(cx, user, &row));
+    tk_example row = {header.target,
+                      header.weight,
+                      header.roles,
+                      header.count,
+                      header.leading,
+                      values,
+                      (const tk_u32 *)(values + header.count)};
+    if (trial == TK_NO_TRIAL || row.roles.trains >> trial & 1)
+      TK_TRY(visit(cx, user, &row));
     TK_TRY(tk_tick(cx, steps * (row.count + 8)));
   }
   return TK_OK;
 }
 
-tk_status tk_matrix_each(tk_context *cx, const tk_matrix *matrix, size_t steps,
-                         tk_row_visitor visit, void *user) {
+tk_status tk_matrix_each(tk_context *cx, const tk_matrix *matrix, int trial, size_t steps,
+                         tk_example_visitor visit, void *user) {
   tk_tape_reader reader = {.block = TK_TAPE_BLOCK};
-  tk_status status = visit_matrix_rows(cx, matrix, &reader, steps, visit, user);
+  tk_status status = visit_matrix_rows(cx, matrix, &reader, trial, steps, visit, user);
   tk_array_free(cx, &reader.window);
   return status;
+}
+
+typedef struct matrix_sample {
+  tk_sampler sampler;
+  tk_example_visitor visit;
+  void *user;
+} matrix_sample;
+
+static tk_status visit_sampled_row(tk_context *cx, void *user, const tk_example *row) {
+  matrix_sample *sample = user;
+  return tk_sampler_takes(&sample->sampler) ? sample->visit(cx, sample->user, row) : TK_OK;
+}
+
+static tk_status each_matrix_example(tk_context *cx, tk_examples *examples, int64_t wanted,
+                                     tk_example_visitor visit, void *user) {
+  matrix_sample sample = {tk_examples_sampler(examples, wanted), visit, user};
+  return wanted ? tk_matrix_each(cx, examples->source, TK_NO_TRIAL, 2, visit_sampled_row, &sample)
+                : TK_OK;
+}
+
+tk_examples tk_matrix_examples(tk_matrix *matrix, const tk_examples *examples) {
+  tk_examples same = *examples;
+  same.each = each_matrix_example;
+  same.source = matrix;
+  return same;
 }
 
 static size_t count_stored_by(const tk_matrix *matrix, int64_t least_rows) {
@@ -124,23 +173,25 @@ typedef struct matrix_copy {
   tk_tape tape;
 } matrix_copy;
 
-static tk_status copy_arranged_row(tk_context *cx, void *user, const tk_matrix_row *row) {
+static tk_status copy_arranged_row(tk_context *cx, void *user, const tk_example *row) {
   matrix_copy *copy = user;
   tk_matrix *matrix = copy->matrix;
   const tk_matrix_feature *about = matrix->about.data;
-  matrix_header header = {row->target, row->weight, (uint32_t)row->count + 1, 1};
+  matrix_header header = {row->target, row->weight, (uint32_t)row->count + 1, 1, row->roles};
   matrix_slots slots;
   if (copy->class_weights)
     header.weight *= copy->class_weights[(size_t)row->target];
   for (size_t i = 0; i < row->count; i++)
-    header.leading += about[row->columns[i]].column < matrix->leading_columns;
+    if (about[row->columns[i]].column < matrix->leading_columns)
+      header.leading++;
   TK_TRY(extend_matrix(cx, &copy->tape, header, &slots));
   slots.values[0] = 1;
   slots.columns[0] = 0;
   for (size_t i = 0, leading = 1, other = header.leading; i < row->count; i++) {
     const tk_matrix_feature *feature = &about[row->columns[i]];
     size_t at = feature->column < matrix->leading_columns ? leading++ : other++;
-    slots.values[at] = row->values[i] - feature->center;
+    slots.values[at] =
+        (isfinite(row->values[i]) ? row->values[i] : feature->mean) - feature->center;
     slots.columns[at] = feature->column;
   }
   matrix->total_weight += header.weight;
@@ -152,8 +203,9 @@ static tk_status copy_arranged_row(tk_context *cx, void *user, const tk_matrix_r
 tk_status tk_matrix_arrange(tk_context *cx, tk_matrix *matrix, size_t most_leading,
                             const double *class_weights) {
   matrix_copy copy = {.matrix = matrix, .class_weights = class_weights};
+  assert(most_leading <= UINT16_MAX);
   number_columns(matrix, most_leading);
-  tk_status status = tk_matrix_each(cx, matrix, 4, copy_arranged_row, &copy);
+  tk_status status = tk_matrix_each(cx, matrix, TK_NO_TRIAL, 4, copy_arranged_row, &copy);
   tk_tape_free(cx, &matrix->tape);
   matrix->tape = copy.tape;
   return status;

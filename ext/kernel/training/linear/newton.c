@@ -2,35 +2,27 @@
  *
  * With up to some hundreds of features the preconditioner is the Hessian itself, and a step takes
  * one product. With more, no matrix of all the features is ever made. It stops by the Newton
- * decrement, the fall in the objective that a full step promises. Unlike the size of the gradient,
+ * decrement, the fall in the risk that a full step promises. Unlike the size of the gradient,
  * that does not depend on the scales of the features. */
 #include "newton.h"
 
-#include "preconditioner.h"
+enum {
+  MOST_NEWTON_STEPS = 300,
+  MOST_CONJUGATE_STEPS = 1000,
+  MOST_STEP_HALVINGS = 100,
+  MOST_ROUGH_STEPS = 40
+};
 
-enum { MOST_NEWTON_STEPS = 300, MOST_CONJUGATE_STEPS = 1000, MOST_STEP_HALVINGS = 100 };
-
-/* Decrements, as shares of the objective. Below the first, rounding could hide a fall from the line
- * search, and none is needed. Below the second, the objective has no digit left to change. */
+/* Decrements, as shares of the risk. Below the first, rounding could hide a fall from the line
+ * search, and none is needed. Below the second, the risk has no digit left to change. */
 #define SMALL_DECREMENT 1e-10
 #define NEGLIGIBLE_DECREMENT 1e-16
 /* Below this, curvatures could underflow, and the start would pass for the optimum. */
 #define LEAST_TOTAL_WEIGHT 1e-100
 
-typedef struct newton_solver {
-  tk_objective objective;
-  tk_preconditioner preconditioner;
-  double work_since_built; /* of the products; negative before it is first built */
-  size_t size;
-  double value;
-  double *weights, *gradient, *step;
-  double *residual, *direction, *scratch; /* of the conjugate gradients */
-  tk_array vectors;
-} newton_solver;
-
 enum { NEWTON_VECTORS = 6 };
 
-static double newton_dot(const newton_solver *solver, const double *a, const double *b) {
+static double newton_dot(const tk_solver *solver, const double *a, const double *b) {
   double sum = 0;
   for (size_t i = 0; i < solver->size; i++)
     sum += a[i] * b[i];
@@ -38,34 +30,33 @@ static double newton_dot(const newton_solver *solver, const double *a, const dou
 }
 
 /* An old preconditioner still works, with more products. A new one is built once those have cost as
- * much as it would. That of a squared loss never ages. */
-static tk_status refresh_preconditioner(tk_context *cx, newton_solver *solver) {
-  const tk_matrix *matrix = solver->objective.matrix;
+ * much as it would. */
+static tk_status refresh_preconditioner(tk_context *cx, tk_solver *solver, bool ages) {
+  const tk_matrix *matrix = solver->risk.matrix;
   double side = (double)matrix->leading_columns;
   if (solver->work_since_built >= 0 &&
-      (solver->objective.loss == TK_SQUARED_LOSS ||
-       solver->work_since_built < matrix->leading_pairs + side * side * side / 6))
+      (!ages || solver->work_since_built < matrix->leading_pairs + side * side * side / 6))
     return TK_OK;
   solver->work_since_built = 0;
-  return tk_preconditioner_build(cx, &solver->preconditioner, &solver->objective);
+  return tk_preconditioner_build(cx, &solver->preconditioner, &solver->risk);
 }
 
 /* Solves Hessian × step = -gradient, until the residual's square has shrunk by `tolerance` or is
  * down to `noise`. Past that it would chase rounding along directions in which nothing changes. */
-static tk_status find_newton_step(tk_context *cx, newton_solver *solver, double tolerance,
-                                  double noise, bool *solved) {
+static tk_status find_newton_step(tk_context *cx, tk_solver *solver, double tolerance, double noise,
+                                  bool *solved) {
   double *residual = solver->residual, *direction = solver->direction, *scratch = solver->scratch;
-  double side = (double)solver->objective.matrix->leading_columns;
+  double side = (double)solver->risk.matrix->leading_columns;
   for (size_t i = 0; i < solver->size; i++) {
     solver->step[i] = 0;
     residual[i] = -solver->gradient[i];
   }
-  tk_preconditioner_apply(&solver->preconditioner, &solver->objective, residual, direction);
+  tk_preconditioner_apply(&solver->preconditioner, &solver->risk, residual, direction);
   double square = newton_dot(solver, residual, direction), goal = fmax(tolerance * square, noise);
   for (int steps = 0; square > goal && steps < MOST_CONJUGATE_STEPS; steps++) {
-    TK_TRY(tk_objective_multiply(cx, &solver->objective, direction, scratch));
-    TK_TRY(tk_tick(cx, 8 * solver->size + (size_t)(side * side) * solver->objective.outputs));
-    solver->work_since_built += 4 * solver->objective.matrix->entries + side * side;
+    TK_TRY(tk_risk_multiply(cx, &solver->risk, direction, scratch));
+    TK_TRY(tk_tick(cx, 8 * solver->size + (size_t)(side * side) * solver->risk.objective.outputs));
+    solver->work_since_built += 4 * solver->risk.matrix->entries + side * side;
     double curvature = newton_dot(solver, direction, scratch);
     if (!(curvature > 0)) { /* flat, as far as rounding shows */
       if (steps == 0)
@@ -78,7 +69,7 @@ static tk_status find_newton_step(tk_context *cx, newton_solver *solver, double 
       solver->step[i] += length * direction[i];
       residual[i] -= length * scratch[i];
     }
-    tk_preconditioner_apply(&solver->preconditioner, &solver->objective, residual, scratch);
+    tk_preconditioner_apply(&solver->preconditioner, &solver->risk, residual, scratch);
     double next = newton_dot(solver, residual, scratch);
     for (size_t i = 0; i < solver->size; i++)
       direction[i] = scratch[i] + next / square * direction[i];
@@ -88,8 +79,8 @@ static tk_status find_newton_step(tk_context *cx, newton_solver *solver, double 
   return TK_OK;
 }
 
-/* Halves the step until the objective falls by a fair part of what it promises. */
-static tk_status take_newton_step(tk_context *cx, newton_solver *solver, double decrement,
+/* Halves the step until the risk falls by a fair part of what it promises. */
+static tk_status take_newton_step(tk_context *cx, tk_solver *solver, double decrement,
                                   double slack) {
   double *start = memcpy(solver->scratch, solver->weights, solver->size * sizeof *start);
   double before = solver->value;
@@ -97,8 +88,7 @@ static tk_status take_newton_step(tk_context *cx, newton_solver *solver, double 
     double length = ldexp(1, -halvings);
     for (size_t i = 0; i < solver->size; i++)
       solver->weights[i] = start[i] + length * solver->step[i];
-    TK_TRY(tk_objective_evaluate(cx, &solver->objective, solver->weights, &solver->value,
-                                 solver->gradient));
+    TK_TRY(tk_risk_evaluate(cx, &solver->risk, solver->weights, &solver->value, solver->gradient));
     if (solver->value <= before - 1e-4 * length * decrement + slack)
       return TK_OK;
   }
@@ -109,9 +99,9 @@ static tk_status take_newton_step(tk_context *cx, newton_solver *solver, double 
  * then promise next to nothing, however far the optimum is, until that curvature has faded. It
  * fades by a factor of e in a step, where near an optimum it stays. Before the step, the curvature
  * along it was the decrement. */
-static tk_status check_curvature_fades(tk_context *cx, newton_solver *solver, double decrement,
+static tk_status check_curvature_fades(tk_context *cx, tk_solver *solver, double decrement,
                                        bool *fades) {
-  TK_TRY(tk_objective_multiply(cx, &solver->objective, solver->step, solver->scratch));
+  TK_TRY(tk_risk_multiply(cx, &solver->risk, solver->step, solver->scratch));
   *fades = newton_dot(solver, solver->step, solver->scratch) < 0.9 * decrement;
   return TK_OK;
 }
@@ -121,25 +111,28 @@ static tk_status fail_as_separable(tk_context *cx) {
                      "so the weights grow without end; set l2 above 0");
 }
 
-static tk_status minimize_objective(tk_context *cx, newton_solver *solver, int *iterations) {
-  tk_objective *objective = &solver->objective;
-  if (objective->matrix->total_weight < LEAST_TOTAL_WEIGHT)
-    return TK_FAIL(cx, "the weights of the rows are too small; scale them up, and l2 with them");
-  TK_TRY(tk_objective_evaluate(cx, objective, solver->weights, &solver->value, solver->gradient));
-  bool squared = objective->loss == TK_SQUARED_LOSS, may_diverge = !squared && objective->l2 == 0;
+static tk_status fail_as_overflowed(tk_context *cx) {
+  return TK_FAIL(cx, "training overflowed: the labels, the weights or l2 are too large");
+}
+
+tk_status tk_solver_minimize(tk_context *cx, tk_solver *solver, double l2) {
+  tk_risk *risk = &solver->risk;
+  risk->l2 = l2;
+  TK_TRY(tk_risk_evaluate(cx, risk, solver->weights, &solver->value, solver->gradient));
+  bool squared = risk->objective.loss == TK_SQUARED_LOSS, may_diverge = !squared && risk->l2 == 0;
   double first_value = solver->value, last_decrement = INFINITY;
   bool was_small = false, fades = false;
-  for (*iterations = 0; *iterations < MOST_NEWTON_STEPS; ++*iterations) {
-    /* A perfect regression has an objective of 0, which is nothing to measure against. */
+  for (; solver->iterations < MOST_NEWTON_STEPS; solver->iterations++) {
+    /* A perfect regression has an risk of 0, which is nothing to measure against. */
     double scale = solver->value + (squared ? 1e-8 * first_value : 0);
     double tolerance = squared ? 1e-8 : fmax(fmin(last_decrement / scale, 1e-2), 1e-6);
     double negligible = fades ? 0 : NEGLIGIBLE_DECREMENT * scale;
     bool solved;
-    TK_TRY(refresh_preconditioner(cx, solver));
+    TK_TRY(refresh_preconditioner(cx, solver, !squared));
     TK_TRY(find_newton_step(cx, solver, tolerance, negligible / 10, &solved));
     double decrement = -newton_dot(solver, solver->gradient, solver->step);
     if (!isfinite(decrement + scale))
-      return TK_FAIL(cx, "training overflowed: the labels, the weights or l2 are too large");
+      return fail_as_overflowed(cx);
     /* Near an optimum each decrement is far below the last, until rounding is all that is left. */
     bool small = decrement <= SMALL_DECREMENT * scale;
     bool stalled = solved && small && decrement > last_decrement / 4;
@@ -158,52 +151,74 @@ static tk_status minimize_objective(tk_context *cx, newton_solver *solver, int *
                  MOST_NEWTON_STEPS);
 }
 
-/* From the matrix's columns back to the features' positions, and their values before centering. */
-static tk_status write_solution(tk_context *cx, const newton_solver *solver,
-                                tk_solution *solution) {
-  const tk_matrix *matrix = solver->objective.matrix;
-  const tk_matrix_feature *about = matrix->about.data;
-  size_t outputs = solution->outputs;
-  TK_TRY(tk_array_grow(cx, &solution->numbers, solver->size * sizeof(double)));
-  solution->intercepts = solution->numbers.data;
-  solution->coefficients = solution->intercepts + outputs;
-  for (size_t k = 0; k < outputs; k++) {
-    solution->intercepts[k] = solver->weights[k];
-    for (size_t i = 0; i < matrix->features; i++) {
-      double weight = solver->weights[about[i].column * outputs + k];
-      solution->coefficients[k * matrix->features + i] = weight;
-      solution->intercepts[k] -= weight * about[i].center;
+/* The last step is so short that it needs no search. */
+tk_status tk_solver_approach(tk_context *cx, tk_solver *solver, double l2, int trial,
+                             double tolerance) {
+  tk_risk *risk = &solver->risk;
+  risk->l2 = l2;
+  risk->trial = trial;
+  TK_TRY(tk_risk_evaluate(cx, risk, solver->weights, &solver->value, solver->gradient));
+  for (solver->iterations = 1; solver->iterations < MOST_ROUGH_STEPS; solver->iterations++) {
+    double enough = tolerance * (solver->value + 1e-12 * risk->matrix->total_weight);
+    TK_TRY(refresh_preconditioner(cx, solver, true));
+    TK_TRY(find_newton_step(cx, solver, 1e-2, enough / 100, &(bool){false}));
+    double decrement = -newton_dot(solver, solver->gradient, solver->step);
+    if (!isfinite(decrement + enough))
+      return fail_as_overflowed(cx);
+    if (decrement <= enough) {
+      for (size_t i = 0; i < solver->size; i++)
+        solver->weights[i] += solver->step[i];
+      break;
     }
+    TK_TRY(take_newton_step(cx, solver, decrement, 0));
   }
-  solution->total_loss = solver->objective.total_loss;
   return TK_OK;
 }
 
-static tk_status run_newton_solver(tk_context *cx, newton_solver *solver, tk_solution *solution) {
-  size_t size = solver->size = tk_objective_size(&solver->objective);
+/* From the matrix's columns back to the features' positions, and their values before centering. */
+tk_status tk_solver_write(tk_context *cx, const tk_solver *solver, tk_learned *learned) {
+  const tk_matrix *matrix = solver->risk.matrix;
+  const tk_matrix_feature *about = matrix->about.data;
+  size_t outputs = solver->risk.objective.outputs, features = matrix->features;
+  TK_TRY(tk_array_set_capacity(cx, &learned->intercepts, outputs * sizeof(double)));
+  TK_TRY(tk_array_set_capacity(cx, &learned->weights, outputs * features * sizeof(double)));
+  TK_TRY(tk_array_set_capacity(cx, &learned->means, features * sizeof(double)));
+  double *intercepts = learned->intercepts.data, *weights = learned->weights.data;
+  for (size_t k = 0; k < outputs; k++) {
+    intercepts[k] = solver->weights[k];
+    for (size_t i = 0; i < features; i++) {
+      weights[k * features + i] = solver->weights[about[i].column * outputs + k];
+      intercepts[k] -= weights[k * features + i] * about[i].center;
+    }
+  }
+  for (size_t i = 0; i < features; i++)
+    ((double *)learned->means.data)[i] = about[i].mean;
+  learned->iterations = solver->iterations;
+  return TK_OK;
+}
+
+tk_status tk_solver_start(tk_context *cx, tk_solver *solver, const tk_matrix *matrix,
+                          tk_objective objective) {
+  solver->risk = (tk_risk){.matrix = matrix, .objective = objective, .trial = TK_NO_TRIAL};
+  solver->work_since_built = -1;
+  size_t size = solver->size = tk_risk_size(&solver->risk);
   size_t bytes = tk_multiply_sizes(size, NEWTON_VECTORS * sizeof(double));
   /* Under a low limit the tapes' buffers have passed it already, and a small model still trains. */
   if (bytes > tk_memory_allowance(cx, 0))
     return tk_fail_memory_limit(cx);
+  if (matrix->total_weight < LEAST_TOTAL_WEIGHT)
+    return TK_FAIL(cx, "the weights of the rows are too small; scale them up, and l2 with them");
   TK_TRY(tk_array_set_capacity(cx, &solver->vectors, bytes));
   memset(solver->vectors.data, 0, bytes);
   double **vectors[NEWTON_VECTORS] = {&solver->weights,  &solver->gradient,  &solver->step,
                                       &solver->residual, &solver->direction, &solver->scratch};
   for (size_t i = 0; i < NEWTON_VECTORS; i++)
     *vectors[i] = (double *)solver->vectors.data + i * size;
-  TK_TRY(minimize_objective(cx, solver, &solution->iterations));
-  return write_solution(cx, solver, solution);
+  return TK_OK;
 }
 
-tk_status tk_solve(tk_context *cx, const tk_matrix *matrix, tk_solution *solution) {
-  newton_solver solver = {.objective = {.matrix = matrix,
-                                        .loss = solution->loss,
-                                        .outputs = solution->outputs,
-                                        .l2 = solution->l2},
-                          .work_since_built = -1};
-  tk_status status = run_newton_solver(cx, &solver, solution);
-  tk_objective_free(cx, &solver.objective);
-  tk_preconditioner_free(cx, &solver.preconditioner);
-  tk_array_free(cx, &solver.vectors);
-  return status;
+void tk_solver_free(tk_context *cx, tk_solver *solver) {
+  tk_risk_free(cx, &solver->risk);
+  tk_preconditioner_free(cx, &solver->preconditioner);
+  tk_array_free(cx, &solver->vectors);
 }

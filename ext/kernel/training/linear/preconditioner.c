@@ -45,14 +45,14 @@ static tk_status factor_with_least_boost(tk_context *cx, double *block, size_t s
 }
 
 tk_status tk_preconditioner_build(tk_context *cx, tk_preconditioner *preconditioner,
-                                  tk_objective *objective) {
-  size_t outputs = objective->outputs, side = objective->matrix->leading_columns;
-  size_t size = tk_objective_size(objective);
+                                  tk_risk *risk) {
+  size_t outputs = risk->objective.outputs, side = risk->matrix->leading_columns;
+  size_t size = tk_risk_size(risk);
   TK_TRY(tk_array_grow(cx, &preconditioner->diagonal, size * sizeof(double)));
   TK_TRY(tk_array_grow(cx, &preconditioner->blocks, outputs * side * side * sizeof(double)));
   TK_TRY(tk_array_grow(cx, &preconditioner->line, side * sizeof(double)));
   double *diagonal = preconditioner->diagonal.data, *blocks = preconditioner->blocks.data;
-  TK_TRY(tk_objective_blocks(cx, objective, diagonal, blocks));
+  TK_TRY(tk_risk_blocks(cx, risk, diagonal, blocks));
   /* A weight that nothing depends on has no gradient either, so any number will do. */
   for (size_t i = 0; i < size; i++)
     diagonal[i] = diagonal[i] < 1e-280 ? 1 : diagonal[i];
@@ -89,10 +89,10 @@ static void center_across_outputs(double *vector, size_t size, size_t outputs) {
   }
 }
 
-void tk_preconditioner_apply(const tk_preconditioner *preconditioner, const tk_objective *objective,
+void tk_preconditioner_apply(const tk_preconditioner *preconditioner, const tk_risk *risk,
                              const double *vector, double *result) {
-  size_t outputs = objective->outputs, side = objective->matrix->leading_columns;
-  size_t size = tk_objective_size(objective);
+  size_t outputs = risk->objective.outputs, side = risk->matrix->leading_columns;
+  size_t size = tk_risk_size(risk);
   const double *diagonal = preconditioner->diagonal.data, *blocks = preconditioner->blocks.data;
   double *line = preconditioner->line.data;
   memcpy(result, vector, size * sizeof *result);

@@ -1,0 +1,62 @@
+/* Early stopping. The loss is pooled over the trials, so that none stops where its own luck is. */
+#include "booster.h"
+
+/* Both are sums of the rate over rounds, so that they mean the same at any rate. */
+#define PROGRESS_BETWEEN_CHECKS 0.3
+#define PATIENCE 3.0
+
+typedef struct stopping_search {
+  tk_booster boosters[TK_TRIALS];
+  size_t count;
+} stopping_search;
+
+static tk_row_span held_out_rows(const tk_booster *booster) {
+  return (tk_row_span){(uint32_t *)booster->rows.data + booster->training, booster->held_out};
+}
+
+static void keep_held_out_margins(const tk_binned *binned, const tk_booster *booster,
+                                  double *kept) {
+  const double *margins = booster->margins.data;
+  tk_row_span span = held_out_rows(booster);
+  for (size_t line = 0; line < binned->objective.outputs * binned->rows; line += binned->rows)
+    for (size_t i = 0; i < span.count; i++)
+      kept[line + span.rows[i]] = margins[line + span.rows[i]];
+}
+
+static tk_status search_for_rounds(tk_context *cx, tk_boosting *boosting, const tk_recipe *recipe,
+                                   tk_stopping *stopping, stopping_search *search) {
+  int64_t stride = (int64_t)fmin(fmax(PROGRESS_BETWEEN_CHECKS / recipe->rate, 1), 16);
+  double least = INFINITY;
+  for (int trial = 0; trial < TK_TRIALS; trial++)
+    if (stopping->trials >> trial & 1)
+      TK_TRY(tk_booster_start(cx, boosting, recipe, trial, stopping->start,
+                              &search->boosters[search->count++]));
+  for (int64_t round = 0;;) {
+    tk_weighted_loss sum = {0, 0};
+    for (tk_booster *each = search->boosters; each < search->boosters + search->count; each++)
+      TK_TRY(tk_add_margin_losses(cx, boosting, each->margins.data, held_out_rows(each), &sum));
+    if (round == 0 || sum.loss < least * (1 - 1e-4)) {
+      least = sum.loss;
+      stopping->rounds = round;
+      for (size_t i = 0; i < search->count && stopping->margins; i++)
+        keep_held_out_margins(boosting->grower.binned, &search->boosters[i], stopping->margins);
+    }
+    if (round == stopping->most_rounds ||
+        (double)(round - stopping->rounds) * recipe->rate >= PATIENCE)
+      return TK_OK;
+    int64_t next = stopping->most_rounds - round < stride ? stopping->most_rounds : round + stride;
+    for (size_t i = 0; i < search->count; i++)
+      for (int64_t each = round; each < next; each++)
+        TK_TRY(tk_booster_round(cx, boosting, &search->boosters[i], NULL, 0));
+    round = next;
+  }
+}
+
+tk_status tk_find_rounds(tk_context *cx, tk_boosting *boosting, const tk_recipe *recipe,
+                         tk_stopping *stopping) {
+  stopping_search search = {0};
+  tk_status status = search_for_rounds(cx, boosting, recipe, stopping, &search);
+  for (size_t i = 0; i < search.count; i++)
+    tk_booster_free(cx, &search.boosters[i]);
+  return status;
+}
