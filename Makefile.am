@@ -51,7 +51,7 @@ tkernelincludedir = $(includedir)/tkernel
 tkernelinclude_HEADERS = include/tkernel/analyzers.h include/tkernel/arrange.h include/tkernel/base.h \
 	include/tkernel/batch.h include/tkernel/elementwise.h include/tkernel/exchange.h \
 	include/tkernel/chunk.h include/tkernel/reduce.h include/tkernel/rows.h \
-	include/tkernel/sparse.h include/tkernel/tensor.h include/tkernel/text.h
+	include/tkernel/sketches.h include/tkernel/sparse.h include/tkernel/tensor.h include/tkernel/text.h
 if LEARNING
 include_HEADERS += include/tkernel_learning.h
 tkernelinclude_HEADERS += include/tkernel/fit.h

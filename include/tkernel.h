@@ -19,6 +19,7 @@ extern "C" {
 #include "tkernel/exchange.h"
 #include "tkernel/reduce.h"
 #include "tkernel/rows.h"
+#include "tkernel/sketches.h"
 #include "tkernel/sparse.h"
 #include "tkernel/tensor.h"
 #include "tkernel/text.h"

@@ -13,7 +13,7 @@ FLOORS = [
     ["kernel/algebra", "kernel/keys", "kernel/syntax"],
     ["kernel/analyzers", "kernel/arrange", "kernel/elementwise", "kernel/reduce", "kernel/rows",
      "kernel/values"],
-    ["kernel/similarity"],
+    ["kernel/similarity", "kernel/sketches"],
     ["kernel/features"],
     ["kernel/models", "kernel/profile"],
     ["kernel/training"],

@@ -37,8 +37,8 @@ def test_every_name_is_documented(ours, documented):
 
 
 def test_every_documented_name_exists(ours, documented):
-    kinds_of_fit = {"tfidf"}
-    assert sorted(documented - ours - kinds_of_fit) == []
+    kinds = {"tfidf", "top"}
+    assert sorted(documented - ours - kinds) == []
 
 
 def test_the_index_lists_each_name_once_under_its_page(ours):

@@ -21,10 +21,12 @@
   X(analyzer) \
   X(arrange) \
   X(exchange) \
+  X(quantile) \
   X(query) \
   X(reduction) \
   X(setting) \
   X(similarity) \
+  X(sketch) \
   X(sparse) \
   X(stack) \
   X(text) \

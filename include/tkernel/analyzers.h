@@ -43,26 +43,6 @@ TK_API tk_status tk_analyzer_result(tk_context *cx, tk_analyzer *analyzer, bool 
                                     tk_buffer *out, tk_value *result);
 TK_API void tk_analyzer_free(tk_context *cx, tk_analyzer *analyzer);
 
-/* Exact quantiles. It keeps every value, in 8 bytes of working memory. Its results are INTEGERs if
- * every value was one, else REALs, and NULL if there is no value. */
-typedef struct tk_quantiles tk_quantiles;
-
-enum { TK_MAX_BUCKETS = 10000000 };
-
-/* `buckets` is from 1 to TK_MAX_BUCKETS. */
-TK_API tk_status tk_quantiles_new(tk_context *cx, int64_t buckets, tk_quantiles **quantiles);
-TK_API tk_status tk_quantiles_add(tk_context *cx, tk_quantiles *quantiles, const tk_tensor *row);
-/* How many values it holds. */
-TK_API size_t tk_quantiles_count(const tk_quantiles *quantiles);
-/* Boundary `i`, from 1 to buckets - 1: the value at i * count / buckets in sorted order. The first
- * call after an add finds them all. */
-TK_API tk_status tk_quantiles_boundary(tk_context *cx, tk_quantiles *quantiles, int64_t i,
-                                       tk_value *boundary);
-/* The smallest value, and the smallest that is greater than it, or NULL if none is. */
-TK_API tk_status tk_quantiles_least(tk_context *cx, const tk_quantiles *quantiles, tk_value *least,
-                                    tk_value *next);
-TK_API void tk_quantiles_free(tk_context *cx, tk_quantiles *quantiles);
-
 /* Counts of values by bin. A value's bin is the number of boundaries at or below it. */
 typedef struct tk_histogram tk_histogram;
 

@@ -28,8 +28,6 @@ TK_API tk_status tk_vocab_add_chunk(tk_context *cx, tk_vocab *vocab, const tk_ch
                                     tk_place *place);
 /* Counts a value once; NULL is skipped. Not for a weighted vocabulary. */
 TK_API tk_status tk_vocab_add(tk_context *cx, tk_vocab *vocab, const tk_value *value);
-/* Counts each stored element but NaN. Not for a weighted vocabulary. */
-TK_API tk_status tk_vocab_add_elements(tk_context *cx, tk_vocab *vocab, const tk_tensor *x);
 /* For a weighted vocabulary. The weight is read as a number; if either is missing it is skipped. */
 TK_API tk_status tk_vocab_add_weighted(tk_context *cx, tk_vocab *vocab, const tk_value *value,
                                        tk_value weight);

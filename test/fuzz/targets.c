@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../../ext/kernel/keys/hash.h"
 #include "../faults/files.h"
 #include "damage.h"
 #include "sqlite_tensor.h"
@@ -34,6 +35,20 @@ static void must(sqlite3_context *sql, int argc, sqlite3_value **argv) {
     sqlite3_result_error_code(sql, SQLITE_INTERNAL);
 }
 
+/* Appends a sketch's checksum, so that an input gets past it. */
+static void sealed(sqlite3_context *sql, int argc, sqlite3_value **argv) {
+  (void)argc;
+  const void *input = sqlite3_value_blob(argv[0]);
+  size_t size = (size_t)sqlite3_value_bytes(argv[0]);
+  uint64_t checksum = XXH3_64bits(input, size);
+  char *bytes = malloc(size + sizeof checksum);
+  require(bytes, "sealed", "out of memory");
+  if (size > 0)
+    memcpy(bytes, input, size);
+  memcpy(bytes + size, &checksum, sizeof checksum);
+  sqlite3_result_blob64(sql, bytes, size + sizeof checksum, free);
+}
+
 static void execute(fuzzer *self, const char *sql) {
   int code = sqlite3_exec(self->db, sql, NULL, NULL, NULL);
   require(code == SQLITE_OK, sql, sqlite3_errmsg(self->db));
@@ -51,6 +66,7 @@ fuzzer *fuzzer_open(const char *target) {
   sqlite3_drop_modules(self->db, (const char *[]){"fts5", NULL});
   require(sqlite3_tensor_init(self->db, NULL, NULL) == SQLITE_OK, target, "cannot load");
   sqlite3_create_function(self->db, "must", 1, SQLITE_UTF8, NULL, must, NULL, NULL);
+  sqlite3_create_function(self->db, "sealed", 1, SQLITE_UTF8, NULL, sealed, NULL, NULL);
   sqlite3_limit(self->db, SQLITE_LIMIT_LENGTH, LENGTH_LIMIT);
   execute(self, schema);
   free(schema);

@@ -1,4 +1,4 @@
-"""tquantiles, thistogram and tcovariance, against sorting, bisection and NumPy."""
+"""tquantile, tquantiles, thistogram and tcovariance, against sorting, bisection and NumPy."""
 
 import bisect
 import itertools
@@ -38,6 +38,29 @@ def test_quantiles_of_numbers(db):
         assert list(map(type, result)) == [kind] * (buckets - 1)
 
     check()
+
+
+@pytest.mark.parametrize("count", [1, 2, 33, 100, 1000, 5000])
+def test_a_share_is_the_first_to_reach_it_in_cume_dist(db, count):
+    rng = np.random.default_rng(count)
+    shares = rng.permutation([*(np.arange(101) / 100), 1e-300, 1 / 3, 0.5, *rng.random(20)]).tolist()
+    for values in (rng.normal(size=count), rng.integers(-9, 9, count) << 59):
+        found = json.loads(over(db, "tquantile(x, ?)", values.tolist(), json.dumps(shares)))
+        ranked = db.rows("SELECT cume_dist() OVER (ORDER BY x), x FROM t")
+        assert found == [ranked[bisect.bisect_left(ranked, (q,))][1] for q in shares]
+        assert repr([db.one("SELECT tquantile(x, ?) FROM t", q) for q in shares[:5]]) == repr(
+            found[:5])
+
+
+def test_shares_in_each_form(db):
+    assert db.rows("SELECT tquantile(?1, '0.5'), tquantile(?1, tensor('[1]')), tquantile(?1, '[]'),"
+                   " tquantile(NULL, '[1]'), json_array(tquantile(?1, '[0]'), tquantile(?1, 0))",
+                   "[3,1,2]") == [(2, "[3]", "[]", None, "[[1],1]")]
+    for share, message in [(99, "from 0 to 1, not 99"), (-0.1, "not -0.1"), (None, "not NULL"),
+                           ("[0.5,null]", "not NULL"), ("[[1]]", "array of numbers"),
+                           ("p99", "q: expected a number")]:
+        assert message in db.error("SELECT tquantile(NULL, ?)", share)
+    assert "q must not change" in db.error("SELECT tquantile(1, column1) FROM (VALUES (0), (1))")
 
 
 @pytest.mark.parametrize("make", [

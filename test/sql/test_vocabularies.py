@@ -27,6 +27,23 @@ def test_tuniques_is_group_by(db, values, top_k, threshold):
     expected = [reported(value) for value, _ in db.rows(RANKED, top_k, threshold)]
     result = json.loads(db.one("SELECT tuniques(x, ?, ?) FROM t", top_k, threshold))
     assert typed([result]) == typed([expected])
+    assert db.one("SELECT tdistinct(x) FROM t") == db.one("SELECT count(DISTINCT x) FROM t")
+
+
+@given(st.lists(st.tuples(st.sampled_from([None, 1, 1.0, 2.5, "a", ""]),
+                          st.sampled_from([None, -1, 0, 3, "2", 0.25])), max_size=12), OPTION)
+def test_weighted_aggregates_are_group_by(db, rows, top_k):
+    db.fill("t(x, w)", rows)
+    ranked = db.rows("""SELECT x, total(w) FROM t WHERE x NOTNULL AND w NOTNULL GROUP BY x
+                        ORDER BY 2 DESC, 1 DESC LIMIT coalesce(?, -1)""", top_k)
+    counts, values = db.rows("SELECT tcounts(x, ?1, w), tuniques(x, ?1, 3, w) FROM t", top_k)[0]
+    assert json.loads(counts) == [list(pair) for pair in ranked]
+    assert json.loads(values) == [value for value, count in ranked if count >= 3]
+
+
+def test_tdistinct_past_the_memory_limit(db):
+    db.one("SELECT tensor_memory_limit(100000)")
+    assert db.one(f"SELECT tdistinct('key ' || (i % 15001)) FROM ({numbers(40000)})") == 15001
 
 
 @pytest.mark.parametrize("top_k", [1, 100, 3000, None])
@@ -47,6 +64,7 @@ def test_a_tensor_counts_its_stored_elements(db):
     sparse = encode(np.array([0, 7, 7, 9]), stored=np.array([False, True, True, False]))
     db.fill("t(x)", [(encode([[2.0, np.nan], [7.0, 0.5]]),), (sparse,), (encode(["a", ""]),), (2,)])
     assert db.one("SELECT tuniques(x) FROM t") == '[7,2,"a","",0.5]'
+    assert db.rows("SELECT tdistinct(x), tcounts(x, 2, rowid) FROM t") == [(5, "[[7,5],[2,5]]")]
 
 
 def test_text_is_literal_and_the_result_is_json(db):

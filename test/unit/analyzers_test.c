@@ -8,7 +8,6 @@
 
 #include <cmocka.h>
 
-#include "../../ext/kernel/analyzers/analyzer.h"
 #include "../../ext/kernel/analyzers/moments.h"
 
 #define OK(call) assert_int_equal(call, TK_OK)
@@ -146,45 +145,18 @@ static void portable_covariance_gives_the_same_bits(void **unused) {
   tk_buffer_free(&cx, &out[1]);
 }
 
-static void quantiles_know_their_two_least_values(void **unused) {
-  (void)unused;
-  tk_context cx;
-  tk_context_init(&cx, tk_libc_host());
-  tk_quantiles *quantiles;
-  tk_value least, next, boundary;
-  OK(tk_quantiles_new(&cx, 2, &quantiles));
-  OK(tk_quantiles_least(&cx, quantiles, &least, &next));
-  assert_int_equal(least.type, TK_NULL);
-
-  tk_tensor zeros = vector_of((const double[]){0.0, -0.0, NAN}, 3);
-  OK(tk_quantiles_add(&cx, quantiles, &zeros));
-  OK(tk_quantiles_least(&cx, quantiles, &least, &next));
-  OK(tk_quantiles_boundary(&cx, quantiles, 1, &boundary));
-  assert_true(least.real == 0 && next.type == TK_NULL && boundary.real == 0);
-
-  tk_tensor more = vector_of((const double[]){9, 4, 7, 8, 5}, 5);
-  OK(tk_quantiles_add(&cx, quantiles, &more));
-  OK(tk_quantiles_least(&cx, quantiles, &least, &next));
-  OK(tk_quantiles_boundary(&cx, quantiles, 1, &boundary));
-  assert_true(least.real == 0 && next.real == 4 && boundary.real == 5);
-  assert_int_equal(tk_quantiles_boundary(&cx, quantiles, 2, &boundary), TK_INVALID);
-  tk_quantiles_free(&cx, quantiles);
-}
-
 enum { MIXED_ROWS = 7 };
 
-/* Row r of some that start as integers and go on as reals, with NaNs and an infinity. A sparse row
- * stores a third of the positions. It lasts until the next call. */
-static tk_tensor mixed_row(size_t r, bool sparse) {
-  static int64_t indices[WIDTH], memory[WIDTH];
+/* Gives row r of some that start as integers and go on as reals, with NaNs and an infinity. It
+ * lasts until the next call. */
+static tk_tensor mixed_row(size_t r) {
+  static int64_t memory[WIDTH];
   tk_dtype dtype = r < 2 ? TK_INT64 : r % 2 ? TK_FLOAT32 : TK_FLOAT64;
-  tk_tensor row = {dtype,           sparse, .rank = 1, .indices = indices, .values = memory,
-                   .shape = {WIDTH}};
+  tk_tensor row = {dtype, .rank = 1, .values = memory, .shape = {WIDTH}};
   uint64_t state = r;
-  for (size_t i = sparse ? r % 3 : 0; i < WIDTH; i += sparse ? 3 : 1, row.count++) {
+  for (size_t i = 0; i < WIDTH; i++, row.count++) {
     int64_t integer = (int64_t)next_random(&state) / 16;
     double real = r == 4 && i % 5 == 0 ? NAN : (double)integer / 1e15;
-    indices[row.count] = (int64_t)i;
     if (dtype == TK_INT64)
       memory[row.count] = integer;
     else if (dtype == TK_FLOAT64)
@@ -202,51 +174,13 @@ static void assert_same_bytes(tk_context *cx, tk_buffer *a, tk_buffer *b) {
   tk_buffer_free(cx, b);
 }
 
-/* The rows from `cut` on go to a second analyzer, and one of the two takes in the other. */
-static void analyze_in_two(tk_context *cx, tk_statistic statistic, int layout, size_t cut,
-                           tk_buffer *out) {
-  tk_analyzer *parts[2];
-  tk_value weight = tk_real(0.3), result;
-  for (int i = 0; i < 2; i++)
-    OK(tk_analyzer_new(cx, statistic, layout > 0, &parts[i]));
-  for (size_t r = 0; r < MIXED_ROWS; r++) {
-    tk_tensor row = mixed_row(r, layout == 2);
-    bool weighted = statistic == TK_STATISTIC_MEAN && r == 3;
-    OK(tk_analyzer_add(cx, parts[r >= cut], &row, weighted ? &weight : NULL));
-  }
-  tk_analyzer *taker = parts[cut % 2];
-  OK(tk_analyzer_merge(cx, taker, parts[1 - cut % 2]));
-  OK(tk_analyzer_result(cx, taker, true, out, &result));
-  if (result.type != TK_BLOB)
-    OK(tk_json_append_value(cx, out, result));
-  for (int i = 0; i < 2; i++)
-    tk_analyzer_free(cx, parts[i]);
-}
-
-static void merged_statistics_have_the_bits_of_one_pass(void **unused) {
-  (void)unused;
-  tk_context cx;
-  tk_context_init(&cx, tk_libc_host());
-  for (int statistic = TK_STATISTIC_SUM; statistic <= TK_STATISTIC_SIZE; statistic++) {
-    for (int layout = 0; layout < 3; layout++) {
-      for (size_t cut = 0; cut <= MIXED_ROWS; cut++) {
-        tk_buffer whole = {0}, merged = {0};
-        analyze_in_two(&cx, (tk_statistic)statistic, layout, MIXED_ROWS + 1, &whole);
-        analyze_in_two(&cx, (tk_statistic)statistic, layout, cut, &merged);
-        assert_same_bytes(&cx, &whole, &merged);
-      }
-    }
-  }
-  assert_int_equal(cx.memory_used, 0);
-}
-
 static void stored_moments_merge_and_refuse_every_cut(void **unused) {
   (void)unused;
   tk_context cx;
   tk_context_init(&cx, tk_libc_host());
   tk_moments direct = {0}, loaded = {0};
   for (size_t r = 0; r < MIXED_ROWS; r++) {
-    tk_tensor row = mixed_row(r, false);
+    tk_tensor row = mixed_row(r);
     tk_moments part = {0};
     tk_buffer stored = {0};
     for (size_t i = 0; i < row.count; i++)
@@ -288,8 +222,6 @@ int main(void) {
       cmocka_unit_test(exact_sums_hold_the_largest_and_the_smallest),
       cmocka_unit_test(portable_and_unaligned_give_the_same_bits),
       cmocka_unit_test(portable_covariance_gives_the_same_bits),
-      cmocka_unit_test(quantiles_know_their_two_least_values),
-      cmocka_unit_test(merged_statistics_have_the_bits_of_one_pass),
       cmocka_unit_test(stored_moments_merge_and_refuse_every_cut),
       cmocka_unit_test(misuse_is_an_error),
   };

@@ -3,7 +3,6 @@
  * so use the moments too. */
 #include "analyzer.h"
 
-#include "moments.h"
 #include "positions.h"
 
 enum { ELEMENTS_BETWEEN_TICKS = 1 << 16 };
@@ -63,16 +62,13 @@ static tk_status add_all_elements(tk_context *cx, tk_moments *moments, const tk_
   return TK_OK;
 }
 
-static tk_status start_weights(tk_context *cx, tk_analyzer *analyzer) {
-  if (!analyzer->extra_weight)
-    analyzer->extra_weight = tk_new(cx, sizeof *analyzer->extra_weight);
-  return analyzer->extra_weight ? TK_OK : TK_NO_MEMORY;
-}
-
 /* Records that `count` values have `weight`. A negative count takes them out. */
 static tk_status add_extra_weight(tk_context *cx, tk_analyzer *analyzer, tk_term weight,
                                   int64_t count) {
-  TK_TRY(start_weights(cx, analyzer));
+  if (!analyzer->extra_weight)
+    analyzer->extra_weight = tk_new(cx, sizeof *analyzer->extra_weight);
+  if (!analyzer->extra_weight)
+    return TK_NO_MEMORY;
   tk_exact_add_product(analyzer->extra_weight, weight, tk_term_of_integer(count));
   tk_exact_add(analyzer->extra_weight, tk_term_of_integer(-count));
   return TK_OK;
@@ -97,31 +93,54 @@ static tk_status change_by_number(tk_context *cx, tk_analyzer *analyzer, tk_valu
   return add_extra_weight(cx, analyzer, tk_term_of(weight), sign);
 }
 
+static tk_status change_by_sums(tk_context *cx, tk_analyzer *analyzer, tk_moments *row,
+                                const tk_value *weight, int sign) {
+  if (weight) {
+    tk_term factor = tk_term_of(weight);
+    TK_TRY(add_extra_weight(cx, analyzer, factor, sign * row->count));
+    factor.negative = sign < 0;
+    tk_exact_add_multiple(&analyzer->moments.sum, &row->sum, factor);
+    tk_exact_clear(&row->sum);
+  }
+  (sign < 0 ? tk_moments_subtract : tk_moments_merge)(&analyzer->moments, row);
+  return TK_OK;
+}
+
 /* A row that leaves or has a weight is first summed alone. */
 static tk_status change_by_tensor(tk_context *cx, tk_analyzer *analyzer, const tk_tensor *row,
                                   const tk_value *weight, int sign) {
   tk_moments alone = {0};
   start_moments(&alone, analyzer->statistic);
   TK_TRY(add_all_elements(cx, &alone, row));
-  if (weight) {
-    tk_term factor = tk_term_of(weight);
-    TK_TRY(add_extra_weight(cx, analyzer, factor, sign * alone.count));
-    factor.negative = sign < 0;
-    tk_exact_add_multiple(&analyzer->moments.sum, &alone.sum, factor);
-    tk_exact_clear(&alone.sum);
-  }
-  (sign < 0 ? tk_moments_subtract : tk_moments_merge)(&analyzer->moments, &alone);
-  return TK_OK;
+  return change_by_sums(cx, analyzer, &alone, weight, sign);
+}
+
+static tk_status check_analyzer_change(tk_context *cx, const tk_analyzer *analyzer,
+                                       const tk_value *weight, int sign) {
+  if (sign < 0 && tk_seeks_extreme(analyzer->statistic))
+    return TK_FAIL(cx, "a minimum or a maximum cannot drop rows");
+  if (weight && analyzer->statistic != TK_STATISTIC_MEAN)
+    return TK_FAIL(cx, "only a mean takes a weight");
+  return weight ? tk_check_weight(cx, *weight) : TK_OK;
+}
+
+tk_status tk_analyzer_change_by_moments(tk_context *cx, tk_analyzer *analyzer, tk_moments *moments,
+                                        const tk_value *weight, int sign) {
+  TK_TRY(check_analyzer_change(cx, analyzer, weight, sign));
+  if (analyzer->positions)
+    return TK_FAIL(cx, "a sketch has no positions, so reduce_instance_dims must be 1");
+  if (sign > 0 && moments->count > INT64_MAX / 2 - analyzer->moments.count)
+    return TK_FAIL(cx, "the sketches stand for more than %" PRId64 " values", INT64_MAX / 2);
+  if (weight && tk_number_real(*weight) == 0)
+    return TK_OK;
+  return change_by_sums(cx, analyzer, moments, weight, sign);
 }
 
 static tk_status change_analyzer(tk_context *cx, tk_analyzer *analyzer, const tk_tensor *row,
                                  const tk_value *weight, int sign) {
   if (row->dtype == TK_TEXT)
     return tk_require_numeric(cx, row);
-  if (weight && analyzer->statistic != TK_STATISTIC_MEAN)
-    return TK_FAIL(cx, "only a mean takes a weight");
-  if (weight)
-    TK_TRY(tk_check_weight(cx, *weight));
+  TK_TRY(check_analyzer_change(cx, analyzer, weight, sign));
   tk_row_change change = {weight ? tk_number_real(*weight) : 1, sign};
   if (analyzer->positions)
     TK_TRY(tk_positions_change(cx, analyzer->positions, row, change));
@@ -150,21 +169,7 @@ tk_status tk_analyzer_add_number(tk_context *cx, tk_analyzer *analyzer, const tk
 
 tk_status tk_analyzer_remove(tk_context *cx, tk_analyzer *analyzer, const tk_tensor *row,
                              const tk_value *weight) {
-  if (tk_seeks_extreme(analyzer->statistic))
-    return TK_FAIL(cx, "a minimum or a maximum cannot drop rows");
   return change_analyzer(cx, analyzer, row, weight, -1);
-}
-
-tk_status tk_analyzer_merge(tk_context *cx, tk_analyzer *analyzer, tk_analyzer *other) {
-  assert(analyzer->statistic == other->statistic && !analyzer->positions == !other->positions);
-  if (other->positions)
-    TK_TRY(tk_positions_merge(cx, analyzer->positions, other->positions));
-  if (other->extra_weight) {
-    TK_TRY(start_weights(cx, analyzer));
-    tk_exact_merge(analyzer->extra_weight, other->extra_weight);
-  }
-  tk_moments_merge(&analyzer->moments, &other->moments);
-  return TK_OK;
 }
 
 static double analyzer_mean(tk_analyzer *analyzer) {

@@ -1,16 +1,12 @@
-/* The merge step of each analyzer. After it, the first holds the rows of both, as if those of the
- * second had followed its own. The two were made with the same arguments and context, and the
- * second keeps its result. Only a covariance can differ, by rounding, from that of one pass.
- *
- * A run of values needs no function of its own: view it as a vector, and add that as one row. */
+/* How an analyzer takes numbers that have already been summed. */
 #ifndef TK_ANALYZER_H
 #define TK_ANALYZER_H
 
-#include "tkernel.h"
+#include "moments.h"
 
-tk_status tk_analyzer_merge(tk_context *cx, tk_analyzer *analyzer, tk_analyzer *other);
-tk_status tk_quantiles_merge(tk_context *cx, tk_quantiles *quantiles, const tk_quantiles *other);
-void tk_histogram_merge(tk_histogram *histogram, const tk_histogram *other);
-tk_status tk_covariance_merge(tk_context *cx, tk_covariance *covariance, tk_covariance *other);
+/* Adds the numbers of `moments` as one row, or with a negative `sign` takes them out. It may change
+ * `moments`. It is an error for an analyzer by position. */
+tk_status tk_analyzer_change_by_moments(tk_context *cx, tk_analyzer *analyzer, tk_moments *moments,
+                                        const tk_value *weight, int sign);
 
 #endif

@@ -2,7 +2,6 @@
  * offset cancels before anything is multiplied, and the mean moves away from a first outlier. */
 #include "../base/vector.h"
 #include "../core/core.h"
-#include "analyzer.h"
 #include "segment.h"
 
 /* Rows wait until there are this many, and then share one pass over the products. */
@@ -110,33 +109,6 @@ tk_status tk_covariance_add(tk_context *cx, tk_covariance *covariance, const tk_
     return TK_OK;
   queue_deviations(covariance);
   return covariance->waiting == COVARIANCE_WAITING ? add_waiting_rows(cx, covariance) : TK_OK;
-}
-
-/* Chan's method: the products add up, and the distance between the two means waits like a row. */
-tk_status tk_covariance_merge(tk_context *cx, tk_covariance *covariance, tk_covariance *other) {
-  if (!other->origin)
-    return TK_OK;
-  size_t width = other->width;
-  TK_TRY(tk_row_form_check(cx, &covariance->shared, &other->shared.form));
-  if (!covariance->origin)
-    TK_TRY(allocate_covariance(cx, covariance, width));
-  if (other->rows == 0)
-    return TK_OK;
-  TK_TRY(add_waiting_rows(cx, other));
-  if (covariance->rows == 0)
-    memcpy(covariance->origin, other->origin, width * sizeof(double));
-  double share = other->rows / (covariance->rows + other->rows);
-  double *deviations = covariance->deviations + covariance->waiting * width;
-  covariance->factors[covariance->waiting++] = covariance->rows * share;
-  covariance->rows += other->rows;
-  for (size_t i = 0; i < width; i++) {
-    deviations[i] =
-        0.5 * other->origin[i] - 0.5 * covariance->origin[i] + other->mean[i] - covariance->mean[i];
-    covariance->mean[i] += deviations[i] * share;
-  }
-  for (size_t i = 0; i < width * (width + 1) / 2; i++)
-    covariance->products[i] += other->products[i];
-  return add_waiting_rows(cx, covariance);
 }
 
 tk_status tk_covariance_result(tk_context *cx, tk_covariance *covariance, tk_buffer *out) {

@@ -1,5 +1,4 @@
 /* Counts values by bin. Integers and reals are compared exactly, also with each other. */
-#include "analyzer.h"
 #include "segment.h"
 
 struct tk_histogram {
@@ -93,13 +92,6 @@ tk_status tk_histogram_add(tk_context *cx, tk_histogram *histogram, const tk_ten
       counts[count_floors_reached(floors, segment.integers[i])]++;
   }
   return TK_OK;
-}
-
-void tk_histogram_merge(tk_histogram *histogram, const tk_histogram *other) {
-  assert(histogram->counts.size == other->counts.size);
-  int64_t *counts = histogram->counts.data;
-  for (size_t bin = 0; bin < histogram->counts.size / sizeof *counts; bin++)
-    counts[bin] += ((const int64_t *)other->counts.data)[bin];
 }
 
 const int64_t *tk_histogram_counts(const tk_histogram *histogram, size_t *bins) {

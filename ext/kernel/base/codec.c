@@ -1,26 +1,9 @@
 /* The parts of the codec that need not be inline. */
 #include "codec.h"
 
-enum { LONGEST_CODEC_VARINT = 10 };
-
 tk_status tk_append_varint(tk_context *cx, tk_buffer *out, uint64_t number) {
-  uint8_t bytes[LONGEST_CODEC_VARINT];
-  size_t size = 0;
-  for (; number >= 0x80; number >>= 7)
-    bytes[size++] = (uint8_t)(number | 0x80);
-  bytes[size++] = (uint8_t)number;
-  return tk_buffer_append(cx, out, bytes, size);
-}
-
-bool tk_take_varint(tk_text *rest, uint64_t *number) {
-  *number = 0;
-  for (int shift = 0; shift < 64 && rest->size; shift += 7) {
-    uint8_t byte = *(const uint8_t *)tk_text_take(rest, 1);
-    *number |= (uint64_t)(byte & 0x7f) << shift;
-    if (byte < 0x80)
-      return shift < 63 || byte <= 1;
-  }
-  return false;
+  char bytes[TK_LONGEST_VARINT];
+  return tk_buffer_append(cx, out, bytes, (size_t)(tk_put_varint(bytes, number) - bytes));
 }
 
 tk_status tk_append_sized_text(tk_context *cx, tk_buffer *out, tk_text text) {

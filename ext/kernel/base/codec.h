@@ -9,8 +9,28 @@
 #include "text.h"
 
 /* A varint has seven bits in each byte, lowest first, and the high bit set in all but the last. */
+enum { TK_LONGEST_VARINT = 10 };
+
+/* Gives the end of what it wrote. */
+TK_INLINE char *tk_put_varint(char *at, uint64_t number) {
+  for (; number >= 0x80; number >>= 7)
+    *at++ = (char)(number | 0x80);
+  *at = (char)number;
+  return at + 1;
+}
+
 tk_status tk_append_varint(tk_context *cx, tk_buffer *out, uint64_t number);
-bool tk_take_varint(tk_text *rest, uint64_t *number);
+
+TK_INLINE bool tk_take_varint(tk_text *rest, uint64_t *number) {
+  *number = 0;
+  for (int shift = 0; shift < 64 && rest->size; shift += 7) {
+    uint8_t byte = *(const uint8_t *)tk_text_take(rest, 1);
+    *number |= (uint64_t)(byte & 0x7f) << shift;
+    if (byte < 0x80)
+      return shift < 63 || byte <= 1;
+  }
+  return false;
+}
 
 /* The size is a varint, and the bytes follow it. */
 tk_status tk_append_sized_text(tk_context *cx, tk_buffer *out, tk_text text);

@@ -54,8 +54,10 @@ void tk_exact_add_multiple(tk_exact *sum, const tk_exact *other, tk_term factor)
     tk_exact_add_product(sum, digit_term(digits.at[i], i, digits.negative), factor);
 }
 
-void tk_exact_merge(tk_exact *sum, const tk_exact *other) {
-  tk_exact_add_multiple(sum, other, tk_term_of_integer(1));
+bool tk_exact_is_whole(const tk_exact *sum) {
+  exact_digits digits;
+  settle_carries(sum, &digits);
+  return digits.begin == digits.end || digits.begin >= TK_EXACT_BIAS / 64;
 }
 
 void tk_exact_clear(tk_exact *sum) {

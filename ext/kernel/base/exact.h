@@ -65,12 +65,11 @@ TK_INLINE void tk_exact_add(tk_exact *sum, tk_term term) {
 }
 
 void tk_exact_add_product(tk_exact *sum, tk_term a, tk_term b);
-/* Adds another sum. */
-void tk_exact_merge(tk_exact *sum, const tk_exact *other);
 /* Adds `factor` times another sum. One of the two is an integer, or `other` holds no products. */
 void tk_exact_add_multiple(tk_exact *sum, const tk_exact *other, tk_term factor);
 /* Makes it 0, at a cost that follows the places in use. */
 void tk_exact_clear(tk_exact *sum);
+bool tk_exact_is_whole(const tk_exact *sum);
 
 /* Appends the value: a byte for the sign, one for the first place and one for the number of places,
  * then the magnitude's 8 bytes for each. Equal values have equal bytes. */

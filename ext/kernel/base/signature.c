@@ -11,6 +11,7 @@ static const struct known_blob {
     [TK_BLOB_MODEL] = {TK_MODEL_SIGNATURE, "a model"},
     [TK_BLOB_RECORD] = {TK_RECORD_SIGNATURE, "a record"},
     [TK_BLOB_QUERY] = {TK_QUERY_SIGNATURE, "a query"},
+    [TK_BLOB_SKETCH] = {TK_SKETCH_SIGNATURE, "a sketch"},
     [TK_BLOB_NPY] = {TK_NPY_SIGNATURE, "a .npy file"},
 };
 

@@ -13,6 +13,7 @@
 #define TK_MODEL_SIGNATURE "TM\xf5\xff"
 #define TK_RECORD_SIGNATURE "TR\xf5\xff"
 #define TK_QUERY_SIGNATURE "TQ\xf5\xff"
+#define TK_SKETCH_SIGNATURE "TS\xf5\xff"
 enum { TK_SIGNATURE_SIZE = 4 };
 
 #define TK_NPY_SIGNATURE "\x93NUMPY"
@@ -26,6 +27,7 @@ typedef enum tk_blob_kind {
   TK_BLOB_MODEL,
   TK_BLOB_RECORD,
   TK_BLOB_QUERY,
+  TK_BLOB_SKETCH,
   TK_BLOB_NPY
 } tk_blob_kind;
 

@@ -13,6 +13,9 @@
 /* tk_vocab_json, with each value and its count as a pair. */
 tk_status tk_vocab_counts_json(tk_context *cx, tk_vocab *vocab, tk_buffer *out);
 
+/* Lifts top_k and frequency_threshold, before the first rewind. */
+void tk_vocab_rank_all(tk_vocab *vocab);
+
 /* Makes a new, unweighted vocabulary keep a second tally for each word, which plays no part in the
  * ranking. It then takes only tk_vocab_add_word, which adds to both. The sums must fit int64. */
 void tk_vocab_keep_documents(tk_vocab *vocab);

@@ -50,6 +50,12 @@ tk_status tk_vocab_new(tk_context *cx, const tk_vocab_options *options, tk_vocab
   return TK_OK;
 }
 
+void tk_vocab_rank_all(tk_vocab *vocab) {
+  assert(!vocab->ranked);
+  vocab->options.top_k = vocab->options.frequency_threshold = -1;
+  vocab->least_count = tk_null();
+}
+
 static void merge_word_tallies(void *payload, const void *later) {
   ((vocab_tally *)payload)->count += ((const vocab_tally *)later)->count;
   ((vocab_tally *)payload)->documents += ((const vocab_tally *)later)->documents;
@@ -107,15 +113,6 @@ TK_INLINE tk_status collect_vocab_row(tk_context *cx, tk_vocab *vocab, const tk_
 
 tk_status tk_vocab_add(tk_context *cx, tk_vocab *vocab, const tk_value *value) {
   return collect_vocab_row(cx, vocab, value, 1);
-}
-
-tk_status tk_vocab_add_elements(tk_context *cx, tk_vocab *vocab, const tk_tensor *x) {
-  for (size_t i = 0; i < x->count; i++) {
-    tk_value element = tk_tensor_element(x, i);
-    if (!tk_is_nan_value(element))
-      TK_TRY(tk_vocab_add(cx, vocab, &element));
-  }
-  return TK_OK;
 }
 
 tk_status tk_vocab_add_weighted(tk_context *cx, tk_vocab *vocab, const tk_value *value,

@@ -1,19 +1,15 @@
-/* tsum, tmin, tmax, tmean, tvar, tsize, tquantiles, thistogram and tcovariance. */
+/* tsum, tmin, tmax, tmean, tvar, tsize, thistogram and tcovariance. */
 #include "../../kernel/base/data_text.h"
 #include "../host/host.h"
 
 /* The kernel's object, which is NULL in a group without rows. */
 typedef union analyzer_state {
   tk_analyzer *analyzer;
-  struct {
-    tk_quantiles *quantiles;
-    int64_t buckets;
-  };
   tk_histogram *histogram;
   tk_covariance *covariance;
 } analyzer_state;
 
-/* The first argument, or a null pointer if it is missing. */
+/* Gives the first argument, or a null pointer if it is missing. */
 static tk_status read_analyzer_row(tsql_call *call, const tk_tensor **row) {
   TK_TRY(tsql_input(call, 0, &call->inputs[0]));
   *row = call->inputs[0].missing ? NULL : tsql_tensor(call, 0);
@@ -31,10 +27,23 @@ static tk_status statistic_start(tsql_call *call, void *state) {
   return tk_analyzer_new(call->cx, statistic_of(call), !reduce, &own->analyzer);
 }
 
-/* `change` is tk_analyzer_add or tk_analyzer_remove. */
-static inline tk_status change_statistic(tsql_call *call, const analyzer_state *state,
-                                         tk_status (*change)(tk_context *, tk_analyzer *,
-                                                             const tk_tensor *, const tk_value *)) {
+static tk_status change_statistic_by_sketch(tsql_call *call, const analyzer_state *state,
+                                            tk_value sketch, bool adds) {
+  tk_value weight;
+  TK_TRY(tsql_argument(call, 2, &weight));
+  return (adds ? tk_analyzer_add_sketch : tk_analyzer_remove_sketch)(
+      call->cx, state->analyzer, sketch, call->argc < 3 ? NULL : &weight);
+}
+
+static inline tk_status change_statistic(tsql_call *call, const analyzer_state *state, bool adds) {
+  tk_status (*change)(tk_context *, tk_analyzer *, const tk_tensor *, const tk_value *) =
+      adds ? tk_analyzer_add : tk_analyzer_remove;
+  if (sqlite3_value_type(call->argv[0]) == SQLITE_BLOB) {
+    tk_value blob;
+    TK_TRY(tsql_read_bytes(call->argv[0], SQLITE_BLOB, &blob));
+    if (tk_is_sketch(&blob))
+      return change_statistic_by_sketch(call, state, blob, adds);
+  }
   const tk_tensor *row;
   TK_TRY(read_analyzer_row(call, &row));
   if (call->argc < 3)
@@ -49,11 +58,11 @@ static inline tk_status change_statistic(tsql_call *call, const analyzer_state *
 }
 
 static tk_status statistic_step(tsql_call *call, void *state) {
-  return change_statistic(call, state, tk_analyzer_add);
+  return change_statistic(call, state, true);
 }
 
 static tk_status statistic_inverse(tsql_call *call, void *state) {
-  return change_statistic(call, state, tk_analyzer_remove);
+  return change_statistic(call, state, false);
 }
 
 /* A lone argument that is a number has no option to check and nothing to parse. */
@@ -90,39 +99,6 @@ static tk_status statistic_value(tsql_call *call, void *state) {
 
 static void statistic_release(tk_context *cx, void *state) {
   tk_analyzer_free(cx, ((analyzer_state *)state)->analyzer);
-}
-
-static tk_status quantiles_start(tsql_call *call, void *state) {
-  analyzer_state *own = state;
-  TK_TRY(tsql_option_integer(call, 1, "num_buckets", 1, TK_MAX_BUCKETS, &own->buckets));
-  if (own->buckets == 0)
-    return TK_FAIL(call->cx, "num_buckets must be an integer, not NULL");
-  return tk_quantiles_new(call->cx, own->buckets, &own->quantiles);
-}
-
-static tk_status quantiles_step(tsql_call *call, void *state) {
-  const tk_tensor *row;
-  TK_TRY(read_analyzer_row(call, &row));
-  return row ? tk_quantiles_add(call->cx, ((analyzer_state *)state)->quantiles, row) : TK_OK;
-}
-
-static tk_status quantiles_value(tsql_call *call, void *state) {
-  const analyzer_state *own = state;
-  if (!own->quantiles || tk_quantiles_count(own->quantiles) == 0)
-    return TK_OK;
-  TK_TRY(tk_buffer_append_string(call->cx, &call->out, "["));
-  for (int64_t i = 1; i < own->buckets; i++) {
-    tk_value boundary;
-    TK_TRY(tk_quantiles_boundary(call->cx, own->quantiles, i, &boundary));
-    if (i > 1)
-      TK_TRY(tk_buffer_append_string(call->cx, &call->out, ","));
-    TK_TRY(tk_json_append_value(call->cx, &call->out, boundary));
-  }
-  return tk_buffer_append_string(call->cx, &call->out, "]");
-}
-
-static void quantiles_release(tk_context *cx, void *state) {
-  tk_quantiles_free(cx, ((analyzer_state *)state)->quantiles);
 }
 
 static tk_status histogram_start(tsql_call *call, void *state) {
@@ -179,14 +155,6 @@ static void covariance_release(tk_context *cx, void *state) {
 static const tsql_aggregate plain_statistic = STATISTIC_AGGREGATE(NULL);
 static const tsql_aggregate window_statistic = STATISTIC_AGGREGATE(statistic_inverse);
 
-static const tsql_aggregate quantiles_aggregate = {.state_size = sizeof(analyzer_state),
-                                                   .first_option = 1,
-                                                   .options = {"num_buckets"},
-                                                   .start = quantiles_start,
-                                                   .step = quantiles_step,
-                                                   .value = quantiles_value,
-                                                   .release = quantiles_release};
-
 static const tsql_aggregate histogram_aggregate = {.state_size = sizeof(analyzer_state),
                                                    .first_option = 1,
                                                    .options = {"boundaries"},
@@ -214,7 +182,6 @@ const tsql_function tsql_analyzer_functions[] = {
     STATISTIC_FUNCTION("tmean", 3, window_statistic, TK_STATISTIC_MEAN),
     STATISTIC_FUNCTION("tvar", 2, window_statistic, TK_STATISTIC_VARIANCE),
     STATISTIC_FUNCTION("tsize", 2, window_statistic, TK_STATISTIC_SIZE),
-    {"tquantiles", 2, 2, .result = TSQL_JSON, .aggregate = &quantiles_aggregate},
     {"thistogram", 2, 2, .result = TSQL_JSON, .aggregate = &histogram_aggregate},
     {"tcovariance", 1, 1, .result = TSQL_TENSOR, .aggregate = &covariance_aggregate},
     {0},

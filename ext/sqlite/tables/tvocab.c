@@ -50,7 +50,22 @@ static tk_status vocab_declare(tsql_table *table, const tsql_stream *stream) {
   return stream ? TK_OK : tsql_declare_arguments(table);
 }
 
+/* Counted whole like any other BLOB, a sketch would pass for one value. */
+static tk_status refuse_sketches(tk_context *cx, const tk_chunk *chunk, tk_place *place) {
+  const tk_column *values = &chunk->columns[0];
+  if ((values->type != TK_BLOB && values->type != TK_MIXED) ||
+      !memchr(values->types, TK_BLOB, chunk->count))
+    return TK_OK;
+  for (*place = (tk_place){0}; place->row < chunk->count; place->row++) {
+    tk_value value = tk_column_value(values, place->row);
+    if (tk_is_sketch(&value))
+      return TK_FAIL(cx, "expected a value, not a sketch; tcounts and tuniques read those");
+  }
+  return TK_OK;
+}
+
 static tk_status vocab_add(tk_context *cx, void *sink, const tk_chunk *chunk, tk_place *place) {
+  TK_TRY(refuse_sketches(cx, chunk, place));
   return tk_vocab_add_chunk(cx, ((vocab_state *)sink)->vocab, chunk, place);
 }
 
