@@ -60,10 +60,10 @@ def files(rows, tmp_path):
 @pytest.fixture
 def merged(package, client, tmp_path):
     """Runs the guide's recipe for `table` on any parts: its first file's query, then its merge."""
-    def run(table, parts, price="price"):
+    def run(table, parts):
         recipe = rf"CREATE TABLE {table} AS(.*?)UNION ALL.*?;(.*?);"
         query, merge = re.search(recipe, code_of("guides/many-databases.md", "sql"), re.S).groups()
-        query = query.replace("north.", "").replace("price", price)
+        query = query.replace("north.", "")
         merge = re.sub(rf"\b{table}\b", "parts", merge)
         return package.many.query_files(client, write(tmp_path, parts), query, merge)
 
@@ -74,23 +74,23 @@ def sales(values):
     return [("tea", 1, value, value) for value in values]
 
 
-def test_moments(merged, rows):
-    prices = [row[2] for row in rows]
-    expected = sum(prices), statistics.mean(prices), statistics.pvariance(prices), 0
-    assert merged("moments", uneven(rows)) == [pytest.approx(expected, rel=1e-12)]
+@pytest.mark.parametrize("prices", [
+    [1e100, 0.1, -1e100, 0.7], range(2**60, 2**60 + 7), [np.inf, -np.inf, 1], [np.inf, 1, 2],
+], ids=["cancelling", "timestamps", "both infinities", "an infinity"])
+def test_moments_are_those_of_one_file(db, merged, prices):
+    db.fill(TABLE, sales(prices))
+    assert merged("moments", [sales(prices[:2]), [], sales(prices[2:])]) == db.rows(
+        "SELECT tsum(price), tmean(price), tvar(price), tmin(price), tmax(price) FROM sales")
 
 
-def test_an_offset_rescues_the_variance_of_timestamps(merged):
-    offset = 1700000000000000000
-    times = range(offset, offset + 200)
-    parts = [sales(times[:100]), [], sales(times[100:])]
-    ((_, mean, variance, _),) = merged("moments", parts, f"price - {offset}")
-    assert (mean, variance) == (99.5, statistics.pvariance(times))
+def test_quantiles_distinct_counts_and_top_values(merged, rows):
+    prices, items = sorted(row[2] for row in rows), Counter(row[0] for row in rows)
+    ((quantiles, distinct, top),) = merged("summaries", uneven(rows))
+    assert json.loads(quantiles) == pytest.approx([prices[299], prices[593]], rel=0.01)
+    assert (distinct, dict(json.loads(top))) == (len(items), dict(items.most_common(3)))
 
 
 def test_undefined_parts_are_counted(merged):
-    for values in [np.inf, -np.inf], [np.inf, 1]:
-        assert merged("moments", [sales(values), [], sales([1, 2])])[0][-1] == 1
     both = [encode([np.inf, 1]), encode([-np.inf, 1])]
     assert merged("vectors", [sales(both), [], sales(["[1,2]"])])[0][-1] == 1
 
@@ -103,10 +103,9 @@ def test_means_of_vectors_with_gaps(merged, rows, sparse):
     assert (json.loads(means), undefined) == (pytest.approx(np.nanmean(vectors, 0).tolist()), 0)
 
 
-def test_extremes_and_histograms(merged, rows):
+def test_histograms(merged, rows):
     prices = [row[2] for row in rows]
-    ((low, high, counts),) = merged("ranges", uneven(rows))
-    assert (low, high) == (min(prices), max(prices))
+    ((counts,),) = merged("bins", uneven(rows))
     assert json.loads(counts) == np.histogram(prices, [-np.inf, 5, 9, np.inf])[0].tolist()
 
 
