@@ -43,7 +43,8 @@ def test_quantiles_of_numbers(db):
 @pytest.mark.parametrize("count", [1, 2, 33, 100, 1000, 5000])
 def test_a_share_is_the_first_to_reach_it_in_cume_dist(db, count):
     rng = np.random.default_rng(count)
-    shares = rng.permutation([*(np.arange(101) / 100), 1e-300, 1 / 3, 0.5, *rng.random(20)]).tolist()
+    shares = [*(np.arange(101) / 100), 1e-300, 1 / 3, 0.5, *rng.random(20)]
+    shares = rng.permutation(shares).tolist()
     for values in (rng.normal(size=count), rng.integers(-9, 9, count) << 59):
         found = json.loads(over(db, "tquantile(x, ?)", values.tolist(), json.dumps(shares)))
         ranked = db.rows("SELECT cume_dist() OVER (ORDER BY x), x FROM t")

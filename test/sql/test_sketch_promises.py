@@ -210,7 +210,8 @@ def test_top_counts_exactly_what_it_never_dropped(db):
 
 def test_an_exact_top_has_the_documented_bytes(db):
     chance = random.Random(2)
-    values = chance.choices([-2**63, -1, 0, 1.0, 1, 2.5, 1e300, -math.inf, "", "é", "a\0b", "z" * 300,
-                             "a" * 15, "a" * 16, "aaaaaaa", "aaaaaaaa", "aaaaaaa\0"], k=900)
+    values = chance.choices([-2**63, -1, 0, 1.0, 1, 2.5, 1e300, -math.inf, "", "é", "a\0b",
+                             "z" * 300, "a" * 15, "a" * 16, "a" * 7, "a" * 8, "a" * 7 + "\0"],
+                            k=900)
     for ordered in orders(chance, values, str):
         assert in_a_random_tree(db, chance, "top(size=16)", ordered) == sketches.top(values, 16)

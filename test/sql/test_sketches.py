@@ -1,4 +1,4 @@
-"""How sketches are made, mixed with rows and refused. test_sketch_promises.py has their accuracy."""
+"""How sketches are made, mixed with rows and refused. Their accuracy is tested apart."""
 
 import json
 import math
@@ -177,8 +177,9 @@ def test_any_damage_is_an_error(db, kind):
     for damaged in [*changed, *cut, *resealed, whole + b"\0", seal(whole[:-8] + b"\1")]:
         for call in (READERS[kind].format("?"), "tensor_sketch(?, NULL)", "tensor_sketch_json(?)"):
             assert "damaged sketch: " in db.error(f"SELECT {call}", damaged)
-    assert "has version 2" in db.error("SELECT tensor_sketch_json(?)", whole[:4] + b"\2" + whole[5:])
-    assert "kind 9" in db.error("SELECT tensor_sketch_json(?)", seal(whole[:5] + b"\x09" + whole[6:]))
+    describe = "SELECT tensor_sketch_json(?)"
+    assert "has version 2" in db.error(describe, whole[:4] + b"\2" + whole[5:])
+    assert "kind 9" in db.error(describe, seal(whole[:5] + b"\x09" + whole[6:]))
 
 
 EXTREMES = struct.pack("<B2q", 0, 1, 2)
