@@ -141,7 +141,7 @@ def test_the_bytes_of_a_part(db):
     spec = b"x scale01(fill=median), w vocab"
     assert db.one("SELECT tfit_part(?, x, w) FROM t", spec.decode()) == (
         b"TP\xf5\xff\2\0\0\0" + bytes([len(spec)]) + spec + b"\3"
-        + struct.pack("<4B2dBdBq", 3, 1, 1, 3, 0.5, 3, 3, 0.5, 4, 3) + b"\2\2ab\2\0")
+        + struct.pack("<5B2dBdBq", 3, 0, 1, 1, 3, 0.5, 3, 3, 0.5, 4, 3) + b"\2\2ab\2\0")
     assert db.one("SELECT tfit_part('x zscore', 3)").endswith(
         struct.pack("<2d2q48x3BQ3BQ", 3, 3, 1, 1, 0, 34, 1, 3, 0, 34, 1, 9))
 

@@ -72,9 +72,33 @@ def test_imported_text_and_gaps_change_nothing(db, name):
 
 
 def test_accuracy_compares_categories(db):
-    right = [(" a", "a"), ("1", 1), (2, 2.0), ("1.0", 1), ("true", 1), ("é\u00a0", "é")]
-    wrong = [("a", "A"), ("007", 7), ("1.0", "1"), (1, 2)]
-    assert measure(db, "accuracy", right + wrong + [(None, "a"), ("a", "")]) == 0.6
+    right = [(" a", "a"), ("1", 1), (2, 2.0), ("1.0", 1), ("true", 1), ("é\u00a0", "é"),
+             ("1.0", "1"), ("e\u0301", "é")]
+    wrong = [("a", "A"), ("007", 7), ("1.50", "1.5"), (1, 2)]
+    assert measure(db, "accuracy", right + wrong + [(None, "a"), ("a", "")]) == 8 / 12
+
+
+@pytest.mark.parametrize("rows, words", [
+    ([(1, 0.8)], "not probabilities such as 0.8; give it predicted_class"),
+    ([(1, 1.0), (0, 0.0), (1, 0.7), (0, "0.2")], "not probabilities"),
+    ([("yes", 0.7), ("no", 0.2)], "not probabilities"),
+    ([("yes", 1)], "such as 'yes', and the prediction, such as 1, have none in common"),
+    ([(0, "no"), (1, "no")], "none in common"),
+    ([("yes.", "yes"), ("no.", "no")], "none in common"),
+    ([(1, 3), (2, 4)], "none in common"),
+])
+def test_accuracy_refuses_sides_that_are_not_classes_of_one_problem(db, rows, words):
+    db.fill("t(y, p)", rows)
+    assert words in db.error("SELECT tmetric('accuracy', y, p) FROM t")
+
+
+@pytest.mark.parametrize("rows, accuracy", [
+    ([("a", "b"), ("b", "a")], 0), ([("a", "b"), ("a", "c")], 0), ([(1, 0), (2, 0)], 0),
+    ([("true", 0), ("false", 1)], 0), ([("other", "1")], 0), ([(1, 0.5), (1, 1)], 0.5),
+    ([(0.5, 0.25), (0.25, 0.5)], 0),
+])
+def test_a_bad_classifier_is_no_error(db, rows, accuracy):
+    assert measure(db, "accuracy", rows) == accuracy
 
 
 @pytest.mark.parametrize("name", NAMES)

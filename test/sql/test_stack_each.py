@@ -23,6 +23,27 @@ def stack(rows, dtype=None):
     return DB.one("SELECT tstack(x, ?) FROM t", dtype)
 
 
+def assert_stack(rows, expected, stored, arrays):
+    """It must be `expected`, unless that has rounded an integer of the arrays."""
+    integers = [int(x) for array in arrays if array.dtype.kind == "i" for x in array.ravel()]
+    if expected.dtype.kind == "f" and any(float(x) != x for x in integers):
+        with pytest.raises(sqlite3.Error, match="float64 would round the integer"):
+            stack(rows)
+    else:
+        assert stack(rows) == encode(expected, stored)
+
+
+@pytest.mark.parametrize("id", [2**53 + 1, str(-2**53 - 1), "[9007199254740993]"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_stack_rounds_an_id_only_when_asked(id, order):
+    for other in None, "[0.5]" if "[" in str(id) else 0.5:
+        with pytest.raises(sqlite3.Error, match="9007199254740993"):
+            stack([id, other][::order])
+        assert 2**53 in np.abs(Decoded(stack([id, other][::order], "float64")).values)
+    with pytest.raises(sqlite3.Error, match="give the dtype text"):
+        stack(["9" * 20])
+
+
 @given(st.data(), st.booleans(), st.sampled_from([NUMERIC_DTYPES, ["text"]]))
 def test_stack_promotes_as_numpy_does(data, sparse, dtypes):
     shape = data.draw(hnp.array_shapes(min_side=0, max_side=3))
@@ -30,7 +51,8 @@ def test_stack_promotes_as_numpy_does(data, sparse, dtypes):
     dtype = reduce(np.promote_types, [array.dtype for array, _ in rows])
     expected = np.stack([array.astype(dtype) for array, _ in rows])
     stored = np.stack([mask for _, mask in rows]) if sparse else None
-    assert stack([encode(*row) for row in rows]) == encode(expected, stored)
+    assert_stack([encode(*row) for row in rows], expected, stored,
+                 [array[mask] if sparse else array for array, mask in rows])
 
 
 @given(st.data(), st.sampled_from(NUMERIC_DTYPES), st.booleans())
@@ -39,12 +61,13 @@ def test_stack_keeps_missing_rows(data, dtype, sparse):
     missing = data.draw(st.lists(st.integers(0, 3), min_size=1, max_size=3))
     rows = [None if i in missing else encode(array[i], stored[i] if sparse else None)
             for i in range(4)]
+    kept = np.delete(array, missing, 0)
     if sparse:
         stored[missing] = False
     else:
         array = array.astype(dtype if dtype == "float32" else "float64")
         array[missing] = np.nan
-    assert stack(rows) == encode(array, stored)
+    assert_stack(rows, array, stored, [] if sparse else [kept])
 
 
 def test_stack_has_one_dtype_in_any_order():

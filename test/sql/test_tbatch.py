@@ -84,7 +84,8 @@ def test_errors_at_creation(db, options, message):
 def test_a_bad_value_names_its_row_and_column(db):
     db.fill("t(a, b)", [(1, 1), (2, "N/A")])
     db.execute("CREATE VIRTUAL TABLE b USING tbatch(t, dense_float='a,b')")
-    assert db.error("SELECT * FROM b") == "tbatch: row 2, column 'b': expected a number, not 'N/A'"
+    assert db.error("SELECT * FROM b").startswith(
+        "tbatch: row 2, column 'b': expected a number, not 'N/A'")
 
 
 def test_a_sparse_row_points_to_sparse_float(db):
@@ -99,14 +100,30 @@ def test_there_is_no_called_form(db):
 
 
 @pytest.mark.parametrize("keep_nan, positions", [
-    (0, [[0, 2], [2, 1]]), (1, [[0, 0], [0, 2], [2, 0], [2, 1], [2, 2]]),
+    (", keep_nan=0", [[0, 2], [2, 1]]), ("", [[0, 0], [0, 2], [2, 0], [2, 1], [2, 2]]),
 ])
 def test_keep_nan_keeps_what_a_row_stores(db, keep_nan, positions):
     db.fill("t(x, n)", [('{"shape":[3],"indices":[[0],[2]],"values":[null,2]}', "[null,4]"),
                         (None, None), ("[null,0,null]", 5)])
-    db.execute(f"CREATE VIRTUAL TABLE b USING tbatch(t, sparse_float='x(3)', sparse_int=n, "
-               f"keep_nan={keep_nan})")
+    db.execute(
+        f"CREATE VIRTUAL TABLE b USING tbatch(t, sparse_float='x(3)', sparse_int=n{keep_nan})")
     x, n = map(Decoded, db.rows("SELECT x, n FROM b")[0])
     assert x.indices.tolist() == positions
     assert x.values[~np.isnan(x.values)].tolist() == [2, 0]
     assert n.values.tolist() == [4, 5]
+
+
+@pytest.mark.parametrize("item, id, is_kept", [
+    ("id", 2**53, True), ("id", 2**53 + 1, False), ("id", f" {2**53 + 1}", False),
+    ("id", "1" * 20, False), ("id", 2**63 - 1, False), ("id(int64)", 2**63 - 1, True),
+    ("id(float32)", 2**24, True), ("id(float32)", 2**24 + 1, False),
+    ("id(float32)", str(-2**24 - 1), False), ("id(text)", "1" * 20, True),
+])
+def test_a_carried_id_is_kept_or_refused(db, item, id, is_kept):
+    db.fill("t(id, x)", [(id, 2**53 + 1)])
+    db.execute(f"CREATE VIRTUAL TABLE b USING tbatch(t, dense_float=x, carry='{item}')")
+    if is_kept:
+        assert db.one("SELECT tensor_at(id, 0) FROM b") == id
+    else:
+        message = db.error("SELECT * FROM b")
+        assert "column 'id'" in message and "would round" in message and str(id).strip() in message

@@ -325,3 +325,8 @@ void tk_tensor_coordinates(const tk_tensor *x, size_t position, int64_t *coordin
     }
   }
 }
+
+bool tk_is_named_tensor(tk_text bytes) {
+  return bytes.size >= sizeof(tensor_header) && tk_has_tensor_signature(bytes) &&
+         (bytes.bytes[offsetof(tensor_header, flags)] & TENSOR_NAMED);
+}

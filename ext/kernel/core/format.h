@@ -35,4 +35,7 @@ static inline void tk_next_coordinates(const tk_tensor *form, int64_t *coordinat
     coordinates[axis] = 0;
 }
 
+/* Do these bytes claim to be a tensor with named axes? It reads only their header. */
+bool tk_is_named_tensor(tk_text bytes);
+
 #endif

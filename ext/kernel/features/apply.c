@@ -1,6 +1,6 @@
 /* The encoder, and the public functions that apply a fit with it. */
-#include "kind.h"
 #include "record.h"
+#include "vector_labels.h"
 
 /* Every id up to this one is exact in a float32. */
 enum { APPLY_MAX_FLOAT32_ID = 1 << 24 };
@@ -14,6 +14,7 @@ static void start_encoder(tk_encoder *encoder, tk_tokenizers tokenizers) {
       false;
   encoder->numbers = (tk_numbers){0};
   encoder->categories = (tk_category_room){0};
+  encoder->aligned = (tk_buffer){0};
   encoder->scratch = encoder->order = encoder->unseen = (tk_array){0};
   encoder->columns = encoder->fields = encoder->many_features = (tk_array){0};
   encoder->tokenizers = tokenizers;
@@ -64,6 +65,8 @@ void tk_encoder_close(tk_context *cx, tk_encoder *encoder) {
     if (arrays[i]->data)
       tk_array_free(cx, arrays[i]);
   tk_category_room_free(cx, &encoder->categories);
+  if (encoder->aligned.bytes)
+    tk_buffer_free(cx, &encoder->aligned);
 }
 
 tk_status tk_encoder_grow(tk_context *cx, tk_encoder *encoder) {
@@ -97,8 +100,17 @@ static tk_status encode_forgivingly(tk_context *cx, tk_encoder *encoder,
 
 TK_INLINE tk_status encode_input(tk_context *cx, tk_encoder *encoder, const tk_fit_column *column,
                                  const tk_value *value) {
-  tk_status status = column->writing->forgives ? encode_forgivingly(cx, encoder, column, value)
-                                               : column->kind->encode(cx, encoder, column, value);
+  tk_value aligned;
+  tk_status status = TK_OK;
+  if (value->type == TK_BLOB && column->record->text_size && !column->kind->has_words) {
+    aligned = *value;
+    value = &aligned;
+    status = tk_align_vector(cx, (tk_text){column->text, column->record->text_size}, &aligned,
+                             &encoder->aligned);
+  }
+  if (status == TK_OK)
+    status = column->writing->forgives ? encode_forgivingly(cx, encoder, column, value)
+                                       : column->kind->encode(cx, encoder, column, value);
   return TK_IN_COLUMN(cx, status, column->name);
 }
 

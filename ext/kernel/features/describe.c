@@ -1,5 +1,5 @@
 /* A stored fit as JSON: the name of each position, and what each column has learned. */
-#include "kind.h"
+#include "vector_labels.h"
 
 tk_status tk_describe_separator(tk_context *cx, tk_buffer *out) {
   TK_TRY(tk_tick(cx, 64));
@@ -145,6 +145,7 @@ static tk_status append_column(tk_context *cx, tk_buffer *out, const tk_fit_colu
   }
   TK_TRY(append_markers(cx, out, column->markers));
   TK_TRY(tk_describe_writing(cx, out, column->writing));
+  TK_TRY(tk_describe_vector_labels(cx, column, out));
   if (column->kind->describe)
     TK_TRY(column->kind->describe(cx, column, out));
   return tk_buffer_append_string(cx, out, "}");

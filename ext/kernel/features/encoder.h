@@ -37,6 +37,7 @@ typedef struct tk_encoder {
   tk_numbers numbers;
   bool met_unseen; /* The last value had a category that the vocabulary lacks. */
   tk_category_room categories;
+  tk_buffer aligned; /* It holds a vector that came with its labels in another order. */
   tk_array scratch, order;
 
   size_t room;

@@ -2,6 +2,7 @@
 #include "learners.h"
 #include "number_reader.h"
 #include "record.h"
+#include "vector_labels.h"
 
 static tk_status check_fit_width(tk_context *cx, uint64_t width) {
   if (width <= TK_MAX_FIT_WIDTH)
@@ -101,6 +102,20 @@ static tk_status select_labeled_rows(tk_context *cx, tk_fitter *fitter, const tk
   return TK_OK;
 }
 
+static tk_status learn_fit_column(tk_context *cx, tk_learner *learner, tk_learning_rows *rows) {
+  const tk_kind *kind = learner->item->kind;
+  if (!tk_keeps_vector_labels(kind, learner->fitting->rules))
+    return kind->learn(cx, learner, rows);
+  tk_chunk_builder aligned = {.chunk.width = 1};
+  tk_status status = tk_learn_vector_labels(cx, learner, rows, &aligned);
+  if (status == TK_OK) {
+    rows->at = 0;
+    status = kind->learn(cx, learner, rows);
+  }
+  tk_chunk_builder_free(cx, &aligned);
+  return status;
+}
+
 tk_status tk_fitter_add_chunk(tk_context *cx, tk_fitter *fitter, const tk_chunk *chunk,
                               tk_place *place) {
   tk_learning_rows rows = {.count = chunk->count};
@@ -112,7 +127,7 @@ tk_status tk_fitter_add_chunk(tk_context *cx, tk_fitter *fitter, const tk_chunk 
     tk_learner *learner = &fitter->learners[i];
     rows.values = &chunk->columns[i];
     rows.at = 0;
-    tk_status status = learner->item->kind->learn(cx, learner, &rows);
+    tk_status status = learn_fit_column(cx, learner, &rows);
     if (status != TK_OK) {
       rows.at = tk_min_size(rows.at, rows.count - 1);
       *place = (tk_place){tk_learning_row(&rows), -1};

@@ -3,6 +3,7 @@
  * Nothing in a part is rounded or cut to a top_k, so merging parts loses nothing. */
 #include "../base/codec.h"
 #include "learners.h"
+#include "vector_labels.h"
 
 typedef struct part_header {
   char signature[TK_SIGNATURE_SIZE];
@@ -51,6 +52,8 @@ tk_status tk_fitter_write_part(tk_context *cx, tk_fitter *fitter, tk_buffer *out
     tk_learner *learner = &fitter->learners[i];
     const tk_kind *kind = learner->item->kind;
     TK_TRY(tk_part_append_count(cx, out, (int64_t)learner->record.count));
+    if (tk_keeps_vector_labels(kind, fitter->options.rules))
+      TK_TRY(tk_append_sized_text(cx, out, tk_buffer_text(&learner->text)));
     tk_status status = kind->write_part ? kind->write_part(cx, learner, out) : TK_OK;
     TK_TRY(TK_IN_LEARNER(cx, status, learner));
   }
@@ -86,13 +89,18 @@ static tk_status check_same_spec(tk_context *cx, const tk_spec *spec, tk_text ot
   return TK_OK;
 }
 
-static tk_status read_learner_part(tk_context *cx, tk_learner *learner, tk_text *rest,
-                                   int64_t rows) {
+static tk_status read_learner_part(tk_context *cx, tk_learner *learner, const tk_fit_rules *rules,
+                                   tk_text *rest, int64_t rows) {
   const tk_kind *kind = learner->item->kind;
   int64_t count;
   if (kind->state_size && !kind->read_part)
     return TK_FAIL_DAMAGED_PART(cx, "kind");
   TK_TRY(tk_part_take_count(cx, rest, rows, &count));
+  if (tk_keeps_vector_labels(kind, rules)) {
+    tk_text labels;
+    TK_TRY(tk_part_take_text(cx, rest, &labels));
+    TK_TRY(tk_merge_vector_labels(cx, learner, labels));
+  }
   if (kind->read_part)
     TK_TRY(kind->read_part(cx, learner, rest, rows));
   learner->record.count += (uint64_t)count;
@@ -116,7 +124,7 @@ tk_status tk_fitter_add_part(tk_context *cx, tk_fitter **fitter, const tk_fitter
   TK_TRY(tk_part_take_count(cx, &part, TK_MAX_PART_COUNT - merged->rows, &rows));
   for (size_t i = 0; i < merged->spec.count; i++) {
     merged->learners[i].has_old_parts |= mixes;
-    tk_status status = read_learner_part(cx, &merged->learners[i], &part, rows);
+    tk_status status = read_learner_part(cx, &merged->learners[i], of_part.rules, &part, rows);
     TK_TRY(TK_IN_LEARNER(cx, status, &merged->learners[i]));
   }
   merged->rows += rows;

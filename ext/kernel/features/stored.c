@@ -1,5 +1,5 @@
 /* Opens stored fits, of any version. */
-#include "kind.h"
+#include "vector_labels.h"
 
 enum { VERSION_1_RECORD_SIZE = offsetof(tk_column_record, parameters_size) };
 
@@ -80,7 +80,8 @@ static bool record_suits_kind(tk_fit fit, const tk_column_record *record, const 
                                    : record->parameters_size < kind->parameters_size))
     return false;
   return kind->has_words ? record->slots > record->entries
-                         : (record->slots | record->text_size | record->seed) == 0;
+                         : (record->slots | record->seed) == 0 &&
+                               (!record->text_size || tk_keeps_vector_labels(kind, fit.rules));
 }
 
 /* Takes the writing off the end of the parameters, so that the kind sees only its own. */

@@ -3,7 +3,7 @@
 
 #define RULES_UNTIL_VERSION_2                                                                      \
   .reads_plain_values = true, .compares_bytes = true, .deals_in_turn = true,                       \
-  .calls_system_log = true
+  .calls_system_log = true, .ignores_vector_labels = true, .merges_numbers = true
 
 static const tk_fit_rules rules_by_version[TK_FIT_VERSION] = {
     {.version = 1, .lacks_parameters = true, .trims_ascii_only = true, RULES_UNTIL_VERSION_2},

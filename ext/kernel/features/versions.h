@@ -22,6 +22,8 @@ typedef struct tk_fit_rules {
   bool compares_bytes;     /* A category has no canonical form, and no number stands for another. */
   bool deals_in_turn;      /* Row i is in fold i mod k, and no digest tells the fitted rows. */
   bool calls_system_log;   /* The idf is by the C library's logarithm, whose last bit varies. */
+  bool ignores_vector_labels; /* A vector is always read by position. */
+  bool merges_numbers;        /* The kind number takes a column whose values float32 merges. */
 } tk_fit_rules;
 
 /* Each gives NULL for a version that this release does not know. */

@@ -8,7 +8,7 @@
 #include "../analyzers/moments.h"
 #include "../base/total.h"
 #include "../keys/tally.h"
-#include "../profile/spelling.h"
+#include "accuracy.h"
 
 /* From METRIC_LOGLOSS on, y is 0 or 1. */
 typedef enum {
@@ -33,6 +33,7 @@ struct tk_metric_tally {
   tk_total terms;
   tk_moments labels; /* for r2 */
   tk_tally predictions;
+  tk_accuracy accuracy;
 };
 
 static void merge_class_counts(void *payload, const void *later) {
@@ -57,29 +58,8 @@ void tk_metric_free(tk_context *cx, tk_metric_tally *metric) {
   if (!metric)
     return;
   tk_tally_free(cx, &metric->predictions);
+  tk_accuracy_free(cx, &metric->accuracy);
   tk_delete(cx, metric);
-}
-
-/* Classes that are all numbers come back from a model as numbers, so a number also equals any text
- * that spells it: 1 is right for the label '1.0', and for 'true'. */
-static bool is_right_class(tk_value y, tk_value prediction) {
-  if (y.type != TK_STRING && prediction.type != TK_STRING)
-    return tk_value_compare(y, prediction) == 0;
-  tk_value other = y.type == TK_STRING ? prediction : y, number;
-  tk_text text = tk_text_trim_unicode(y.type == TK_STRING ? y.text : prediction.text);
-  if (other.type == TK_STRING)
-    return tk_text_compare(text, tk_text_trim_unicode(other.text)) == 0;
-  return tk_spells_number(text, &number) && tk_value_compare(number, other) == 0;
-}
-
-static tk_status add_accuracy_row(tk_context *cx, tk_metric_tally *metric, tk_value y,
-                                  tk_value prediction) {
-  if (y.type == TK_BLOB || prediction.type == TK_BLOB)
-    return TK_FAIL(cx, "accuracy compares classes, such as tensor_classify gives, not %s",
-                   tk_quote(y.type == TK_BLOB ? y : prediction).text);
-  if (!tk_data_is_missing(y) && !tk_data_is_missing(prediction))
-    tk_total_add(&metric->terms, tk_integer(is_right_class(y, prediction)));
-  return TK_OK;
 }
 
 double tk_log_loss(double chance) {
@@ -112,7 +92,7 @@ tk_status tk_metric_add(tk_context *cx, tk_metric_tally *metric, tk_value y, tk_
   bool binary = metric->kind >= METRIC_LOGLOSS;
   tk_value truth, guess;
   if (metric->kind == METRIC_ACCURACY)
-    return add_accuracy_row(cx, metric, y, prediction);
+    return tk_accuracy_add(cx, &metric->accuracy, y, prediction);
   tk_status status = tk_read_data_number(cx, y, &truth);
   if (status != TK_OK)
     return binary ? fail_for_class_label(cx, metric, y) : TK_AT(cx, status, "y");
@@ -176,6 +156,8 @@ static double r2_of(const tk_metric_tally *metric, double mean_square) {
 
 tk_status tk_metric_finish(tk_context *cx, tk_metric_tally *metric, double *result) {
   *result = NAN;
+  if (metric->kind == METRIC_ACCURACY)
+    return tk_accuracy_finish(cx, &metric->accuracy, result);
   if (metric->kind > METRIC_LOGLOSS)
     return judge_ranking(cx, metric, result);
   if (metric->terms.count == 0)

@@ -1,5 +1,5 @@
 /* The columns of a feature batch. The dense kinds are stacks whose rows have a known shape; the
- * sparse kinds store whatever a row holds, but by default no NaN. */
+ * sparse kinds store whatever a row holds, but a NaN only if they are asked to. */
 #include "values.h"
 
 struct tk_batch {
@@ -54,6 +54,8 @@ static tk_status batch_start(tk_context *cx, const tk_batch_spec *spec, tk_batch
   tk_tensor row = {
       .dtype = spec->dtype, .rank = spec->kind == TK_BATCH_CARRY ? 0 : 1, .shape = {spec->width}};
   TK_TRY(tk_stack_new(cx, spec->dtype, &batch->stack));
+  if (spec->kind == TK_BATCH_CARRY)
+    tk_stack_keep_ids(batch->stack);
   return tk_stack_expect(cx, batch->stack, &row);
 }
 

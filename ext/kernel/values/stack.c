@@ -6,8 +6,9 @@
 #include "values.h"
 
 struct tk_stack {
-  bool promotes; /* no dtype was asked for */
-  bool has_nans; /* from missing rows */
+  bool promotes;  /* no dtype was asked for */
+  bool keeps_ids; /* An integer may not be rounded. */
+  bool has_nans;  /* Some row was missing. */
   int64_t rows;
   tk_row_form row;
   char axis_name[16];
@@ -19,9 +20,13 @@ tk_status tk_stack_new(tk_context *cx, tk_dtype dtype, tk_stack **stack) {
   *stack = tk_new(cx, sizeof **stack);
   if (!*stack)
     return TK_NO_MEMORY;
-  (*stack)->promotes = dtype == TK_ANY_DTYPE;
+  (*stack)->promotes = (*stack)->keeps_ids = dtype == TK_ANY_DTYPE;
   (*stack)->elements.form.dtype = dtype;
   return TK_OK;
+}
+
+void tk_stack_keep_ids(tk_stack *stack) {
+  stack->keeps_ids = true;
 }
 
 void tk_stack_free(tk_context *cx, tk_stack *stack) {
@@ -46,6 +51,52 @@ static tk_status stack_extend(tk_context *cx, tk_array *array, size_t count, siz
   return tk_array_extend(cx, array, more, added);
 }
 
+static tk_status fail_for_rounded_id(tk_context *cx, const tk_stack *stack, tk_value id,
+                                     tk_dtype dtype) {
+  return TK_FAIL(cx, "%s would round the integer %s; give the dtype %s", tk_dtype_name(dtype),
+                 tk_quote(id).text,
+                 id.type == TK_STRING ? "text"
+                 : stack->promotes    ? "int64 and replace each NULL, or float64 to round it"
+                                      : "int64");
+}
+
+static tk_status check_ids_survive(tk_context *cx, const tk_stack *stack, const tk_tensor *x,
+                                   tk_dtype dtype) {
+  if (!stack->keeps_ids || !tk_dtype_is_float(dtype) ||
+      (x->dtype != TK_INT64 && x->dtype != TK_INT32))
+    return TK_OK;
+  for (size_t i = 0; i < x->count; i++) {
+    tk_value id = tk_tensor_element(x, i);
+    double rounded = dtype == TK_FLOAT32 ? (double)(float)id.integer : (double)id.integer;
+    if (tk_value_compare(id, tk_real(rounded)) != 0)
+      return fail_for_rounded_id(cx, stack, id, dtype);
+  }
+  return tk_tick(cx, 4 * x->count);
+}
+
+/* Text becomes a float as it is read, so it is checked before. Digits past int64 are an id too. */
+static tk_status check_spelled_id_survives(tk_context *cx, const tk_stack *stack, tk_text text) {
+  tk_value id;
+  tk_dtype dtype = stack->promotes ? TK_FLOAT64 : stack->elements.form.dtype;
+  text = tk_text_trim_unicode(text);
+  size_t digits = 0;
+  while (digits < text.size && (tk_is_digit(text.bytes[digits]) || (!digits && *text.bytes == '-')))
+    digits++;
+  if (!tk_dtype_is_float(dtype) || digits < text.size || !tk_parse_number(text, &id))
+    return TK_OK;
+  if (id.type == TK_REAL && fabs(id.real) >= 0x1p63)
+    return fail_for_rounded_id(cx, stack, tk_string(text), dtype);
+  if (id.type != TK_INTEGER || stack->promotes)
+    return TK_OK;
+  return check_ids_survive(
+      cx, stack, &(tk_tensor){.dtype = TK_INT64, .count = 1, .values = &id.integer}, dtype);
+}
+
+static tk_status retype_stack(tk_context *cx, tk_stack *stack, tk_dtype dtype) {
+  TK_TRY(check_ids_survive(cx, stack, tk_builder_view(&stack->elements), dtype));
+  return tk_builder_retype(cx, &stack->elements, dtype);
+}
+
 /* Adds the elements of `rows` missing rows. */
 static tk_status stack_add_nans(tk_context *cx, tk_stack *stack, int64_t rows) {
   tk_builder *elements = &stack->elements;
@@ -57,7 +108,7 @@ static tk_status stack_add_nans(tk_context *cx, tk_stack *stack, int64_t rows) {
     if (!stack->promotes || dtype == TK_TEXT)
       return TK_FAIL(cx, "%s cannot hold a missing value (NULL or NaN)", tk_dtype_name(dtype));
     dtype = TK_FLOAT64;
-    TK_TRY(tk_builder_retype(cx, elements, dtype));
+    TK_TRY(retype_stack(cx, stack, dtype));
   }
   stack->has_nans = true;
   void *values;
@@ -92,7 +143,7 @@ static tk_status stack_promote(tk_context *cx, tk_stack *stack, tk_dtype dtype) 
   dtype = stack->row.form.dtype;
   if (stack->has_nans && !tk_dtype_is_float(dtype))
     dtype = TK_FLOAT64;
-  return dtype == present ? TK_OK : tk_builder_retype(cx, elements, dtype);
+  return dtype == present ? TK_OK : retype_stack(cx, stack, dtype);
 }
 
 static tk_status stack_add_indices(tk_context *cx, tk_stack *stack, const tk_tensor *row) {
@@ -115,6 +166,7 @@ static tk_status stack_add_numbers(tk_context *cx, tk_stack *stack, const tk_ten
   void *values;
   if (row->count == 0)
     return TK_OK;
+  TK_TRY(check_ids_survive(cx, stack, row, dtype));
   if (row->sparse)
     TK_TRY(stack_add_indices(cx, stack, row));
   TK_TRY(stack_extend(cx, &elements->values, row->count, tk_dtype_size(dtype), &values));
@@ -160,6 +212,8 @@ tk_status tk_stack_add_tensor(tk_context *cx, tk_stack *stack, const tk_tensor *
 tk_status tk_stack_add(tk_context *cx, tk_stack *stack, tk_value row) {
   tk_input *input = &stack->input;
   tk_dtype dtype = stack->promotes ? TK_ANY_DTYPE : stack->elements.form.dtype;
+  if (stack->keeps_ids && row.type == TK_STRING)
+    TK_TRY(check_spelled_id_survives(cx, stack, row.text));
   tk_status status = dtype == TK_TEXT ? tk_input_read_literal(cx, row, input)
                                       : tk_input_read_as(cx, row, dtype, input);
   tk_value number;

@@ -13,6 +13,8 @@ tk_status tk_value_to_raw(tk_context *cx, tk_value value, tk_value type, tk_inpu
 
 /* stack.c */
 
+/* Makes it an error to round an integer, as it is when no dtype was asked for. */
+void tk_stack_keep_ids(tk_stack *stack);
 /* Fixes the form of the rows of an empty stack. */
 tk_status tk_stack_expect(tk_context *cx, tk_stack *stack, const tk_tensor *row);
 /* As tk_stack_add; `row` is NULL if it is missing. */

@@ -144,7 +144,7 @@ const tsql_table_kind tsql_tbatch = {
     .name = "tbatch",
     .options = TSQL_OPTIONS(TK_INTEGER_OPTION("size", 1, INT64_MAX, 1024),
                             TK_FLAG_OPTION("drop_remainder", false),
-                            TK_FLAG_OPTION("keep_nan", false), TK_OPTION("dense_float"),
+                            TK_FLAG_OPTION("keep_nan", true), TK_OPTION("dense_float"),
                             TK_OPTION("sparse_float"), TK_OPTION("sparse_int"), TK_OPTION("carry")),
     .state_size = sizeof(batch_state),
     .open = batch_open,

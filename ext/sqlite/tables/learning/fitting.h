@@ -51,7 +51,7 @@ void tsql_fit_places_free(tsql_fit_places *places);
 
 /* The rows of a source that is read several times. Start it as {0}. */
 typedef struct tsql_replay {
-  bool is_started, is_spilled;
+  bool is_spilled;
   tk_row_store *rows; /* It is NULL for an ordinary table, which is simply read again. */
   tk_array row;
 } tsql_replay;

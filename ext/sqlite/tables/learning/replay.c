@@ -46,16 +46,13 @@ tk_status tsql_scan_alike(const tsql_stream *stream, tsql_replay *replay, tk_sin
                           void *state) {
   tk_context *cx = stream->cx;
   const tsql_source *source = &stream->source;
-  if (!replay->is_started) {
-    replay->is_started = true;
-    if (source->is_ordinary)
-      return tsql_scan(stream, source, add, state);
+  if (source->is_ordinary)
+    return tsql_scan(stream, source, add, state);
+  if (!replay->rows) {
     TK_TRY(tk_array_grow(cx, &replay->row, (size_t)source->width * sizeof(tk_value)));
     TK_TRY(tk_row_store_new(cx, source->width, &replay->rows));
     return tsql_scan(stream, source, record_chunk, &(replay_recorder){replay, add, state});
   }
-  if (!replay->rows)
-    return tsql_scan(stream, source, add, state);
   tk_chunk_builder builder = {.chunk.width = source->width};
   tk_status status = replay_chunks(
       &(tsql_reader){.cx = cx, .source = source, .add = add, .state = state}, replay, &builder);
