@@ -10,6 +10,7 @@ extern "C" {
 #endif
 
 #include "tkernel/fit.h"
+#include "tkernel/model.h"
 
 #ifdef __cplusplus
 }

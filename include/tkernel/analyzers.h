@@ -13,8 +13,8 @@ typedef enum tk_statistic {
   TK_STATISTIC_MIN,
   TK_STATISTIC_MAX,
   TK_STATISTIC_MEAN,
-  TK_STATISTIC_VARIANCE, /* of the population */
-  TK_STATISTIC_SIZE      /* how many values */
+  TK_STATISTIC_VARIANCE, /* It is the population's. */
+  TK_STATISTIC_SIZE      /* It counts the values. */
 } tk_statistic;
 
 /* One statistic: of all elements together, or `per_position` of rows that agree in shape, layout
@@ -27,9 +27,9 @@ TK_API tk_status tk_analyzer_new(tk_context *cx, tk_statistic statistic, bool pe
  * if that is negative or infinite. */
 TK_API tk_status tk_analyzer_add(tk_context *cx, tk_analyzer *analyzer, const tk_tensor *row,
                                  const tk_value *weight);
-/* That check alone, for the weight of a row that is missing. */
+/* Makes that check alone, for the weight of a row that is missing. */
 TK_API tk_status tk_check_weight(tk_context *cx, tk_value weight);
-/* A quicker way to add an unweighted row of rank 0: an INTEGER or a REAL. */
+/* This is a quicker way to add an unweighted row of rank 0: an INTEGER or a REAL. */
 TK_API tk_status tk_analyzer_add_number(tk_context *cx, tk_analyzer *analyzer,
                                         const tk_value *number);
 /* Exactly undoes an earlier add of this row and weight. It is an error for a minimum or a
@@ -49,7 +49,7 @@ typedef struct tk_histogram tk_histogram;
 /* `boundaries` is a JSON array or a stored vector, of numbers that never decrease. */
 TK_API tk_status tk_histogram_new(tk_context *cx, tk_value boundaries, tk_histogram **histogram);
 TK_API tk_status tk_histogram_add(tk_context *cx, tk_histogram *histogram, const tk_tensor *row);
-/* The counts, which the histogram owns. There is one more bin than there are boundaries. */
+/* Gives the counts, which the histogram owns. There is one more bin than there are boundaries. */
 TK_API const int64_t *tk_histogram_counts(const tk_histogram *histogram, size_t *bins);
 TK_API void tk_histogram_free(tk_context *cx, tk_histogram *histogram);
 
@@ -59,7 +59,7 @@ typedef struct tk_covariance tk_covariance;
 
 TK_API tk_status tk_covariance_new(tk_context *cx, tk_covariance **covariance);
 TK_API tk_status tk_covariance_add(tk_context *cx, tk_covariance *covariance, const tk_tensor *row);
-/* A float64 matrix without axis names. `out` is left empty if no row has counted. */
+/* Writes a float64 matrix without axis names. `out` is left empty if no row has counted. */
 TK_API tk_status tk_covariance_result(tk_context *cx, tk_covariance *covariance, tk_buffer *out);
 TK_API void tk_covariance_free(tk_context *cx, tk_covariance *covariance);
 

@@ -19,11 +19,11 @@
 
 typedef enum tk_status {
   TK_OK,
-  TK_INVALID,      /* bad input */
-  TK_NO_MEMORY,    /* the allocator refused */
-  TK_TOO_BIG,      /* a value would pass value_limit */
-  TK_MEMORY_LIMIT, /* working memory would pass memory_limit */
-  TK_HOST          /* a callback of the caller's failed, or asked to stop */
+  TK_INVALID,      /* The input is bad. */
+  TK_NO_MEMORY,    /* The allocator refused. */
+  TK_TOO_BIG,      /* A value would pass value_limit. */
+  TK_MEMORY_LIMIT, /* Working memory would pass memory_limit. */
+  TK_HOST          /* A callback of the caller's failed, or asked to stop. */
 } tk_status;
 
 /* Returns from the enclosing function unless `call` gives TK_OK. */
@@ -38,11 +38,11 @@ typedef struct tk_context tk_context;
 
 /* The caller's services. All are required. */
 typedef struct tk_host {
-  void *(*reallocate)(void *memory, size_t size); /* as realloc; size is never 0 */
-  void (*release)(void *memory);                  /* as free */
-  /* Called every few milliseconds of a long operation, which any status but TK_OK stops. */
+  void *(*reallocate)(void *memory, size_t size); /* It is as realloc, and size is never 0. */
+  void (*release)(void *memory);                  /* It is as free. */
+  /* It is called every few milliseconds of a long operation, which any status but TK_OK stops. */
   tk_status (*poll)(tk_context *cx);
-  /* A temporary file, gone once closed. No read or write is longer than 64 KiB. */
+  /* A temporary file is gone once it is closed. No read or write is longer than 64 KiB. */
   tk_status (*open_file)(tk_context *cx, void **file);
   tk_status (*write_file)(tk_context *cx, void *file, const void *bytes, size_t size, uint64_t at);
   tk_status (*read_file)(tk_context *cx, void *file, void *bytes, size_t size, uint64_t at);
@@ -57,16 +57,16 @@ enum { TK_MESSAGE_SIZE = 512 };
 /* An object that keeps working memory is used with the same context for all of its life. */
 struct tk_context {
   const tk_host *host;
-  size_t value_limit;  /* bytes in one result */
-  size_t memory_limit; /* bytes of working memory */
+  size_t value_limit;  /* One result may have this many bytes. */
+  size_t memory_limit; /* Working memory may take this many bytes. */
   size_t memory_used;
-  size_t work;   /* steps since the last poll */
-  uint64_t seed; /* of hash tables in memory; make it random when keys are untrusted */
-  bool portable; /* true keeps to portable C where the processor offers vector code */
+  size_t work;   /* This many steps were taken since the last poll. */
+  uint64_t seed; /* It seeds hash tables in memory. Make it random when keys are untrusted. */
+  bool portable; /* It keeps to portable C where the processor offers vector code. */
   char message[TK_MESSAGE_SIZE];
 };
 
-/* malloc, free and tmpfile; it never interrupts. */
+/* This host uses malloc, free and tmpfile, and never interrupts. */
 TK_API const tk_host *tk_libc_host(void);
 
 static inline void tk_context_init(tk_context *cx, const tk_host *host) {
@@ -138,7 +138,7 @@ typedef struct tk_value {
   union {
     int64_t integer;
     double real;
-    tk_text text; /* TK_STRING and TK_BLOB; bytes is never NULL */
+    tk_text text; /* It serves TK_STRING and TK_BLOB, and its bytes are never NULL. */
   };
 } tk_value;
 
@@ -190,21 +190,23 @@ static inline bool tk_is_whole(double real, int64_t *integer) {
 }
 
 TK_API tk_text tk_text_of(const char *string);
-TK_API tk_text tk_text_trim(tk_text text); /* drops surrounding ASCII white space */
+TK_API tk_text tk_text_trim(tk_text text); /* It drops surrounding ASCII white space. */
 TK_API int tk_text_compare(tk_text a, tk_text b);
-TK_API bool tk_text_same_word(tk_text a, tk_text b); /* ignores ASCII case */
+TK_API bool tk_text_same_word(tk_text a, tk_text b); /* It ignores ASCII case. */
 
-/* Below, at or above zero, in the order NULL, numbers (exactly, so 1 equals 1.0), text, BLOBs. */
+/* Gives less than, just or more than zero, by the order NULL, numbers (exactly, so 1 equals 1.0),
+ * text, BLOBs. */
 TK_API int tk_value_compare(tk_value a, tk_value b);
 
 /* Reads trimmed text as an INTEGER, a REAL, or NULL if it is empty or "nan". False if it is none of
  * them. The locale plays no part. */
 TK_API bool tk_parse_number(tk_text text, tk_value *number);
 
-/* `value` as an INTEGER, a REAL other than NaN, or NULL if it is missing. */
+/* Reads `value` as an INTEGER, a REAL other than NaN, or NULL if it is missing. */
 TK_API tk_status tk_read_number(tk_context *cx, tk_value value, tk_value *number);
 
-/* Options. NULL leaves the result as it was: its default. An error names the option. */
+/* These read one option. NULL leaves the result as it was: its default. An error names the option.
+ */
 TK_API tk_status tk_option_integer(tk_context *cx, const char *name, tk_value value, int64_t least,
                                    int64_t most, int64_t *integer);
 TK_API tk_status tk_option_flag(tk_context *cx, const char *name, tk_value value, bool *flag);
@@ -217,11 +219,11 @@ typedef struct tk_phrase {
   char text[176];
 } tk_phrase;
 
-/* The shortest text that reads back as `real` (as a float32 if `single`), with ".0" if it is whole.
- * NaN is "nan" and infinity "inf". */
+/* Gives the shortest text that reads back as `real` (as a float32 if `single`), with ".0" if it is
+ * whole. NaN is "nan" and infinity "inf". */
 TK_API tk_phrase tk_format_real(double real, bool single);
 
-/* A value as a message shows it; text is in quotes, and cut if it is long. */
+/* Gives a value as a message shows it; text is in quotes, and cut if it is long. */
 TK_API tk_phrase tk_quote(tk_value value);
 TK_API tk_phrase tk_quote_text(tk_text text);
 

@@ -20,16 +20,16 @@ TK_API tk_status tk_stack_take(tk_context *cx, tk_stack *stack, tk_buffer *out);
 TK_API void tk_stack_free(tk_context *cx, tk_stack *stack);
 
 typedef enum tk_batch_kind {
-  TK_BATCH_DENSE_FLOAT,  /* dense float32 [n, width]; missing is NaN */
-  TK_BATCH_SPARSE_FLOAT, /* sparse float32 [n, width]; missing is absent, and a given 0 is stored */
-  TK_BATCH_SPARSE_INT,   /* sparse int64 [n, longest], packed left */
-  TK_BATCH_CARRY         /* dense [n] of any dtype */
+  TK_BATCH_DENSE_FLOAT,  /* It is dense float32 [n, width], with NaN for what is missing. */
+  TK_BATCH_SPARSE_FLOAT, /* It is sparse float32 [n, width], and stores a given 0. */
+  TK_BATCH_SPARSE_INT,   /* It is sparse int64 [n, longest], packed left. */
+  TK_BATCH_CARRY         /* It is dense [n], of any dtype. */
 } tk_batch_kind;
 
 typedef struct tk_batch_spec {
   tk_batch_kind kind;
   tk_text name;
-  int64_t width; /* of the two float kinds */
+  int64_t width; /* Only the two float kinds have one. */
   tk_dtype dtype;
 } tk_batch_spec;
 

@@ -22,8 +22,8 @@ typedef enum tk_tensor_reduction {
  * then stores one entry for each group that has any. */
 TK_API tk_status tk_tensor_reduce(tk_context *cx, const tk_tensor *x, tk_tensor_reduction op,
                                   const tk_axes *axes, bool keep_dims, tk_buffer *out);
-/* exp(x) over its sum along `axis`, which is ignored at rank 0. `x` is dense and numeric. The
- * result is float32 if `x` is, and else float64. */
+/* Writes exp(x) over its sum along `axis`, which is ignored at rank 0. `x` is dense and numeric.
+ * The result is float32 if `x` is, and else float64. */
 TK_API tk_status tk_tensor_softmax(tk_context *cx, const tk_tensor *x, int axis, tk_buffer *out);
 
 #endif

@@ -15,8 +15,8 @@
 typedef struct tk_vocab tk_vocab;
 
 typedef struct tk_vocab_options {
-  int64_t top_k;               /* negative for all */
-  int64_t frequency_threshold; /* negative for none */
+  int64_t top_k;               /* It is negative for all. */
+  int64_t frequency_threshold; /* It is negative for none. */
   bool weighted;
 } tk_vocab_options;
 
@@ -47,8 +47,8 @@ enum { TK_ROW_OPS = 5 };
 
 typedef struct tk_row_reducer_options {
   int rank;
-  const tk_text *names;                     /* of the axes; they must outlast the reducer */
-  tk_value axes, keep_dims, op, shape, raw; /* as the options of treduce; NULL for the default */
+  const tk_text *names;                     /* They name the axes, and must outlast the reducer. */
+  tk_value axes, keep_dims, op, shape, raw; /* They are treduce's options, or NULL. */
   bool lacks_value;  /* A row is only its coordinates, and the one op must be count. */
   bool numbers_only; /* It refuses a vector as a value. */
 } tk_row_reducer_options;
@@ -64,8 +64,8 @@ TK_API tk_status tk_row_reducer_add_chunk(tk_context *cx, tk_row_reducer *reduce
 TK_API const char *tk_row_reducer_op(const tk_row_reducer *reducer, int position);
 /* Ends the adding, and starts (or starts again) at the first group. */
 TK_API tk_status tk_row_reducer_rewind(tk_context *cx, tk_row_reducer *reducer);
-/* The groups in the order of their coordinates, which are those of the plan's result. There is a
- * value for each op. */
+/* Gives the groups in the order of their coordinates, which are those of the plan's result. There
+ * is a value for each op. */
 TK_API tk_status tk_row_reducer_next(tk_context *cx, tk_row_reducer *reducer, tk_value *coordinates,
                                      tk_value *values, bool *found);
 TK_API void tk_row_reducer_free(tk_context *cx, tk_row_reducer *reducer);
@@ -76,10 +76,10 @@ typedef struct tk_dedup tk_dedup;
 
 typedef struct tk_dedup_options {
   int width;
-  const int *key; /* positions in a row; they must outlast the object */
+  const int *key; /* These positions in a row must outlast the object. */
   int key_width;
-  int64_t window; /* 0 for the whole stream */
-  bool keep_last; /* not with a window */
+  int64_t window; /* It is 0 for the whole stream. */
+  bool keep_last; /* It does not go with a window. */
   /* Unless `within` is NULL, a row is dropped only if its time is less than that from the time of
    * its key's last kept row. It is a number above 0, and goes with neither of the two above. */
   tk_value within;
@@ -117,8 +117,8 @@ TK_API tk_status tk_row_store_file(tk_context *cx, tk_row_store *store, uint64_t
 TK_API tk_status tk_row_store_find(tk_context *cx, tk_row_store *store, uint64_t key_hash);
 TK_API void tk_row_store_free(tk_context *cx, tk_row_store *store);
 
-/* The hash of a key so far (the context's seed at first), with one more value. Values that compare
- * equal hash alike. */
+/* Extends the hash of a key so far (the context's seed at first) by one more value. Values that
+ * compare equal hash alike. */
 TK_API uint64_t tk_hash_value(uint64_t hash, tk_value value);
 
 #endif

@@ -10,10 +10,11 @@ TK_API tk_status tk_to_sparse(tk_context *cx, const tk_tensor *x, tk_buffer *out
  * A fill that is not whole makes integers and bools float64. */
 TK_API tk_status tk_to_dense(tk_context *cx, const tk_tensor *x, tk_value fill, tk_buffer *out);
 
-/* From indices [n, rank] in any order and values [n]. NaNs are skipped and repeats are summed. */
+/* Makes one from indices [n, rank] in any order and values [n]. NaNs are skipped and repeats are
+ * summed. */
 TK_API tk_status tk_sparse_from_parts(tk_context *cx, const tk_tensor *indices,
                                       const tk_tensor *values, tk_value shape, tk_buffer *out);
-/* The parts of sparse `x`: int64 [n, rank], and [n]. */
+/* These write the parts of sparse `x`: int64 [n, rank], and [n]. */
 TK_API tk_status tk_sparse_indices(tk_context *cx, const tk_tensor *x, tk_buffer *out);
 TK_API tk_status tk_sparse_values(tk_context *cx, const tk_tensor *x, tk_buffer *out);
 

@@ -39,13 +39,14 @@ typedef struct tk_axis {
  * is yet to be made. */
 typedef struct tk_tensor {
   tk_dtype dtype;
-  bool sparse; /* never at rank 0 */
-  bool named;  /* `axes` means something only if this is set; never at rank 0 */
+  bool sparse; /* It is never set at rank 0. */
+  bool named;  /* `axes` means something only if this is set, which it never is at rank 0. */
   int rank;
-  size_t count;          /* stored elements */
-  const tk_i64 *indices; /* sparse: [count, rank], in range, in row-major order, no repeats */
-  const void *values;    /* [count]; a bool is a byte, 0 or 1; for text, each one's end (tk_u32) */
-  const char *text;      /* text: all the elements' bytes */
+  size_t count; /* It stores this many elements. */
+  const tk_i64
+      *indices;       /* If it is sparse, they are [count, rank], in range, sorted and distinct. */
+  const void *values; /* A bool is a byte of 0 or 1, and a text is its end, as a tk_u32. */
+  const char *text;   /* A text tensor has all its elements' bytes here. */
   int64_t shape[TK_MAX_RANK];
   tk_axis axes[TK_MAX_RANK];
 } tk_tensor;
@@ -53,10 +54,10 @@ typedef struct tk_tensor {
 TK_API const char *tk_dtype_name(tk_dtype dtype);
 TK_API tk_status tk_option_dtype(tk_context *cx, tk_value value, tk_dtype *dtype);
 
-/* The dtype that NumPy gives two arrays of these. Neither is TK_TEXT. */
+/* Gives the dtype that NumPy gives two arrays of these. Neither is TK_TEXT. */
 TK_API tk_dtype tk_dtype_promote(tk_dtype a, tk_dtype b);
 
-/* Bytes that one element takes in `values`. */
+/* Gives the bytes that one element takes in `values`. */
 static inline size_t tk_dtype_size(tk_dtype dtype) {
   return dtype == TK_BOOL ? 1 : dtype == TK_FLOAT64 || dtype == TK_INT64 ? 8 : 4;
 }
@@ -71,11 +72,11 @@ TK_API tk_status tk_tensor_encode(tk_context *cx, const tk_tensor *x, tk_buffer 
 /* For bytes that the kernel has just written: is the rank 0? Then *value is the element. */
 TK_API bool tk_tensor_unwrap(tk_text bytes, tk_value *value);
 
-/* Stored element `position` as an INTEGER (bool too), a REAL (NaN too) or a STRING. */
+/* Gives stored element `position` as an INTEGER (bool too), a REAL (NaN too) or a STRING. */
 TK_API tk_value tk_tensor_element(const tk_tensor *x, size_t position);
-/* The coordinates of stored element `position`. */
+/* Gives the coordinates of stored element `position`. */
 TK_API void tk_tensor_coordinates(const tk_tensor *x, size_t position, int64_t *coordinates);
-/* The label at `position` of `axis`, or the position itself where there are no labels. */
+/* Gives the label at `position` of `axis`, or the position itself where there are no labels. */
 TK_API tk_value tk_tensor_label(const tk_tensor *x, int axis, int64_t position);
 TK_API tk_phrase tk_quote_shape(const tk_tensor *x);
 
@@ -87,8 +88,8 @@ TK_API tk_status tk_cast(tk_context *cx, const tk_tensor *x, tk_dtype dtype, tk_
  * Set `storage` to {0} first; it can then be read into many times, and is freed once. */
 typedef struct tk_input {
   tk_buffer storage;
-  bool missing; /* NULL, or text that is empty or "nan"; the tensor is then a float64 NaN */
-  bool plain;   /* it was a number or literal text, not a BLOB or JSON */
+  bool missing; /* It was NULL, or text that is empty or "nan", and is now a float64 NaN. */
+  bool plain;   /* It was a number or literal text, not a BLOB or JSON. */
   union {
     int64_t integer;
     double real;
@@ -112,7 +113,7 @@ TK_API void tk_input_free(tk_context *cx, tk_input *input);
 
 /* Does this text start like a JSON tensor? */
 TK_API bool tk_looks_like_json(tk_text text);
-/* From nested arrays, or {"shape", "indices", "values"} for a sparse tensor. */
+/* Reads nested arrays, or {"shape", "indices", "values"} for a sparse tensor. */
 TK_API tk_status tk_tensor_from_json(tk_context *cx, tk_text text, tk_buffer *out);
 TK_API tk_status tk_json_append_tensor(tk_context *cx, tk_buffer *out, const tk_tensor *x);
 /* NULL and NaN are null, and infinity is 9e999. A BLOB is an error. */
@@ -137,18 +138,18 @@ typedef struct tk_axes {
   int axis[TK_MAX_RANK];
 } tk_axes;
 
-/* From a list of positions (negative from the end) and names. NULL is all of them. */
+/* Reads a list of positions (negative from the end) and names. NULL is all of them. */
 TK_API tk_status tk_option_axes(tk_context *cx, const tk_tensor *x, tk_value value, tk_axes *axes);
-/* Exactly one axis. */
+/* Reads exactly one axis. */
 TK_API tk_status tk_option_axis(tk_context *cx, const tk_tensor *x, tk_value value, int *axis);
 
 /* What a reduction does to a tensor's axes. Dense, sparse and row reductions all follow one. */
 typedef struct tk_plan {
-  tk_axes group, reduced; /* both ascending */
+  tk_axes group, reduced; /* Both are ascending. */
   bool keep_dims;
-  bool groups_lead;             /* the group axes are a prefix, so each group is one run */
-  int result_axis[TK_MAX_RANK]; /* where each axis is in the result; -1 if it is dropped */
-  tk_tensor result;             /* a form, with the operand's dtype and layout */
+  bool groups_lead;             /* The group axes are a prefix, so each group is one run. */
+  int result_axis[TK_MAX_RANK]; /* Each axis is here in the result, or is -1 if it is dropped. */
+  tk_tensor result;             /* It is a form, with the operand's dtype and layout. */
 } tk_plan;
 
 TK_API void tk_plan_reduction(const tk_tensor *x, const tk_axes *reduced, bool keep_dims,

@@ -82,3 +82,24 @@ tk_status tk_predictor_answer(tk_context *cx, tk_predictor *predictor, tk_answer
   TK_TRY(tk_apply_link(cx, model, numbers));
   return write_answer_numbers(cx, numbers, tk_prediction_size(model), out, value);
 }
+
+static tk_status answer_lone_row(tk_context *cx, tk_predictor *predictor, tk_answer answer,
+                                 tk_buffer *out, tk_value *value) {
+  if (answer != TK_ANSWER_EXPLANATION)
+    TK_TRY(tk_scorer_run(cx, &predictor->scorer, &predictor->model, &predictor->batch, NULL));
+  tk_scored_row row = {tk_feature_batch_row(&predictor->batch, 0), predictor->scorer.margins.data};
+  return tk_predictor_answer(cx, predictor, answer, &row, out, value);
+}
+
+tk_status tk_predict(tk_context *cx, tk_text model, tk_tokenizers tokenizers, tk_answer answer,
+                     const tk_value *row, size_t count, tk_buffer *out, tk_value *value) {
+  tk_predictor predictor;
+  *value = tk_null();
+  tk_status status = tk_predictor_open(cx, &predictor, model, tokenizers);
+  if (status == TK_OK)
+    status = tk_predictor_add_arguments(cx, &predictor, row, count);
+  if (status == TK_OK && predictor.batch.count > 0)
+    status = answer_lone_row(cx, &predictor, answer, out, value);
+  tk_predictor_close(cx, &predictor);
+  return status;
+}

@@ -1,4 +1,4 @@
-/* Models: what the floors above and the SQL layer need in order to make and describe one.
+/* What the floors above and the SQL layer need of a model, beyond tkernel/model.h.
  *
  * A model is passed as its stored bytes (docs/model-format.md). Every library's file is compiled to
  * that one form, so there is one scorer, in score.h, and nothing is parsed for a row. */
@@ -6,6 +6,7 @@
 #define TK_MODEL_H
 
 #include "../core/core.h"
+#include "tkernel_learning.h"
 
 /* What turns margins into a prediction. The numbers are stored. */
 typedef enum tk_link {
@@ -27,15 +28,7 @@ typedef enum tk_link {
 
 enum { TK_MAX_MODEL_OUTPUTS = 100000, TK_MAX_MODEL_WIDTH = INT32_MAX };
 
-/* From a library's file or a stored model. `fit` has NULL bytes for none. `options` is NULL or
- * text. */
-tk_status tk_model_compile(tk_context *cx, tk_text file, tk_text fit, tk_value options,
-                           tk_buffer *out);
-tk_status tk_json_append_model(tk_context *cx, tk_buffer *out, tk_text model);
-
 /* Fails unless it is a BLOB with a model's signature. */
 tk_status tk_require_model(tk_context *cx, tk_value value);
-/* The bytes of the fit inside a stored model. It is an error if there is none. */
-tk_status tk_model_fit(tk_context *cx, tk_text model, tk_text *fit);
 
 #endif

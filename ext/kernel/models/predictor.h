@@ -60,14 +60,6 @@ static inline const tk_array *tk_predictor_unseen(const tk_predictor *predictor)
 
 /* answers.c */
 
-typedef enum tk_answer {
-  TK_ANSWER_PREDICTION,
-  TK_ANSWER_MARGIN,
-  TK_ANSWER_CLASS,
-  TK_ANSWER_EXPLANATION,
-  TK_ANSWER_REASONS
-} tk_answer;
-
 /* An explanation needs only the features, reasons need both, and the other answers only the
  * margins. */
 typedef struct tk_scored_row {

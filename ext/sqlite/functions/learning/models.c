@@ -1,6 +1,6 @@
 /* tensor_model, and the functions that score one row. A model is read in place at each call, so
  * none of them keeps anything between rows. */
-#include "../../../kernel/models/predictor.h"
+#include "../../../kernel/models/model.h"
 #include "../../host/tokenizer.h"
 
 static tk_status call_model(tsql_call *call) {
@@ -30,7 +30,7 @@ static tk_status call_model_json(tsql_call *call) {
   return tk_json_append_model(call->cx, &call->out, model.text);
 }
 
-static tk_status answer_arguments(tsql_call *call, tk_predictor *predictor, tk_array *storage) {
+static tk_status answer_arguments(tsql_call *call, tk_text model, tk_array *storage) {
   tk_context *cx = call->cx;
   tk_answer answer = *(const tk_answer *)call->function->data;
   size_t count = (size_t)call->argc - 1;
@@ -38,14 +38,8 @@ static tk_status answer_arguments(tsql_call *call, tk_predictor *predictor, tk_a
   tk_value *arguments = storage->data;
   for (size_t i = 0; i < count; i++)
     TK_TRY(tsql_read_value(call->argv[i + 1], &arguments[i]));
-  TK_TRY(tk_predictor_add_arguments(cx, predictor, arguments, count));
-  if (predictor->batch.count == 0)
-    return TK_OK;
-  if (answer != TK_ANSWER_EXPLANATION)
-    TK_TRY(tk_scorer_run(cx, &predictor->scorer, &predictor->model, &predictor->batch, NULL));
-  tk_scored_row row = {tk_feature_batch_row(&predictor->batch, 0), predictor->scorer.margins.data};
   tk_value value;
-  TK_TRY(tk_predictor_answer(cx, predictor, answer, &row, &call->out, &value));
+  TK_TRY(tk_predict(cx, model, tsql_tokenizers(), answer, arguments, count, &call->out, &value));
   if (value.type != TK_BLOB)
     tsql_result_value(call->sql, &value);
   return TK_OK;
@@ -57,13 +51,9 @@ static tk_status call_answer(tsql_call *call) {
   if (model.type == TK_NULL)
     return TK_OK;
   TK_TRY(tk_require_model(call->cx, model));
-  tk_predictor predictor;
   tk_array storage = {0};
-  tk_status status = tk_predictor_open(call->cx, &predictor, model.text, tsql_tokenizers());
-  if (status == TK_OK)
-    status = answer_arguments(call, &predictor, &storage);
+  tk_status status = answer_arguments(call, model.text, &storage);
   tk_array_free(call->cx, &storage);
-  tk_predictor_close(call->cx, &predictor);
   return status;
 }
 
