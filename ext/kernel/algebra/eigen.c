@@ -20,9 +20,9 @@ typedef struct eigen_step {
 } eigen_step;
 
 typedef struct eigen_problem {
-  double *matrix; /* row i ends up holding the unit normal of the reflection that cleared it */
+  double *matrix; /* Row i ends up holding the unit normal of the reflection that cleared it. */
   size_t size, stride;
-  double *diagonal, *beside, *work; /* beside[i] joins i and i + 1 */
+  double *diagonal, *beside, *work; /* The number beside[i] joins i and i + 1. */
   tk_array memory, rotations, steps, columns;
 } eigen_problem;
 

@@ -8,7 +8,7 @@ enum { MULTIPLY_ROWS = 32 * TK_TILE_ROWS, MULTIPLY_COLUMNS = 192, MULTIPLY_DEPTH
 typedef struct multiply_block {
   const tk_tensor *a, *b;
   size_t row, rows, column, columns;
-  size_t stride; /* of the sums */
+  size_t stride; /* The rows of the sums are this far apart. */
   double *panels, *sums;
 } multiply_block;
 

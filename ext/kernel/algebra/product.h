@@ -20,9 +20,9 @@ enum {
 typedef struct tk_product {
   const void *rows[TK_TILE_ROWS];
   size_t step, depth;
-  const void *panels; /* [panel_count, depth, a panel's columns] */
+  const void *panels; /* They are [panel_count, depth, a panel's columns]. */
   size_t panel_count;
-  void *sums; /* [TK_TILE_ROWS, stride], of which whole panels' columns are written */
+  void *sums; /* They are [TK_TILE_ROWS, stride], of which whole panels' columns are written. */
   size_t stride;
   /* No product of two elements needs rounding, as when both were float32. Fusing it with the
    * addition then changes no bit, and doubles the speed. */

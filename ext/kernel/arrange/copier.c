@@ -2,8 +2,9 @@
 #include "moves.h"
 
 enum {
-  COPIER_CHUNK = 1 << 16, /* elements between two ticks */
-  COPIER_LOOKAHEAD = 16   /* entries whose cache misses overlap while they are put in order */
+  COPIER_CHUNK = 1 << 16, /* This many elements pass between two ticks. */
+  /* The cache misses of this many entries overlap while they are put in order. */
+  COPIER_LOOKAHEAD = 16
 };
 
 tk_status tk_copier_start(tk_context *cx, const tk_tensor *form, tk_buffer *out,

@@ -181,7 +181,7 @@ static tk_status gather_sparse(tk_context *cx, gathering *g, tk_buffer *out) {
     TK_TRY(tk_tick(cx, 8));
   }
   TK_TRY(tk_copier_start(cx, &g->form, out, &g->copier));
-  if (g->form.rank == 0) /* an absent element is zero, or empty text */
+  if (g->form.rank == 0) /* An absent element is zero, or empty text. */
     memset(out->bytes + g->copier.values_at, 0, tk_dtype_size(x->dtype));
   for (size_t entry = 0; g->copier.form.count < g->form.count; entry++)
     TK_TRY(gather_entry(cx, g, entry));

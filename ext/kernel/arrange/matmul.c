@@ -38,16 +38,16 @@ typedef struct {
 } sparse_sum;
 
 typedef struct {
-  tk_tensor a, b, form; /* the last axis of `a` meets the first of `b` */
+  tk_tensor a, b, form; /* The last axis of `a` meets the first of `b`. */
   size_t inner, columns;
   tk_buffer a_storage, b_storage;
   tk_array b_values;
 
   /* For a sparse `b`. Its columns that store anything are numbered in order as *places*, so that
    * nothing costs by its width. */
-  tk_array places;         /* of each entry, as uint32_t */
-  tk_array place_sums;     /* sparse_sum */
-  tk_array touched, order; /* the places of the present row */
+  tk_array places;         /* Each entry has its place here, as a uint32_t. */
+  tk_array place_sums;     /* Each is a sparse_sum. */
+  tk_array touched, order; /* These hold the places of the present row. */
   tk_builder result;
 } multiplication;
 

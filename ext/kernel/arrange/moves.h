@@ -10,7 +10,7 @@
 /* Fills a new tensor, in order, with elements of others. Text makes the buffer move, so the copier
  * keeps offsets into it. */
 typedef struct tk_copier {
-  tk_tensor form; /* count is the elements so far */
+  tk_tensor form; /* Its count is of the elements so far. */
   tk_buffer *out;
   size_t indices_at, values_at, text_at;
 } tk_copier;
@@ -36,8 +36,8 @@ typedef struct tk_pick {
 } tk_pick;
 
 typedef struct tk_gather {
-  tk_pick picks[TK_MAX_RANK]; /* for each axis of the operand; at most one has a list */
-  tk_axes kept;               /* the result's axes; each of the others has one position picked */
+  tk_pick picks[TK_MAX_RANK]; /* Each axis of the operand has one, and at most one has a list. */
+  tk_axes kept; /* These are the result's axes. Each of the others has one position picked. */
 } tk_gather;
 
 /* The gather that changes nothing. */

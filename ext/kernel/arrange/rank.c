@@ -4,8 +4,8 @@
 
 typedef struct ranking {
   const tk_tensor *x;
-  uint64_t mask;    /* an ordinal becomes its key by an exclusive or with this */
-  uint64_t nan_key; /* no real number has the least key or the greatest */
+  uint64_t mask;    /* An ordinal becomes its key by an exclusive or with this. */
+  uint64_t nan_key; /* No real number has the least key or the greatest. */
 } ranking;
 
 #define GREATEST_FIRST ((uint64_t)INT64_MAX)
@@ -138,8 +138,8 @@ tk_status tk_tensor_arg_extreme(tk_context *cx, const tk_tensor *x, bool greates
 typedef struct shortlist {
   ranking by;
   size_t k, count, room;
-  uint32_t *elements;  /* [room]; equal ones are in the order of their positions */
-  tk_sort_item *items; /* [2 * room] */
+  uint32_t *elements;  /* There are `room`, and equal ones are in the order of their positions. */
+  tk_sort_item *items; /* There are twice `room`. */
 } shortlist;
 
 static bool load_shortlist_keys(const void *keys, tk_sort_item *items, size_t count, size_t depth) {

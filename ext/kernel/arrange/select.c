@@ -68,9 +68,9 @@ tk_status tk_tensor_select(tk_context *cx, const tk_tensor *x, int axis, tk_valu
 typedef struct {
   const tk_tensor *x;
   int axis;
-  bool untyped; /* the list is comma-separated text, in which 7 may be either kind of label */
+  bool untyped; /* The list is comma-separated text, in which 7 may be either kind of label. */
   tk_numbering labels;
-  tk_array positions; /* int64_t */
+  tk_array positions; /* Each is an int64_t. */
 } taken_positions;
 
 static tk_status look_up_label(tk_context *cx, taken_positions *taken, tk_value label,

@@ -6,7 +6,7 @@ enum {
   FIRST_CHUNK_ROOM = 32,
   LEAST_CHUNK_BUDGET = 64 << 10,
   MOST_CHUNK_BUDGET = 8 << 20,
-  MOST_BUILDER_BYTES = 256 << 10 /* so that a chunk is still in the cache when it is used */
+  MOST_BUILDER_BYTES = 256 << 10 /* A chunk is then still in the cache when it is used. */
 };
 
 void tk_chunk_find_types(tk_chunk *chunk) {

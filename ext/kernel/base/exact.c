@@ -125,7 +125,7 @@ tk_leading tk_exact_leading(const tk_exact *sum) {
 }
 
 double tk_exact_variance(const tk_exact *sum, const tk_exact *squares, uint64_t count) {
-  tk_exact spread = {0}; /* count * squares - sum^2 */
+  tk_exact spread = {0}; /* It becomes count * squares - sum^2. */
   tk_exact_add_multiple(&spread, squares, (tk_term){count, 0, false});
   exact_digits digits;
   settle_carries(sum, &digits);
@@ -153,7 +153,7 @@ static double round_to_double(uint64_t bits, int exponent, bool more, bool negat
   assert(bits >> 62);
   int dropped = 11 - __builtin_clzll(bits);
   if (exponent + dropped < -1074)
-    dropped = -1074 - exponent; /* a subnormal keeps fewer */
+    dropped = -1074 - exponent; /* A subnormal keeps fewer bits. */
   double magnitude = 0;
   if (dropped <= 64) {
     uint64_t half = (uint64_t)1 << (dropped - 1), kept = bits >> (dropped - 1) >> 1;

@@ -16,7 +16,7 @@ enum { TK_EXACT_BIAS = 34 * 64, TK_EXACT_PLACES = 72 };
 /* Start it as {0}. A place takes 64 bits of a term and has 64 to spare, so carries can wait until
  * the sum is read. Reading costs by the places in use, which are seldom more than three. */
 typedef struct tk_exact {
-  unsigned begin, end; /* the places in use */
+  unsigned begin, end; /* The places between these are in use. */
   tk_wide places[TK_EXACT_PLACES];
 } tk_exact;
 
@@ -80,10 +80,10 @@ tk_status tk_exact_load(tk_context *cx, tk_text *rest, bool of_products, tk_exac
 
 /* The first 128 bits of a number, which are all that rounding it needs. */
 typedef struct tk_leading {
-  uint64_t high, low; /* the top bit is set, unless the number is 0 */
-  int exponent;       /* of the last bit of `low` */
+  uint64_t high, low; /* The top bit is set, unless the number is 0. */
+  int exponent;       /* It is that of the last bit of `low`. */
   bool negative;
-  bool more; /* some later bit is set */
+  bool more; /* Some later bit is set. */
 } tk_leading;
 
 /* Of a * b. */

@@ -90,7 +90,8 @@ static bool scan_exponent(const char *at, const char *end, decimal *number) {
   if (at == end)
     return false;
   for (; at < end && tk_is_digit(*at); at++)
-    if (exponent < INT64_C(1) << 40) /* far past any text's length, and so past every double */
+    /* That is far past any text's length, and so past every double. */
+    if (exponent < INT64_C(1) << 40)
       exponent = exponent * 10 + (*at - '0');
   number->exponent += negative ? -exponent : exponent;
   return at == end;

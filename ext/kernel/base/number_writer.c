@@ -187,7 +187,7 @@ static char *write_decimal(char *at, short_decimal number) {
   char digits[2 * MOST_DIGITS];
   memset(digits, '0', sizeof digits);
   int count = (int)(write_digits(digits, number.digits) - digits);
-  int whole = count + number.exponent; /* digits before the point */
+  int whole = count + number.exponent; /* This many digits come before the point. */
   bool plain = whole > -4 && whole <= 16;
   if (plain && whole <= 0) {
     memcpy(at, "0.000", 6);
@@ -211,7 +211,8 @@ static char *write_decimal(char *at, short_decimal number) {
 char *tk_write_number(char *at, tk_value number, bool single) {
   bool integer = number.type != TK_REAL;
   *at = '-';
-  at += (number.integer < 0) & (integer || !isnan(number.real)); /* the same bit in both types */
+  /* The sign is the same bit in both types. */
+  at += (number.integer < 0) & (integer || !isnan(number.real));
   if (integer)
     return write_digits(at, tk_term_of_integer(number.integer).magnitude);
   double magnitude = single ? (double)(float)fabs(number.real) : fabs(number.real);

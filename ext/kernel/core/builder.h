@@ -8,7 +8,7 @@
  * Start it as {0} and set form.dtype, form.sparse and form.rank. Shape and axes can wait until the
  * finish. */
 typedef struct tk_builder {
-  tk_tensor form; /* count is the elements so far */
+  tk_tensor form; /* Its count is of the elements so far. */
   tk_array indices, values, text;
 } tk_builder;
 

@@ -108,7 +108,7 @@ static tk_status gather_entries(tk_context *cx, const tk_tensor *indices, const 
                                   (int64_t *)kept->indices.data + first * rank);
     TK_TRY(TK_AT(cx, status, "indices"));
   }
-  if (count == values->count) /* all of them, which can stay where they are */
+  if (count == values->count) /* All are kept, so they can stay where they are. */
     return TK_OK;
   return tk_array_append(cx, &kept->values, (const char *)values->values + start * size,
                          count * size);

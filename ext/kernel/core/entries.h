@@ -16,7 +16,7 @@ tk_status tk_assemble_sparse(tk_context *cx, const tk_tensor *entries, tk_buffer
 
 typedef struct tk_assembly {
   bool skips_nan;
-  bool holds_value; /* as for a tk_array */
+  bool holds_value; /* It means what it does in a tk_array. */
 } tk_assembly;
 
 /* The same from indices [n, rank], values [n] and the rank and shape of `form`. */

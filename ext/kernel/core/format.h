@@ -18,7 +18,7 @@ static inline tk_text tk_stored_string(const tk_u32 *ends, const char *bytes, si
 typedef struct tk_slots {
   size_t count;
   int64_t *indices;
-  void *values; /* aligned */
+  void *values; /* They are aligned. */
 } tk_slots;
 
 /* Writes the header and axes of `form`, and leaves its elements for the caller to fill. The count

@@ -96,7 +96,7 @@ tk_phrase tk_quote_names(const tk_tensor *x) {
     tk_text name = x->axes[axis].name;
     size_t shown = tk_min_size(name.size, sizeof names.text / (size_t)x->rank - 2);
     while (shown > 0 && shown < name.size && (name.bytes[shown] & 0xc0) == 0x80)
-      shown--; /* never half of a UTF-8 character */
+      shown--; /* Half of a UTF-8 character is never shown. */
     memcpy(names.text + size, name.bytes, shown);
     size += shown;
     names.text[size++] = axis + 1 < x->rank ? ',' : ']';

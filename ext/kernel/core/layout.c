@@ -41,7 +41,7 @@ static size_t layout_dense_position(const tk_tensor *x, size_t entry) {
 static tk_status layout_scatter_text(tk_context *cx, const tk_tensor *x, tk_value fill,
                                      tk_builder *builder, tk_buffer *out) {
   size_t count = tk_shape_product(x);
-  size_t fill_size = fill.type == TK_STRING ? fill.text.size : 1; /* a number takes at least 1 */
+  size_t fill_size = fill.type == TK_STRING ? fill.text.size : 1; /* A number takes at least 1. */
   TK_TRY(tk_check_value_size(
       cx, tk_multiply_sizes(count - x->count, tk_dtype_size(TK_TEXT) + fill_size)));
   size_t entry = 0;

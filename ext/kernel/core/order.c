@@ -6,7 +6,7 @@ typedef struct packed_coordinates {
   const tk_tensor *x;
   const tk_axes *by;
   int bits[TK_MAX_RANK];
-  int word_starts[TK_MAX_RANK + 1]; /* positions in `by` */
+  int word_starts[TK_MAX_RANK + 1]; /* These are positions in `by`. */
   size_t words;
 } packed_coordinates;
 

@@ -41,7 +41,7 @@ static const tk_raw_type raw_types[] = {
     [RAW_BFLOAT16] = {0, 16, TK_FLOAT32},  [RAW_BIT] = {0, 1, TK_BOOL},
 };
 
-enum { RAW_BLOCK = 1 << 16 }; /* elements between two chances to be interrupted */
+enum { RAW_BLOCK = 1 << 16 }; /* This many elements pass between two ticks. */
 
 static raw_code raw_code_of(const tk_raw_type *type) {
   return (raw_code)(type - raw_types);

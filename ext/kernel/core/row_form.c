@@ -18,7 +18,7 @@ static tk_status keep_row_form(tk_context *cx, tk_row_form *shared, const tk_ten
   form->values = NULL;
   if (!form->named)
     return TK_OK;
-  size_t size = 1; /* so that there is memory for empty labels to point at */
+  size_t size = 1; /* Even empty labels need memory to point at. */
   for (int i = 0; i < form->rank; i++)
     size += form->axes[i].name.size + form->axes[i].labels.size;
   TK_TRY(tk_array_reserve(cx, &shared->text, size));

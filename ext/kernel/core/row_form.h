@@ -6,8 +6,8 @@
 
 /* The shape, layout and axes that a group's rows share. Start it as {0}. */
 typedef struct tk_row_form {
-  tk_tensor form; /* the dtype is the rows' promoted one, and TK_ANY_DTYPE before the first */
-  tk_array text;  /* of the axes */
+  tk_tensor form; /* The dtype is the rows' promoted one, and TK_ANY_DTYPE before the first. */
+  tk_array text;  /* It holds the names and labels of the axes. */
 } tk_row_form;
 
 /* Keeps the first row's form, and fails if a later row has another. The row is numeric. */

@@ -6,8 +6,8 @@ typedef struct elementwise_job {
   const tk_operation *operation;
   tk_aligned operands[TK_MAX_OPERANDS];
   tk_dtype read_as[TK_MAX_OPERANDS];
-  tk_dtype computed; /* picks the loop */
-  bool by_order;     /* the operands are text, so the loop compares their order with 0 */
+  tk_dtype computed; /* It picks the loop. */
+  bool by_order;     /* The operands are text, so the loop compares their order with 0. */
   tk_tensor result;
   tk_rewrites rewrites;
 } elementwise_job;
@@ -165,7 +165,7 @@ static tk_status fill_result(tk_context *cx, const elementwise_job *job, size_t 
 }
 
 static tk_value image_of_zero(const tk_context *cx, const elementwise_job *job) {
-  tk_i64 zero = 0, image = 0; /* zero bits are 0 in every dtype */
+  tk_i64 zero = 0, image = 0; /* Zero bits are 0 in every dtype. */
   compute_numbers(cx, job, (tk_block){1, {&zero, &zero, &zero}, &image, 0});
   return first_element_at(&image, job->result.dtype);
 }

@@ -19,7 +19,8 @@ enum { TK_FAULT_OVERFLOW = 1, TK_FAULT_ZERO_DIVISOR = 2, TK_FAULT_NEGATIVE_POWER
 
 typedef struct tk_block {
   size_t count;
-  const void *in[TK_MAX_OPERANDS]; /* at any address; those past the arity repeat the first */
+  /* They may be at any address. Those past the arity repeat the first. */
+  const void *in[TK_MAX_OPERANDS];
   void *out;
   unsigned faults;
 } tk_block;
@@ -28,20 +29,20 @@ typedef struct tk_block {
 typedef void (*tk_loop)(const tk_context *cx, tk_block *block);
 
 typedef enum {
-  TK_FAMILY_ARITHMETIC, /* gives the promoted dtype */
-  TK_FAMILY_REAL,       /* gives float32 if that is the promoted dtype, else float64 */
-  TK_FAMILY_COMPARISON, /* gives bool; takes text too */
-  TK_FAMILY_LOGIC,      /* gives bool from its operands' truth */
-  TK_FAMILY_CHOICE      /* the truth of the first operand picks among the others */
+  TK_FAMILY_ARITHMETIC, /* It gives the promoted dtype. */
+  TK_FAMILY_REAL,       /* It gives float32 if that is the promoted dtype, and else float64. */
+  TK_FAMILY_COMPARISON, /* It gives bool, and takes text too. */
+  TK_FAMILY_LOGIC,      /* It gives bool from its operands' truth. */
+  TK_FAMILY_CHOICE      /* The truth of the first operand picks among the others. */
 } tk_family;
 
 /* Which operands may be sparse. */
 typedef enum {
   TK_SPARSE_NEVER,
-  TK_SPARSE_IF_ZERO_STAYS, /* the only one, if f(0) = 0 */
-  TK_SPARSE_BOTH,          /* both together */
-  TK_SPARSE_FIRST,         /* the first alone; its absent entries stay absent */
-  TK_SPARSE_EITHER         /* either alone as above, or both, where 0 absorbs what is finite */
+  TK_SPARSE_IF_ZERO_STAYS, /* The only operand may be sparse, if f(0) = 0. */
+  TK_SPARSE_BOTH,          /* Both may be sparse together. */
+  TK_SPARSE_FIRST,         /* The first alone may be sparse, and its absent entries stay absent. */
+  TK_SPARSE_EITHER         /* Either alone as above, or both, where 0 absorbs what is finite. */
 } tk_sparsity;
 
 struct tk_operation {
@@ -49,8 +50,8 @@ struct tk_operation {
   int arity;
   tk_family family;
   tk_sparsity sparsity;
-  tk_dtype of_bools;      /* arithmetic on bools alone gives this; TK_ANY_DTYPE refuses them */
-  tk_loop loops[TK_TEXT]; /* by the dtype that is computed in */
+  tk_dtype of_bools;      /* Arithmetic on bools alone gives this. TK_ANY_DTYPE refuses them. */
+  tk_loop loops[TK_TEXT]; /* Each dtype that is computed in has one. */
 };
 
 /* An operand, and the axis of the result that each of its own axes is. */
@@ -98,11 +99,11 @@ static inline int tk_order_coordinates(const tk_i64 *a, const tk_i64 *b, size_t 
 /* Gives an operand's element for each stored element of the result. */
 typedef struct tk_operand_reader {
   const tk_tensor *x, *result;
-  tk_dtype dtype; /* as TK_BOOL a number is its truth; as TK_TEXT each element is a tk_text */
-  bool in_order;  /* element i of the operand goes with element i of the result */
-  bool in_place;  /* nothing is staged, so that a block may be of any length */
-  size_t strides[TK_MAX_RANK]; /* dense: for each axis of the result */
-  size_t next;                 /* sparse: the first entry that is still to come */
+  tk_dtype dtype; /* As TK_BOOL a number is its truth, and as TK_TEXT each element is a tk_text. */
+  bool in_order;  /* Element i of the operand goes with element i of the result. */
+  bool in_place;  /* Nothing is staged, so that a block may be of any length. */
+  size_t strides[TK_MAX_RANK]; /* A dense operand has one for each axis of the result. */
+  size_t next; /* In a sparse operand, this entry is the first that is still to come. */
   union {
     tk_text texts[TK_BLOCK];
     uint8_t truths[TK_BLOCK];

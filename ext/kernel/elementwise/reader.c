@@ -160,7 +160,7 @@ tk_status tk_operand_read(tk_context *cx, tk_operand_reader *reader, size_t star
   }
   *elements = &reader->staged;
   if (start > 0 && x->count == 1 && !x->sparse)
-    return TK_OK; /* the first block's copies of the one element are still there */
+    return TK_OK; /* The first block's copies of the one element are still there. */
   if (x->dtype == reader->dtype) {
     gather_elements(reader, start, count, &reader->staged);
     return TK_OK;

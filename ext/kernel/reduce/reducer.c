@@ -9,9 +9,10 @@
 #include "../core/core.h"
 
 enum {
-  REDUCER_LANES = 16, /* independent cells along one run */
+  REDUCER_LANES = 16, /* One run is folded into this many independent cells. */
   REDUCER_ROWS = 8,
-  REDUCER_LOOKAHEAD = 2048, /* bytes; the processor's own prefetching stops at each page */
+  /* It is in bytes. The processor's own prefetching stops at each page. */
+  REDUCER_LOOKAHEAD = 2048,
   /* Elements of a cell between two ticks. A run's lanes start afresh, which keeps rounding small.
    */
   REDUCER_STRETCH = 2048
@@ -114,7 +115,7 @@ static void fold_exponential(fold_exponentials *cell, double x) {
   } else if (x != cell->peak) {
     cell->rest += exp(x - cell->peak);
   } else {
-    cell->rest += 1; /* two infinities have no difference */
+    cell->rest += 1; /* Two infinities have no difference. */
   }
 }
 
@@ -220,7 +221,7 @@ TK_INLINE void fold_runs(tk_tensor_reduction op, tk_dtype dtype, void *restrict 
   bool has_lanes = size == sizeof(double) && op != TK_TENSOR_PROD;
   size_t in_lanes = has_lanes ? block.depth - block.depth % REDUCER_LANES : 0;
   for (size_t i = 0; i < block.width; i++) {
-    char cell[TK_REDUCER_CELL_SIZE]; /* a copy that can stay in registers */
+    char cell[TK_REDUCER_CELL_SIZE]; /* This copy can stay in registers. */
     size_t start = i * block.stride;
     memcpy(cell, (char *)cells + i * size, size);
     if (in_lanes > 0)
@@ -272,7 +273,7 @@ TK_INLINE void fold_block_loop(const tk_reducer *reducer, void *restrict cells,
     fold_any_dtype(TK_TENSOR_ALL, reducer->dtype, cells, values, block);
   else if (op == TK_TENSOR_ANY)
     fold_any_dtype(TK_TENSOR_ANY, reducer->dtype, cells, values, block);
-  else /* exp costs far more than a test of the dtype */
+  else /* An exp costs far more than a test of the dtype. */
     fold_typed(TK_TENSOR_LOGSUMEXP, reducer->dtype, cells, values, block);
 }
 

@@ -9,17 +9,17 @@ enum { TK_REDUCER_CELL_SIZE = 16 };
 
 typedef struct tk_reducer {
   tk_tensor_reduction op;
-  tk_dtype dtype; /* of the elements */
+  tk_dtype dtype; /* The elements have this dtype. */
   size_t cell_size;
-  double group_size; /* the product of the reduced axes, which can be far past int64 */
+  double group_size; /* It is the product of the reduced axes, which can be far past int64. */
 } tk_reducer;
 
 /* Elements that go to `width` cells in a row: `depth` of them to each. */
 typedef struct tk_reducer_block {
   size_t width, depth;
-  size_t stride;           /* between rows; or, with `runs`, between the cells' runs */
-  bool runs;               /* each cell's elements are adjacent; else each row's are */
-  const uint32_t *targets; /* if set, the width is 1 and element i goes to cell targets[i] */
+  size_t stride;           /* The rows are this far apart or, with `runs`, the cells' runs are. */
+  bool runs;               /* Each cell's elements are adjacent. Otherwise each row's are. */
+  const uint32_t *targets; /* If set, the width is 1 and element i goes to cell targets[i]. */
 } tk_reducer_block;
 
 /* reducer.c */

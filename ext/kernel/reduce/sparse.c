@@ -9,8 +9,8 @@
 #include "reducer.h"
 
 enum {
-  SPARSE_CHUNK = 256,       /* entries or groups that are handled together */
-  SPARSE_LEAST_SORT = 4096, /* entries, so that the fixed cost of a sort is spread */
+  SPARSE_CHUNK = 256,       /* This many entries or groups are handled together. */
+  SPARSE_LEAST_SORT = 4096, /* The fixed cost of a sort is spread over this many entries. */
   SPARSE_SHORT_RUN = 8,
   SPARSE_CELLS_PER_ENTRY = 2
 };
@@ -20,12 +20,13 @@ typedef struct {
   const tk_plan *plan;
   const tk_reducer *reducer;
   tk_slots slots;
-  size_t written;       /* groups of the result so far */
-  tk_box box;           /* flat: the group axes */
-  tk_array cells;       /* flat */
-  tk_array counts;      /* uint32_t: the entries of each group */
-  tk_array order;       /* uint32_t: the entries sorted by group; empty if they already are */
-  tk_array items, copy; /* a sort's own memory, and the values in sorted order */
+  size_t written;  /* The result has this many groups so far. */
+  tk_box box;      /* If it is flat, this spans the group axes. */
+  tk_array cells;  /* If it is flat, each point of the box has one. */
+  tk_array counts; /* Each is a uint32_t that counts a group's entries. */
+  /* It sorts the entries by group, as uint32_t, and is empty if they are in order. */
+  tk_array order;
+  tk_array items, copy; /* These are a sort's own memory, and the values in sorted order. */
 } sparse_reduction;
 
 static const tk_i64 *sparse_entry(const tk_tensor *x, size_t entry) {

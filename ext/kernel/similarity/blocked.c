@@ -16,12 +16,12 @@
 #include "search.h"
 
 enum {
-  LONGEST_BLOCKED = 1 << 20, /* beyond it the error is no longer about linear in n */
-  PACKED_BYTES = 4 << 20,    /* of the rows that are packed at once */
+  LONGEST_BLOCKED = 1 << 20, /* Beyond it the error is no longer about linear in n. */
+  PACKED_BYTES = 4 << 20,    /* This much of the rows is packed at once. */
   PACKED_ROWS = 8192,
-  BLOCKED_STRIP_BYTES = 192 << 10, /* of the rows that a task keeps in its cache */
+  BLOCKED_STRIP_BYTES = 192 << 10, /* A task keeps this much of the rows in its cache. */
   BLOCKED_STRIP_ROWS = 256,
-  BLOCKED_TASK_BYTES = 144 << 10, /* of the queries that it keeps there with them */
+  BLOCKED_TASK_BYTES = 144 << 10, /* It keeps this much of the queries there too. */
   BLOCKED_TASK_QUERIES = 96,
   CENTER_SAMPLE = 32
 };
@@ -37,9 +37,9 @@ typedef struct blocked_search {
   tk_metric metric;
   const tk_point *rows;
   size_t row_count, length, strip_rows, task_queries;
-  double *center;                 /* [length] */
-  float *panels, *radii, *biases; /* of the rows */
-  float *proxies;                 /* [workers, task_queries, length] */
+  double *center;                 /* It has `length` numbers. */
+  float *panels, *radii, *biases; /* These are the rows'. */
+  float *proxies;                 /* They are [workers, task_queries, length]. */
 } blocked_search;
 
 /* What a point is multiplied by before it is centered; 0 if it can have no proxy. */
@@ -112,7 +112,7 @@ static float bound_threshold(const blocked_search *job, size_t query) {
   double floor = tk_search_list(job->search, query)->floor;
   if (job->metric == TK_DISTANCE)
     floor = -floor * floor / 2;
-  else if (job->metric == TK_COSINE) /* the lengths that it is divided by are rounded too */
+  else if (job->metric == TK_COSINE) /* The lengths that it is divided by are rounded too. */
     floor -= 1 + (double)(job->length + 16) * 0x1p-50;
   return floor > FLT_MAX ? FLT_MAX : floor < -FLT_MAX ? -INFINITY : (float)floor;
 }

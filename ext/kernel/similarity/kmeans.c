@@ -56,11 +56,11 @@ typedef struct lloyd {
   tk_kmeans *kmeans;
   tk_search search;
   tk_array centroid_points, sums;
-  tk_array labels; /* each point's cluster */
-  tk_array found;  /* the same for the block */
+  tk_array labels; /* Each point has its cluster here. */
+  tk_array found;  /* So has each point of the block here. */
   double *block_distances;
   bool changed;
-  bool perfect; /* every point lies on its centroid */
+  bool perfect; /* Every point lies on its centroid. */
 } lloyd;
 
 static tk_status measure_centroids(tk_context *cx, lloyd *state) {

@@ -8,8 +8,8 @@
 /* A view of dense centroids. */
 typedef struct tk_centroids {
   size_t count, length;
-  const tk_f64 *values;  /* [count, length] */
-  const tk_f64 *squares; /* [count], as tk_point_measure gives them */
+  const tk_f64 *values;  /* They are [count, length]. */
+  const tk_f64 *squares; /* Each has one, as tk_point_measure gives it. */
 } tk_centroids;
 
 static inline tk_point tk_centroid_point(const tk_centroids *centroids, size_t number) {
@@ -28,12 +28,12 @@ typedef struct tk_kmeans {
 
   /* The result, with the largest cluster first. */
   tk_centroids centroids;
-  tk_array counts; /* uint64_t */
+  tk_array counts; /* Each is a uint64_t. */
   double inertia;
 
-  tk_array values, squares; /* of the centroids */
-  tk_array offsets;         /* of each point on the tape */
-  tk_array distances;       /* of each point from its centroid, squared */
+  tk_array values, squares; /* These are the centroids'. */
+  tk_array offsets;         /* Each point is here on the tape. */
+  tk_array distances;       /* Each point has its squared distance from its centroid. */
   tk_point_block block;
   tk_tape_reader reader;
 } tk_kmeans;

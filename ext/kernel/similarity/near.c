@@ -9,13 +9,13 @@
 
 /* A link is an offset in the store plus one, and 0 ends a chain. */
 typedef struct near_generation {
-  tk_keys heads; /* each key's newest link */
+  tk_keys heads; /* Each key has its newest link here. */
   tk_point_store store;
-  int64_t first; /* the position of its first row */
+  int64_t first; /* Its first row has this position. */
 } near_generation;
 
 typedef struct near_row {
-  size_t key; /* its entry among the newer heads */
+  size_t key; /* This is its entry among the newer heads. */
   uint64_t older_head;
   bool dropped;
 } near_row;
@@ -30,7 +30,7 @@ struct tk_near_dedup {
   tk_array order, group;
 
   const tk_chunk *chunk;
-  tk_array rows; /* a near_row for each of the chunk's */
+  tk_array rows; /* Each row of the chunk has a near_row. */
   size_t row_count, given;
 };
 

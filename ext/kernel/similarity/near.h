@@ -9,8 +9,8 @@
 typedef struct tk_near_dedup tk_near_dedup;
 
 typedef struct tk_near_options {
-  tk_dedup_options rows; /* only rows of one key are compared; `keep_last` is false */
-  int column;            /* of the vectors */
+  tk_dedup_options rows; /* Only rows of one key are compared, and `keep_last` is false. */
+  int column;            /* The vectors are in this column. */
   double cosine;
   const tk_raw_type *raw;
   tk_workers *workers;

@@ -10,10 +10,10 @@ enum { TK_KEY_COLUMN, TK_VECTOR_COLUMN };
 
 /* One result. Its keys last until the next. */
 typedef struct tk_neighbor {
-  tk_value of; /* the number of the query, or the key of the row whose neighbor this is */
+  tk_value of; /* It is the number of the query, or the key of the row whose neighbor this is. */
   tk_value key;
   double score;
-  int64_t rank; /* from 1; 0 after the last result */
+  int64_t rank; /* It counts from 1, and is 0 after the last result. */
 } tk_neighbor;
 
 /* Start it as {.reader.raw = …, .search = {.options = {metric, k}, .workers = …}}. Give it queries
@@ -21,10 +21,10 @@ typedef struct tk_neighbor {
 typedef struct tk_neighbors {
   tk_point_reader reader;
   tk_search search;
-  tk_tape keys; /* a point's number is the offset of its key here */
+  tk_tape keys; /* A point's number is the offset of its key here. */
   uint64_t key_count;
   tk_tape_reader key_reader, own_key_reader;
-  size_t query, given; /* where the next result is in the search */
+  size_t query, given; /* The next result is here in the search. */
 
   /* With queries, the rows are searched as they come. */
   bool has_queries, finished;

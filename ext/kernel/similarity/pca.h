@@ -9,13 +9,13 @@
  * {0}. Vectors wait in blocks of a fixed number, so the bits depend only on their order. */
 typedef struct tk_scatter {
   size_t length, stride;
-  uint64_t count; /* without those that wait */
+  uint64_t count; /* It leaves out those that wait. */
   size_t waiting;
-  bool has_doubles; /* not all of them were float32 */
-  double *mean;     /* [length] */
-  double *sums;     /* the lower triangle of [length, stride] */
+  bool has_doubles; /* Not all of them were float32. */
+  double *mean;     /* It has `length` numbers. */
+  double *sums;     /* They are the lower triangle of [length, stride]. */
   double *block, *panels, *shift;
-  double *components, *variances; /* [count, length] and [count], once it is solved */
+  double *components, *variances; /* Once it is solved, they are [count, length] and [count]. */
   tk_array memory, solution;
 } tk_scatter;
 

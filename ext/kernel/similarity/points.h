@@ -12,12 +12,12 @@
 
 /* A view: it owns nothing. */
 typedef struct tk_point {
-  const void *values;    /* [count], at any address */
-  const tk_i64 *indices; /* [count], ascending; NULL if it is dense */
+  const void *values;    /* There are `count`, at any address. */
+  const tk_i64 *indices; /* They ascend, and are NULL if it is dense. */
   size_t count;
   double squares; /* NaN if an element is; it may have overflowed or underflowed */
-  int64_t number; /* which point of a stream it is; later ones have greater numbers */
-  bool single;    /* float32, else float64 */
+  int64_t number; /* Later points of a stream have greater numbers. */
+  bool single;    /* The values are float32, and otherwise float64. */
 } tk_point;
 
 typedef enum tk_metric { TK_COSINE, TK_DOT, TK_DISTANCE } tk_metric;
@@ -64,10 +64,11 @@ tk_status tk_each_point(tk_context *cx, const tk_tensor *x, int64_t rows, tk_poi
 
 /* Reads values as points that can be compared with each other. Start it as {.raw = …}. */
 typedef struct tk_point_reader {
-  const tk_raw_type *raw; /* of BLOBs that are no tensors; NULL refuses them */
-  bool has_length;        /* false until the first vector, whose length the others must have */
+  const tk_raw_type *raw; /* BLOBs that are no tensors have this type. NULL refuses them. */
+  bool has_length; /* It is false until the first vector, whose length the others must have. */
   int64_t length;
-  tk_array labels; /* of the first vector that has any, which other labels must equal */
+  /* They are from the first vector that has any, and other labels must equal them. */
+  tk_array labels;
   tk_input input;
   tk_array converted;
 } tk_point_reader;

@@ -24,8 +24,8 @@ typedef struct inverted_index {
   const tk_search *search;
   const tk_point *rows;
   size_t row_count, count;
-  tk_sort_item *postings; /* [count]; the word is a position, and `position` is the row */
-  double *values;         /* [count] */
+  tk_sort_item *postings; /* In each, the word is a position, and `position` is the row. */
+  double *values;         /* There are `count` of them. */
   /* Each worker's tally for its present query: [workers, row_count + 1], zero between queries. */
   double *products;
   uint32_t *touched;

@@ -7,8 +7,8 @@
 
 /* Start it as {0}, and free its queries. */
 typedef struct tk_prefilter {
-  bool suits;       /* these queries; else it rules nothing out */
-  tk_array queries; /* [queries, length], rounded to float32 */
+  bool suits;       /* Unless it suits these queries, it rules nothing out. */
+  tk_array queries; /* They are [queries, length], rounded to float32. */
 } tk_prefilter;
 
 /* The search has been started. */

@@ -69,7 +69,7 @@ typedef struct pair_walk {
   const tk_point *a, *b;
   size_t in_a, in_b;
   int64_t index;
-  double x, y; /* 0 where absent */
+  double x, y; /* Each is 0 where its entry is absent. */
   bool shared;
 } pair_walk;
 

@@ -7,7 +7,7 @@ enum {
   LEAST_ROWS_TO_PREPARE = 4,
   PAIR_TASK_STEPS = 1 << 17,
   MOST_PAIRS_AT_ONCE = 2048,
-  TASKS_BETWEEN_POLLS = 4 /* for each worker */
+  TASKS_BETWEEN_POLLS = 4 /* Each worker takes this many. */
 };
 
 static bool is_worse_match(tk_match a, tk_match b) {
@@ -97,7 +97,7 @@ typedef struct pair_scoring {
   const tk_search *search;
   const tk_point *rows;
   size_t first, count, per_task;
-  double *closeness; /* [count] */
+  double *closeness; /* There are `count` of them. */
 } pair_scoring;
 
 static void score_pairs(void *user, size_t task, int worker) {

@@ -16,11 +16,11 @@ enum { TK_LEAST_QUERIES_TO_PREPARE = 8 };
 
 typedef struct tk_search_options {
   tk_metric metric;
-  int64_t k;        /* at least 1 */
-  bool others_only; /* a row is no match for the query of its own number */
-  bool shared_only; /* nor are two sparse points that store no position in common */
-  int64_t window;   /* unless 0, nor is a row more than this before the query */
-  bool any;         /* the first row that reaches `least` ends a query's search */
+  int64_t k;        /* It is at least 1. */
+  bool others_only; /* A row is no match for the query of its own number. */
+  bool shared_only; /* Nor are two sparse points that store no position in common. */
+  int64_t window;   /* Unless 0, nor is a row more than this before the query. */
+  bool any;         /* The first row that reaches `least` ends a query's search. */
   double least;
 } tk_search_options;
 
@@ -32,7 +32,7 @@ typedef struct tk_match {
 
 typedef struct tk_match_list {
   size_t count;
-  double floor; /* the least closeness that can still enter */
+  double floor; /* This is the least closeness that can still enter. */
 } tk_match_list;
 
 /* Start it as {.options = …, .workers = …}. It can be started many times. */
@@ -44,10 +44,11 @@ typedef struct tk_search {
   size_t query_count;
   size_t sparse_queries, longest_query;
   uint64_t rows_seen;
-  size_t capacity;         /* of each list */
-  tk_array lists, matches; /* [queries] and [queries, capacity]; each a heap with its worst first */
-  tk_array prepared;       /* a block of rows, as the way that is being taken needs it */
-  tk_array scratch;        /* a part for each worker */
+  size_t capacity; /* Each list has room for this many. */
+  /* They are [queries] and [queries, capacity]. Each list is a heap with its worst first. */
+  tk_array lists, matches;
+  tk_array prepared; /* It holds a block of rows, as the way that is being taken needs it. */
+  tk_array scratch;  /* Each worker has a part of it. */
 } tk_search;
 
 /* The queries must last until the next start. No point holds a NaN. */

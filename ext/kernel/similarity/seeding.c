@@ -11,12 +11,13 @@ typedef struct seeding {
   const tk_context *cx;
   tk_kmeans *kmeans;
   uint64_t random;
-  size_t count;                     /* of candidates */
-  tk_point exact[MOST_CANDIDATES];  /* dense float64 */
-  bool has_single[MOST_CANDIDATES]; /* float32 holds it too */
-  tk_array doubles, singles;        /* [count, length] */
-  tk_array trials; /* [points, count]: the squared distances if that candidate were taken */
-  size_t first;    /* the index of the block's first point */
+  size_t count;                     /* There are this many candidates. */
+  tk_point exact[MOST_CANDIDATES];  /* They are dense float64. */
+  bool has_single[MOST_CANDIDATES]; /* A float32 holds that candidate too. */
+  tk_array doubles, singles;        /* They are [count, length]. */
+  /* They are [points, count]: the squared distances if that candidate were taken. */
+  tk_array trials;
+  size_t first; /* The block starts at this point. */
 } seeding;
 
 /* A squared distance in float32, which is close enough for a chance and several times as quick.

@@ -6,7 +6,7 @@ typedef struct stored_point {
   int64_t number;
   double squares;
   uint64_t link;
-  uint32_t count; /* a point is read from one value, which has fewer than 2^31 bytes */
+  uint32_t count; /* A point is read from one value, which has fewer than 2^31 bytes. */
   uint16_t single, sparse;
 } stored_point;
 

@@ -14,7 +14,7 @@ static inline size_t tk_block_budget(const tk_context *cx) {
 typedef struct tk_point_batch {
   tk_point *points;
   size_t count;
-  size_t bytes; /* of their elements, copied or not */
+  size_t bytes; /* Their elements take this many, copied or not. */
   tk_array views, copies;
 } tk_point_batch;
 
@@ -44,7 +44,7 @@ tk_status tk_point_store_read(tk_context *cx, const tk_point_store *store, tk_ta
 typedef struct tk_point_block {
   tk_point *points;
   size_t count;
-  uint64_t start, end; /* offsets on the tape */
+  uint64_t start, end; /* These are offsets on the tape. */
   tk_array views;
   tk_tape_reader reader;
 } tk_point_block;

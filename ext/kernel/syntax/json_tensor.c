@@ -13,10 +13,11 @@ bool tk_looks_like_tensor(tk_text text) {
 
 typedef struct nested_arrays {
   tk_notation notation;
-  tk_builder elements; /* its rank grows as the first arrays open; a size is -1 until one closes */
+  /* Its rank grows as the first arrays open, and a size is -1 until one closes. */
+  tk_builder elements;
   bool rank_known;
   tk_dtype wanted;              /* TK_ANY_DTYPE leaves it to the elements */
-  bool strings, numbers, nulls; /* which kinds of element have been seen */
+  bool strings, numbers, nulls; /* These say which kinds of element have been seen. */
   tk_text text;
 } nested_arrays;
 
@@ -32,7 +33,7 @@ static tk_value element_for_dtype(tk_value element, tk_text token, tk_dtype dtyp
   if (element.type != TK_REAL || dtype == TK_FLOAT64 || dtype == TK_BOOL ||
       (dtype == TK_FLOAT32 && !tk_may_round_twice(element.real)))
     return element;
-  bool word = tk_lower_case(token.bytes[token.size - 1]) >= 'a'; /* for infinity */
+  bool word = tk_lower_case(token.bytes[token.size - 1]) >= 'a'; /* Infinity is a word. */
   return word ? element : tk_string(token);
 }
 

@@ -20,7 +20,7 @@ static const char *bars_choose(double height, double maximum) {
   enum { TALLEST = TK_COUNT_OF(bars) - 1 };
   if (isnan(height))
     return " ";
-  if (height == maximum) /* no division, as both may be 0 or infinite */
+  if (height == maximum) /* Both may be 0 or infinite, so nothing is divided. */
     return bars[height > 0 ? TALLEST : 0];
   return bars[lround(height / maximum * TALLEST)];
 }
@@ -32,7 +32,7 @@ tk_status tk_tensor_to_bars(tk_context *cx, const tk_tensor *x, tk_buffer *out) 
   TK_TRY(tk_require_dense(cx, x));
   TK_TRY(bars_find_maximum(cx, x, &maximum));
   out->size = 0;
-  TK_TRY(tk_buffer_append_string(cx, out, "")); /* an empty line is a result too */
+  TK_TRY(tk_buffer_append_string(cx, out, "")); /* An empty line is a result too. */
   for (size_t i = 0; i < x->count; i++) {
     double height = tk_number_real(tk_tensor_element(x, i));
     TK_TRY(tk_buffer_append_string(cx, out, bars_choose(height, maximum)));

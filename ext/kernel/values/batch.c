@@ -4,10 +4,10 @@
 
 struct tk_batch {
   tk_batch_kind kind;
-  int64_t width; /* for TK_BATCH_SPARSE_INT, of the longest row so far */
+  int64_t width; /* For TK_BATCH_SPARSE_INT, it is that of the longest row so far. */
   tk_input input;
-  tk_stack *stack;    /* the dense kinds */
-  tk_builder entries; /* the sparse kinds */
+  tk_stack *stack;    /* The dense kinds use it. */
+  tk_builder entries; /* The sparse kinds use it. */
   int64_t rows;
   bool keeps_nan;
 };
@@ -30,7 +30,7 @@ tk_status tk_batch_parse(tk_context *cx, tk_batch_kind kind, tk_text item, tk_ba
                                     [TK_BATCH_CARRY] = TK_FLOAT64};
   item = tk_text_trim(item);
   *spec = (tk_batch_spec){kind, item, 1, dtypes[kind]};
-  size_t inside = item.size; /* just after the last opening parenthesis */
+  size_t inside = item.size; /* It moves to just after the last opening parenthesis. */
   while (inside > 0 && item.bytes[inside - 1] != '(')
     inside--;
   if (inside > 0 && item.bytes[item.size - 1] == ')') {
@@ -121,7 +121,7 @@ static tk_status batch_add_entries(tk_context *cx, tk_batch *batch, const tk_ten
 tk_status tk_batch_add(tk_context *cx, tk_batch *batch, tk_value row) {
   if (batch->kind == TK_BATCH_CARRY)
     return tk_stack_add(cx, batch->stack, row);
-  bool integers = batch->kind == TK_BATCH_SPARSE_INT; /* int64 could not hold their nulls */
+  bool integers = batch->kind == TK_BATCH_SPARSE_INT; /* An int64 could not hold their nulls. */
   TK_TRY(tk_input_read_as(cx, row, integers ? TK_ANY_DTYPE : TK_FLOAT32, &batch->input));
   tk_tensor *vector = batch->input.missing ? NULL : &batch->input.tensor;
   if (vector)

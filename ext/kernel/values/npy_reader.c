@@ -7,8 +7,8 @@ typedef struct {
   tk_tensor form;
   bool fortran_order, big_endian;
   char kind;               /* NumPy's letter */
-  size_t item_size;        /* bytes */
-  const tk_raw_type *type; /* NULL for strings */
+  size_t item_size;        /* An item takes this many bytes. */
+  const tk_raw_type *type; /* It is NULL for strings. */
   tk_text data;
   tk_buffer reordered;
   tk_array string;

@@ -36,8 +36,8 @@ tk_status tk_sparse_values(tk_context *cx, const tk_tensor *x, tk_buffer *out) {
 }
 
 static tk_status csr_row_starts(tk_context *cx, const tk_tensor *x, tk_buffer *out) {
-  TK_TRY(tk_check_value_size(cx,
-                             tk_size_of_count(x->shape[0]))); /* so that one more cannot overflow */
+  TK_TRY(
+      tk_check_value_size(cx, tk_size_of_count(x->shape[0]))); /* One more then cannot overflow. */
   tk_tensor form = {.dtype = TK_INT64, .rank = 1, .shape = {x->shape[0] + 1}};
   tk_slots slots;
   TK_TRY(tk_tensor_allocate(cx, &form, out, &slots));
@@ -78,7 +78,7 @@ tk_status tk_tensor_to_csr(tk_context *cx, const tk_tensor *x, tk_value part, tk
 }
 
 struct tk_sparse_collector {
-  tk_builder entries; /* in the order of their arrival */
+  tk_builder entries; /* They are in the order of their arrival. */
 };
 
 tk_status tk_sparse_collector_new(tk_context *cx, tk_value shape, int rank,

@@ -6,7 +6,7 @@
 #include "values.h"
 
 struct tk_stack {
-  bool promotes;  /* no dtype was asked for */
+  bool promotes;  /* No dtype was asked for. */
   bool keeps_ids; /* An integer may not be rounded. */
   bool has_nans;  /* Some row was missing. */
   int64_t rows;

@@ -115,7 +115,7 @@ static tk_status write_ngrams(tk_context *cx, const tk_tensor *tokens, size_t le
   TK_TRY(tk_tensor_allocate(cx, &form, out, &slots));
   char *text;
   TK_TRY(tk_buffer_extend(cx, out, size, &text));
-  tk_u32 *ends = (tk_u32 *)text - count; /* extending may have moved the slots */
+  tk_u32 *ends = (tk_u32 *)text - count; /* Extending may have moved the slots. */
   char *to = text;
   for (size_t start = 0; start + least <= tokens->count; start++) {
     const char *before = to;
