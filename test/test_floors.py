@@ -95,3 +95,15 @@ def test_the_core_uses_nothing_of_learning():
     learning = set(listed_in("learning.am"))
     assert [f"{user.name} uses {what}" for user, used, what in includes() + calls()
             if used in learning and user not in learning] == []
+
+
+def test_the_map_of_the_code_names_what_exists():
+    page = (ROOT / "docs" / "code.md").read_text("utf-8")
+    files = [path.as_posix() for top in ("ext", "include", "mk", "test")
+             for path in (ROOT / top).rglob("*")]
+    paths = set(re.findall(r"`([\w/]+\.(?:c|h|am|py))`", page)) - {"Makefile.am"}
+    assert len(paths) > 20
+    assert [path for path in paths if not any(file.endswith(f"/{path}") for file in files)] == []
+    public = [path.read_text("utf-8") for path in (ROOT / "include").rglob("*.h")]
+    names = set(re.findall(r"\w+", " ".join([*CODE.values(), *public])))
+    assert set(re.findall(r"`((?:tk|tsql|TK)_\w+)", page)) - names == set()

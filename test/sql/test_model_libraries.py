@@ -76,7 +76,7 @@ def test_predictions_and_margins(db, library):
         predictions = db.rows("SELECT tensor_predict(?, x) FROM t", model)
         library.check(name, predictions, case["prediction"])
         assert db.rows("SELECT tensor_predict(?, a, b, c, d, e) FROM t", model) == predictions
-        # Four times the rows, so that the table changes from walking trees to sieving them.
+        # Four times the rows, so that the table changes from walking trees to quantizing them.
         rows = db.rows("SELECT prediction FROM tpredict('SELECT x FROM (VALUES (1), (2), (3), (4)) "
                        "CROSS JOIN t', ?)", model)
         assert rows == 4 * predictions, name
