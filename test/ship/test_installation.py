@@ -132,8 +132,9 @@ def test_static_libraries_keep_to_their_prefixes(prefix, archive, prefixes):
             "$(pkg-config --cflags --libs --static tkernel | sed s/-ltkernel/-l:libtkernel.a/)",
             "[11,22,33]\n",
         ),
+        ("train.c", "$(pkg-config --cflags --libs tkernel)", "3 rooms in Bern: 350\n"),
     ],
-    ids=["static", "shared kernel", "static kernel"],
+    ids=["static", "shared kernel", "static kernel", "training"],
 )
 def test_a_program_on_the_installation(prefix, tmp_path, example, flags, output):
     paths = {"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig", "LD_LIBRARY_PATH": f"{prefix}/lib"}

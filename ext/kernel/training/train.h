@@ -1,4 +1,4 @@
-/* From a source's raw rows to a model that holds its fit. */
+/* The steps of tkernel/train.h, between which the SQL layer writes out a spec's star. */
 #ifndef TK_TRAIN_H
 #define TK_TRAIN_H
 
@@ -33,20 +33,8 @@ typedef struct tk_training_options {
 tk_status tk_training_options_read(tk_context *cx, tk_value text, bool has_star,
                                    tk_training_options *options);
 
-/* Rows that can be read again and again. Their chunks have a column for each item of the spec, and
- * then one for each of the options' columns that is named. */
-typedef struct tk_training_source {
-  tk_status (*scan)(void *user, tk_sink add, void *state);
-  void *user;
-} tk_training_source;
-
-/* Start it as {0}, and free `model` even if training fails. */
-typedef struct tk_trained {
-  tk_buffer model;
-  int64_t rows; /* These have a label. */
-  int64_t iterations;
-  double loss, cv_loss; /* The latter is NaN without folds. */
-} tk_trained;
+/* Fails unless the spec has a label. Start *spec as {0}, and free it even if this fails. */
+tk_status tk_training_spec_parse(tk_context *cx, tk_text text, tk_spec *spec);
 
 /* `spec` has a label and no `*`. */
 tk_status tk_train(tk_context *cx, const tk_spec *spec, const tk_training_options *options,

@@ -27,10 +27,7 @@ static tk_status train_open(tsql_stream *stream) {
   if (spec.type != TK_STRING)
     return TK_FAIL(stream->cx, "expected a spec such as 'price label, *', not %s",
                    tk_quote(spec).text);
-  TK_TRY(tk_spec_parse(stream->cx, spec.text, &state->spec));
-  if (!tk_spec_label(&state->spec))
-    return TK_FAIL(stream->cx,
-                   "the spec needs a label, the column to predict, as in 'price label, *'");
+  TK_TRY(tk_training_spec_parse(stream->cx, spec.text, &state->spec));
   return tk_training_options_read(stream->cx, tk_options_value(stream->options, "options"),
                                   state->spec.has_star, &state->options);
 }
