@@ -24,7 +24,7 @@ def judged(before, now):
     """The index and the verdict, from the counts of the bins."""
     a, b = (np.maximum(np.array(counts) / sum(counts), 1e-4) for counts in (before, now))
     psi = np.sum((a - b) * np.log(a / b))
-    excess = psi - (len(before) - 1) * (1 / sum(before) + 1 / sum(now))
+    excess = psi - np.count_nonzero(np.add(before, now)[:-1]) * (1 / sum(before) + 1 / sum(now))
     verdict = "stable" if excess < 0.1 else "shifted" if excess < 0.25 else "drifted"
     return pytest.approx(psi, rel=1e-12), verdict
 
@@ -36,7 +36,9 @@ def test_numbers_and_dates(db, shift, verdict, as_dates):
     before, now = (np.maximum(random.normal(mean, 7, size), 0).astype(int)
                    for mean, size in ((4, 3000), (4 + shift, 2000)))
     boundaries = np.unique(np.sort(before)[np.arange(1, 10) * len(before) // 10])
-    assert len(boundaries) < 9
+    common = [x for x in boundaries if np.mean(before == x) >= 0.1]
+    assert len(boundaries) < 9 and common
+    boundaries = np.sort([*boundaries, *np.add(common, 0.5)])
     counts = [[*np.bincount(np.digitize(x, boundaries), minlength=len(boundaries) + 1), missing]
               for x, missing in ((before, 2), (now, 4))]
     if as_dates:
@@ -61,6 +63,45 @@ def test_a_rise_above_a_value_that_is_every_decile(db, common, rare, before):
     assert verdict == "drifted"
     assert drift(db, [common] * (200 - before) + [rare] * before, [common, rare] * 100) == (
         0, 0, psi, None, verdict)
+
+
+@pytest.mark.parametrize("common, moved", [(0, 50), (500.5, 501), (2000, 1999.5)])
+def test_a_value_that_is_a_tenth_has_its_own_bin(db, common, moved):
+    rest = [i + 0.25 for i in range(100, 980)]
+    assert drift(db, rest + [common] * 120, rest + [moved] * 120)[4] == "drifted"
+
+
+def test_a_small_sample_of_the_same_numbers_is_stable(db):
+    random = np.random.default_rng(3)
+    verdicts = [drift(db, *random.normal(size=(2, 200)).round(1).tolist())[4] for _ in range(20)]
+    assert verdicts.count("stable") >= 18 and "drifted" not in verdicts
+
+
+def by_unseen(once, n, unseen, m):
+    pooled = (once + unseen) / (n + m)
+    excess = unseen / m - once / n - 3 * math.sqrt(pooled * (1 - pooled) * (1 / n + 1 / m))
+    return "stable" if excess < 0.01 else "shifted" if excess < 0.05 else "drifted"
+
+
+@pytest.mark.parametrize("count, verdict", [(40, "stable"), (70, "shifted"), (210, "drifted")])
+@pytest.mark.parametrize("far, near", [(1999, 1998), (-1000, -999), (math.inf, 1500)])
+def test_numbers_far_outside_the_range(db, count, verdict, far, near):
+    before = list(range(1000)) * 3
+    rest = before[:-count] if far > 0 else before[count:]
+    assert drift(db, before, rest + [near] * count)[4] == "stable"
+    assert drift(db, before, rest + [far] * count)[4] == verdict == by_unseen(0, 3000, count, 3000)
+
+
+@pytest.mark.parametrize("once, unseen, verdict", [
+    (0, 40, "stable"), (0, 70, "shifted"), (0, 3000, "drifted"), (600, 700, "stable"),
+    (600, 800, "shifted"), (600, 900, "drifted"),
+])
+def test_unseen_categories_count_beyond_chance(db, once, unseen, verdict):
+    before, now = ([f"{word}{i}" if i < rare else f"c{i % 1000}" for i in range(3000)]
+                   for word, rare in (("old", once), ("new", unseen)))
+    _, _, psi, share, found = drift(db, before, now)
+    assert (share, found) == (unseen / 3000, verdict)
+    assert verdict == by_unseen(once, 3000, unseen, 3000) and psi < 0.15
 
 
 def test_nothing_is_above_infinity(db):
@@ -95,8 +136,12 @@ def test_unseen_needs_the_values(db, size, unseen):
 
 
 @pytest.mark.parametrize("value", [b"\1", encode([1.5]), "a text of many words"])
-def test_types_without_bins(db, value):
-    assert drift(db, [value, None], [value, value, value, ""]) == (0.5, 0.25, None, None, None)
+def test_types_without_bins_are_judged_by_their_missing_share(db, value):
+    for present, verdict in (160, "stable"), (120, "shifted"), (20, "drifted"):
+        before = [f"{value} {i}" if isinstance(value, str) else value for i in range(80)]
+        found = drift(db, before + [None] * 20, [value] * present + [""] * (200 - present))
+        psi, expected = judged([80, 20], [present, 200 - present])
+        assert found == (0.2, (200 - present) / 200, psi, None, verdict) and expected == verdict
 
 
 def test_a_column_that_was_empty(db):
@@ -146,14 +191,15 @@ def test_wrong_arguments(db, arguments, message):
     assert message in db.error(f"SELECT * FROM tdrift({arguments})")
 
 
-NUMBERS = {"name": "x", "type": "real", "missing": 1, "boundaries": [1.5], "counts": [1, 2]}
+NUMBERS = {"name": "x", "type": "real", "missing": 1, "boundaries": [1.5], "counts": [1, 2],
+           "min": 1, "max": 2}
 WORDS = {"name": "x", "type": "category", "missing": 0, "top": ["a"], "counts": [3, 1],
-         "values": ["a", "b"]}
+         "values": ["a", "b"], "once": 1}
 
 
 def snapshot(column, **changes):
     column = {key: value for key, value in {**column, **changes}.items() if value is not None}
-    return json.dumps({"snapshot": 1, "rows": 4, "columns": [column]})
+    return json.dumps({"snapshot": 2, "rows": 4, "columns": [column]})
 
 
 def test_a_snapshot_may_be_laid_out_afresh(db):
@@ -164,7 +210,7 @@ def test_a_snapshot_may_be_laid_out_afresh(db):
 
 
 @pytest.mark.parametrize("text, message", [
-    ('{"snapshot":2}', "version 2, and this release reads version 1"),
+    ('{"snapshot":3}', "version 3, and this release reads versions 1 to 2"),
     ('{"rows":0,"columns":[]}', "lacks the key snapshot"),
     ('{"rows":0,"rows":0}', "rows twice"),
     ('{"rows":-1}', "expected a count"),
@@ -179,7 +225,12 @@ def test_a_snapshot_may_be_laid_out_afresh(db):
     (snapshot(NUMBERS, missing=0), "do not add up"),
     (snapshot(NUMBERS, boundaries=[1, 1], counts=[1, 1, 1]), "numbers that increase"),
     (snapshot(NUMBERS, boundaries=["a"]), "numbers that increase"),
-    (snapshot(NUMBERS, boundaries=list(range(10))), "more than 9 boundaries"),
+    (snapshot(NUMBERS, boundaries=list(range(19))), "more than 18 boundaries"),
+    (snapshot(NUMBERS, min=3), "its min is above its max"),
+    (snapshot(NUMBERS, max="2"), "expected a number"),
+    (snapshot(NUMBERS, max=None), "lacks max"),
+    (snapshot(NUMBERS).replace('"snapshot": 2', '"snapshot": 1'), "its type has no min"),
+    (snapshot(WORDS, once=5), "do not add up"),
     (snapshot(NUMBERS, type="date", format="%Q"), "format"),
     (snapshot(WORDS, top=list("abcdefghijklmnopqrstu")), "more than 20 top"),
     (snapshot(WORDS, counts=[0] * 22), "more than 21 counts"),

@@ -160,6 +160,7 @@ static tk_status summarize_text(tk_context *cx, void *user, const tk_counted *co
   if (column->type != TK_COLUMN_CATEGORY)
     return pass_on_to_numbers(cx, profile, column, counted);
   column->uniques++;
+  column->seen_once += counted->count == 1;
   TK_TRY(tk_keep_commonest(cx, &column->top, TK_TOP_BINNED, counted));
   TK_TRY(keep_for_notes(cx, column, counted));
   return profile->tokenizers && is_worth_folding(column) ? count_folded(cx, profile, counted)

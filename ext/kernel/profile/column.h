@@ -63,7 +63,7 @@ typedef struct tk_distribution {
   double skewness; /* of the finite ones */
   tk_value deciles[TK_DECILES];
   int64_t below[TK_DECILES]; /* the values under each decile */
-  int64_t above;             /* those over the last */
+  int64_t at[TK_DECILES];    /* the values that equal it */
   int64_t bars[TK_PROFILE_BAR_COUNT];
   int bar_count;
   bool has_fractions;     /* some value is not a whole number within int64 */
@@ -94,6 +94,7 @@ typedef struct tk_column_profile {
   /* The spellings of the commonest category that has several, and how many categories do. */
   tk_examples spellings;
   int64_t respelled;
+  int64_t seen_once; /* These are the categories that only one row has. */
 } tk_column_profile;
 
 struct tk_profile {
@@ -166,7 +167,7 @@ bool tk_has_usable_tensors(const tk_column_profile *column);
 bool tk_needs_a_choice(const tk_column_profile *column);
 
 /* snapshot.c */
-enum { TK_SNAPSHOT_VERSION = 1 };
+enum { TK_SNAPSHOT_VERSION = 2 };
 
 /* notes.c */
 tk_status tk_append_notes(tk_context *cx, const tk_profile *profile, int position, tk_buffer *out);

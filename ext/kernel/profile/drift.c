@@ -5,6 +5,7 @@
 #include "drift.h"
 
 #include "../base/names.h"
+#include "../features/categories.h"
 #include "../syntax/dates.h"
 #include "reference.h"
 
@@ -13,7 +14,8 @@
 
 typedef struct drift_column {
   int source; /* its position there, or -1 */
-  int64_t missing, unseen;
+  int64_t missing;
+  int64_t unseen; /* These rows have a new category, or a number far outside the old range. */
   int64_t counts[TK_MOST_BINS];
 } drift_column;
 
@@ -24,6 +26,7 @@ struct tk_drift {
   /* The columns that only the source has: their positions, and room to make a chunk of them. */
   tk_profile *profile;
   tk_array new_positions, new_columns;
+  tk_array category_room;
 };
 
 static drift_column *drift_column_at(const tk_drift *drift, int position) {
@@ -83,6 +86,7 @@ void tk_drift_free(tk_context *cx, tk_drift *drift) {
   tk_array_free(cx, &drift->columns);
   tk_array_free(cx, &drift->new_positions);
   tk_array_free(cx, &drift->new_columns);
+  tk_array_free(cx, &drift->category_room);
   tk_delete(cx, drift);
 }
 
@@ -105,6 +109,12 @@ static size_t bin_of_number(const tk_reference_column *before, tk_value number) 
   return bin;
 }
 
+/* Is it farther outside the reference's range than that is wide? Halves cannot overflow. */
+static bool is_far_outside(const tk_reference_column *before, double number) {
+  double half_width = before->max / 2 - before->min / 2;
+  return number / 2 - before->max / 2 > half_width || before->min / 2 - number / 2 > half_width;
+}
+
 static tk_status bin_drift_value(tk_context *cx, tk_drift *drift, int c, tk_value value) {
   const tk_reference_column *before = tk_reference_at(&drift->reference, c);
   drift_column *now = drift_column_at(drift, c);
@@ -116,9 +126,12 @@ static tk_status bin_drift_value(tk_context *cx, tk_drift *drift, int c, tk_valu
     now->missing++;
   } else if (ordered) {
     now->counts[bin_of_number(before, value)]++;
+    now->unseen += is_far_outside(before, tk_number_real(value));
   } else if (before->bins) {
     if (value.type != TK_BLOB)
       value = tk_string(tk_category_text(&value, &digits));
+    if (value.type != TK_BLOB && !drift->reference.is_version_1)
+      TK_TRY(tk_canonical_category(cx, &value.text, &drift->category_room));
     return tk_column_counts_add(cx, &drift->reference.categories, c, &value,
                                 (tk_occurrences){1, 1});
   }
@@ -172,18 +185,48 @@ static double psi_term(const tk_drift *drift, int64_t before, int64_t now) {
   return (a - b) * log(a / b);
 }
 
-/* Two samples of one population differ too, by about (bins - 1)(1/n + 1/m). With the bin of the
- * missing values there are before->bins + 1. */
+typedef enum { DRIFT_STABLE, DRIFT_SHIFTED, DRIFT_DRIFTED } drift_verdict;
+
+/* Two samples of one population differ too, by about (bins - 1)(1/n + 1/m). The missing values are
+ * one more bin, and a type without bins has one for all of its values. */
+static drift_verdict judge_by_index(const tk_drift *drift, const tk_reference_column *before,
+                                    const drift_column *now, double *psi) {
+  size_t bins = !before->bins;
+  *psi = psi_term(drift, before->missing, now->missing);
+  if (!before->bins)
+    *psi += psi_term(drift, drift->reference.rows - before->missing, drift->rows - now->missing);
+  for (size_t bin = 0; bin < before->bins; bin++) {
+    *psi += psi_term(drift, before->counts[bin], now->counts[bin]);
+    bins += before->counts[bin] || now->counts[bin] || drift->reference.is_version_1;
+  }
+  double excess =
+      *psi - (double)bins * (1 / (double)drift->reference.rows + 1 / (double)drift->rows);
+  return excess < 0.1 ? DRIFT_STABLE : excess < 0.25 ? DRIFT_SHIFTED : DRIFT_DRIFTED;
+}
+
+/* New categories come by chance as often as the reference had one only once, which is Good and
+ * Turing's estimate. The standard error is that of the difference between the two shares. */
+static drift_verdict judge_by_unseen(const tk_drift *drift, const tk_reference_column *before,
+                                     const drift_column *now) {
+  double n = (double)drift->reference.rows, m = (double)drift->rows;
+  double once = (double)before->seen_once, unseen = (double)now->unseen;
+  double pooled = (once + unseen) / (n + m);
+  double excess = unseen / m - once / n - 3 * sqrt(pooled * (1 - pooled) * (1 / n + 1 / m));
+  return excess < 0.01 ? DRIFT_STABLE : excess < 0.05 ? DRIFT_SHIFTED : DRIFT_DRIFTED;
+}
+
 static void judge_drift(const tk_drift *drift, const tk_reference_column *before,
                         const drift_column *now, tk_value *row) {
-  double psi = psi_term(drift, before->missing, now->missing);
-  for (size_t bin = 0; bin < before->bins; bin++)
-    psi += psi_term(drift, before->counts[bin], now->counts[bin]);
-  double chance =
-      (double)before->bins * (1 / (double)drift->reference.rows + 1 / (double)drift->rows);
-  const char *verdict = psi - chance < 0.1 ? "stable" : psi - chance < 0.25 ? "shifted" : "drifted";
+  static const char *const words[] = {"stable", "shifted", "drifted"};
+  double psi;
+  drift_verdict verdict = judge_by_index(drift, before, now, &psi);
+  if (!drift->reference.is_version_1 &&
+      (before->lists_values || tk_type_is_ordered(before->type))) {
+    drift_verdict by_unseen = judge_by_unseen(drift, before, now);
+    verdict = by_unseen > verdict ? by_unseen : verdict;
+  }
   row[TK_DRIFT_PSI] = tk_real(psi);
-  row[TK_DRIFT_VERDICT] = tk_string(tk_text_of(verdict));
+  row[TK_DRIFT_VERDICT] = tk_string(tk_text_of(words[verdict]));
 }
 
 void tk_drift_row(const tk_drift *drift, int position, tk_value row[TK_DRIFT_FIELDS]) {
@@ -208,6 +251,6 @@ void tk_drift_row(const tk_drift *drift, int position, tk_value row[TK_DRIFT_FIE
   row[TK_DRIFT_MISSING_NOW] = share_of_rows(now->missing, drift->rows);
   if (before->lists_values)
     row[TK_DRIFT_UNSEEN] = share_of_rows(now->unseen, drift->rows);
-  if (before->bins && drift->reference.rows && drift->rows)
+  if ((before->bins || !drift->reference.is_version_1) && drift->reference.rows && drift->rows)
     judge_drift(drift, before, now, row);
 }

@@ -105,7 +105,7 @@ static tk_status walk_number(tk_context *cx, void *user, const tk_counted *count
        walk->next_decile++) {
     distribution->deciles[walk->next_decile] = counted->value;
     distribution->below[walk->next_decile] = walk->passed;
-    distribution->above = walk->count - walk->passed - counted->count;
+    distribution->at[walk->next_decile] = counted->count;
   }
   walk->passed += counted->count;
   walk->greatest = *counted;

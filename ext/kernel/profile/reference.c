@@ -14,14 +14,18 @@ enum {
   NAME_KEY,
   TYPE_KEY,
   MISSING_KEY,
+  ONCE_KEY,
+  MIN_KEY,
+  MAX_KEY,
   FORMAT_KEY,
   BOUNDARIES_KEY,
   TOP_KEY,
   COUNTS_KEY,
   VALUES_KEY
 };
-static const char *const snapshot_column_keys[] = {
-    "name", "type", "missing", "format", "boundaries", "top", "counts", "values", NULL};
+static const char *const snapshot_column_keys[] = {"name", "type",   "missing", "once",
+                                                   "min",  "max",    "format",  "boundaries",
+                                                   "top",  "counts", "values",  NULL};
 
 typedef struct snapshot_reader {
   tk_json json;
@@ -67,6 +71,15 @@ static tk_status read_snapshot_string(tk_context *cx, tk_json *json, tk_value *v
                                    : tk_json_fail(cx, json, "a string");
 }
 
+static tk_status read_snapshot_real(tk_context *cx, tk_json *json, double *real) {
+  tk_value value;
+  TK_TRY(tk_json_scalar(cx, json, &value));
+  if (value.type != TK_INTEGER && value.type != TK_REAL)
+    return TK_FAIL(cx, "expected a number, not %s", tk_quote(value).text);
+  *real = tk_number_real(value);
+  return TK_OK;
+}
+
 static tk_status read_snapshot_boundary(tk_context *cx, tk_json *json, tk_value *boundaries,
                                         size_t position) {
   tk_value *boundary = &boundaries[position];
@@ -95,7 +108,7 @@ static tk_status read_snapshot_element(tk_context *cx, snapshot_reader *reader, 
 }
 
 static tk_status read_snapshot_list(tk_context *cx, snapshot_reader *reader, int key) {
-  static const size_t longest[] = {[BOUNDARIES_KEY] = TK_DECILES,
+  static const size_t longest[] = {[BOUNDARIES_KEY] = 2 * TK_DECILES,
                                    [TOP_KEY] = TK_TOP_BINNED,
                                    [COUNTS_KEY] = TK_MOST_BINS,
                                    [VALUES_KEY] = TK_MOST_SNAPSHOT_VALUES};
@@ -116,8 +129,11 @@ static tk_status read_column_member(tk_context *cx, snapshot_reader *reader, int
   tk_value value = tk_null();
   if (key >= BOUNDARIES_KEY)
     return read_snapshot_list(cx, reader, key);
-  if (key == MISSING_KEY)
-    return read_snapshot_count(cx, &reader->json, &column->missing);
+  if (key == MISSING_KEY || key == ONCE_KEY)
+    return read_snapshot_count(cx, &reader->json,
+                               key == ONCE_KEY ? &column->seen_once : &column->missing);
+  if (key == MIN_KEY || key == MAX_KEY)
+    return read_snapshot_real(cx, &reader->json, key == MIN_KEY ? &column->min : &column->max);
   TK_TRY(read_snapshot_string(cx, &reader->json, &value));
   if (key == TYPE_KEY) {
     int type = 0;
@@ -131,12 +147,18 @@ static tk_status read_column_member(tk_context *cx, snapshot_reader *reader, int
                           value.text.size);
 }
 
-static tk_status check_column_keys(tk_context *cx, tk_column_type type, unsigned given) {
+static tk_status check_column_keys(tk_context *cx, const tk_reference *reference,
+                                   const tk_reference_column *column) {
+  tk_column_type type = column->type;
+  unsigned given = column->keys;
   unsigned needed = 1U << NAME_KEY | 1U << TYPE_KEY | 1U << MISSING_KEY;
   if (tk_type_is_ordered(type))
     needed |= 1U << BOUNDARIES_KEY | 1U << COUNTS_KEY;
   if (type == TK_COLUMN_CATEGORY || type == TK_COLUMN_EMPTY)
     needed |= 1U << TOP_KEY | 1U << COUNTS_KEY;
+  if (!reference->is_version_1)
+    needed |= (tk_type_is_ordered(type) ? 1U << MIN_KEY | 1U << MAX_KEY : 0) |
+              (type == TK_COLUMN_CATEGORY ? 1U << ONCE_KEY : 0);
   unsigned optional = (type == TK_COLUMN_DATE ? 1U << FORMAT_KEY : 0) |
                       (type == TK_COLUMN_CATEGORY ? 1U << VALUES_KEY : 0);
   if (needed & ~given)
@@ -158,7 +180,7 @@ static tk_status read_snapshot_column(tk_context *cx, snapshot_reader *reader) {
   *column = (tk_reference_column){0};
   reader->splits = 0;
   TK_TRY(read_snapshot_object(cx, reader, snapshot_column_keys, read_column_member, &given));
-  TK_TRY(check_column_keys(cx, column->type, given));
+  column->keys = given;
   column->lists_values = given >> VALUES_KEY & 1;
   if (given >> COUNTS_KEY & 1 && column->bins != reader->splits + 1)
     return TK_FAIL(cx, "expected %zu counts, not %zu", reader->splits + 1, column->bins);
@@ -171,9 +193,10 @@ static tk_status read_snapshot_member(tk_context *cx, snapshot_reader *reader, i
   if (key == SNAPSHOT_VERSION_KEY) {
     int64_t version = 0;
     TK_TRY(read_snapshot_count(cx, &reader->json, &version));
-    if (version != TK_SNAPSHOT_VERSION)
-      return TK_FAIL(cx, "it has version %" PRId64 ", and this release reads version %d", version,
-                     TK_SNAPSHOT_VERSION);
+    reader->reference->is_version_1 = version == 1;
+    if (version < 1 || version > TK_SNAPSHOT_VERSION)
+      return TK_FAIL(cx, "it has version %" PRId64 ", and this release reads versions 1 to %d",
+                     version, TK_SNAPSHOT_VERSION);
     return TK_OK;
   }
   TK_TRY(tk_json_expect(cx, &reader->json, '['));
@@ -194,6 +217,17 @@ static bool counts_add_up(const tk_reference_column *column, int64_t rows) {
   return column->bins ? left == 0 : left >= 0;
 }
 
+/* This waits for the end, since the version and the rows may come after the columns. */
+static tk_status check_snapshot_column(tk_context *cx, const tk_reference *reference,
+                                       const tk_reference_column *column) {
+  TK_TRY(check_column_keys(cx, reference, column));
+  if (column->min > column->max)
+    return TK_FAIL(cx, "its min is above its max");
+  if (!counts_add_up(column, reference->rows) || column->seen_once > reference->rows)
+    return TK_FAIL(cx, "its counts do not add up to the rows");
+  return TK_OK;
+}
+
 static tk_status read_whole_snapshot(tk_context *cx, snapshot_reader *reader) {
   const tk_reference *reference = reader->reference;
   unsigned given;
@@ -202,9 +236,10 @@ static tk_status read_whole_snapshot(tk_context *cx, snapshot_reader *reader) {
   for (int key = 0; snapshot_keys[key]; key++)
     if (!(given >> key & 1))
       return TK_FAIL(cx, "it lacks the key %s", snapshot_keys[key]);
-  for (int c = 0; c < reference->width; c++)
-    if (!counts_add_up(tk_reference_at(reference, c), reference->rows))
-      return TK_FAIL(cx, "column %d: its counts do not add up to the rows", c + 1);
+  for (int c = 0; c < reference->width; c++) {
+    tk_status status = check_snapshot_column(cx, reference, tk_reference_at(reference, c));
+    TK_TRY(TK_AT(cx, status, "column %d", c + 1));
+  }
   return TK_OK;
 }
 

@@ -12,7 +12,10 @@ typedef struct tk_reference_column {
   int64_t missing;
   size_t bins; /* without that of the missing values; 0 if the type has none */
   int64_t counts[TK_MOST_BINS];
-  tk_value boundaries[TK_DECILES];
+  tk_value boundaries[2 * TK_DECILES];
+  double min, max;
+  int64_t seen_once;
+  unsigned keys; /* It has a bit for each key that the snapshot gave. */
   bool lists_values;
 } tk_reference_column;
 
@@ -23,6 +26,9 @@ enum { TK_LISTED_ROW = -1, TK_FIRST_BIN_ROW = -2 };
 /* Start it as {0}, and free it even if reading fails. */
 typedef struct tk_reference {
   int64_t rows;
+  /* A stored snapshot gives what it gave. Version 1 compares categories by their bytes, and is
+   * judged by the index of its bins alone. */
+  bool is_version_1;
   int width;
   tk_array columns;
   tk_column_counts categories;

@@ -23,31 +23,45 @@ static tk_value next_number_up(tk_value number) {
   return number.integer < INT64_MAX ? tk_integer(number.integer + 1) : tk_real(0x1p63);
 }
 
+/* A value that shared its bin with greater ones would hide a move to them. In a small reference a
+ * few equal values are chance, and a bin of their own would make the next sample look drifted. */
+static bool deserves_own_bin(int64_t count, int64_t rows) {
+  enum { FEWEST_ROWS = 5 };
+  return count > (rows - 1) / 10 && (count >= FEWEST_ROWS || count > rows / 2);
+}
+
+typedef struct decile_bins {
+  tk_value boundaries[2 * TK_DECILES];
+  int64_t counts[2 * TK_DECILES + 1], binned;
+  size_t count;
+} decile_bins;
+
+/* Ends a bin at `boundary`, below which there are so many rows, unless one has just ended there. */
+static void cut_decile_bin(decile_bins *bins, tk_value boundary, int64_t below) {
+  if (bins->count && tk_value_compare(boundary, bins->boundaries[bins->count - 1]) <= 0)
+    return;
+  bins->boundaries[bins->count] = boundary;
+  bins->counts[bins->count++] = below - bins->binned;
+  bins->binned = below;
+}
+
 static tk_status append_decile_bins(tk_context *cx, const tk_column_profile *column, int64_t rows,
                                     tk_buffer *out) {
   const tk_distribution *distribution = &column->distribution;
-  tk_value boundaries[TK_DECILES];
-  int64_t counts[TK_DECILES + 1], binned = 0;
-  size_t count = 0;
+  decile_bins bins = {0};
   for (int i = 0; i < TK_DECILES; i++) {
-    if (count > 0 && distribution->below[i] == binned)
-      continue;
-    boundaries[count] = distribution->deciles[i];
-    counts[count++] = distribution->below[i] - binned;
-    binned = distribution->below[i];
+    cut_decile_bin(&bins, distribution->deciles[i], distribution->below[i]);
+    if (deserves_own_bin(distribution->at[i], rows))
+      cut_decile_bin(&bins, next_number_up(distribution->deciles[i]),
+                     distribution->below[i] + distribution->at[i]);
   }
-  /* A value that is every decile, as the 0 of a rare flag is, gets a bin to itself. Sharing one
-   * with all greater values would hide any rise. */
-  if (count == 1 && tk_number_real(boundaries[0]) < INFINITY) {
-    boundaries[count] = next_number_up(boundaries[0]);
-    counts[count++] = rows - binned - distribution->above;
-    binned = rows - distribution->above;
-  }
-  counts[count] = rows - binned;
+  bins.counts[bins.count] = rows - bins.binned;
   if (column->type == TK_COLUMN_DATE && column->date_format)
     TK_TRY(append_member(cx, out,
                          ",\"format\":", tk_string(tk_common_date_format(column->date_format))));
-  return append_bins(cx, out, ",\"boundaries\":", boundaries, counts, count);
+  TK_TRY(append_member(cx, out, ",\"min\":", distribution->min));
+  TK_TRY(append_member(cx, out, ",\"max\":", distribution->max));
+  return append_bins(cx, out, ",\"boundaries\":", bins.boundaries, bins.counts, bins.count);
 }
 
 static tk_status append_top_bins(tk_context *cx, const tk_examples *top, int64_t rows,
@@ -88,6 +102,8 @@ static tk_status start_snapshot_columns(tk_context *cx, snapshot_writer *writer,
     TK_TRY(append_member(cx, out,
                          ",\"type\":", tk_string(tk_text_of(tk_column_type_names[column->type]))));
     TK_TRY(append_member(cx, out, ",\"missing\":", tk_integer(column->missing)));
+    if (column->type == TK_COLUMN_CATEGORY)
+      TK_TRY(append_member(cx, out, ",\"once\":", tk_integer(column->seen_once)));
     if (tk_type_is_ordered(column->type))
       TK_TRY(append_decile_bins(cx, column, rows, out));
     else if (column->type == TK_COLUMN_CATEGORY || column->type == TK_COLUMN_EMPTY)
