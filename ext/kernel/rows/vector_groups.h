@@ -22,7 +22,7 @@ tk_status tk_vector_groups_start(tk_context *cx, tk_vector_folder *folder, tk_va
 tk_status tk_vector_groups_add(tk_context *cx, tk_vector_folder *folder, const tk_column *values,
                                size_t start, size_t count, void *const *groups, size_t *culprit);
 /* Gives the count of rows, or else a tensor in `out`, or NULL if no position has a number. */
-tk_status tk_vector_group_value(tk_context *cx, const tk_vector_folder *folder, const void *group,
+tk_status tk_vector_group_value(tk_context *cx, const tk_vector_folder *folder, const void *payload,
                                 tk_statistic op, tk_buffer *out, tk_value *value);
 void tk_vector_folder_free(tk_context *cx, tk_vector_folder *folder);
 
