@@ -84,6 +84,12 @@ def test_sums_lose_nothing_on_the_way(db, values, expected):
     assert to_array(reduce(db, "op=sum")[0][1]).tolist() == [expected]
 
 
+def test_opposite_infinities_and_empty_vectors(db):
+    for rows in [[np.inf, np.inf], [-np.inf, 1]], [[], []]:
+        db.fill("t(k, v)", [(0, encode(np.float32(row))) for row in rows])
+        assert reduce(db) == db.rows(ANALYZED)
+
+
 def test_a_shape_reads_the_coordinates_of_vectors(db):
     db.fill("t(k, v)", [(" 1", encode([1, 2])), (None, None), (1, encode([3, 4]))])
     assert reduce(db, "shape=[2]") == [(1, encode([4, 6]))]

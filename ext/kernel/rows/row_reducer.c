@@ -145,12 +145,12 @@ static tk_status reduce_numbers(tk_context *cx, tk_row_reducer *reducer, const t
   return tk_tick(cx, 4 * chunk->count);
 }
 
-/* The coordinates have been checked, and no value is missing. */
+/* Takes the rows from `place` on. Their coordinates have been checked, and no value is missing. */
 static tk_status reduce_vectors(tk_context *cx, tk_row_reducer *reducer, const tk_chunk *chunk,
                                 tk_place *place) {
   void *payloads[TK_LOOKUP_ROWS];
   place->column = reducer->form.rank;
-  for (size_t start = 0, count; start < chunk->count; start += count) {
+  for (size_t start = place->row, count; start < chunk->count; start += count) {
     TK_TRY(find_groups(cx, reducer, chunk, start, payloads, &count));
     TK_TRY(tk_vector_groups_add(cx, &reducer->vectors, &chunk->columns[place->column], start, count,
                                 payloads, &place->row));
@@ -163,6 +163,21 @@ static tk_status reduce_read_rows(tk_context *cx, tk_row_reducer *reducer) {
     TK_TRY(reduce_numbers(cx, reducer, tk_chunk_builder_finish(&reducer->read_rows)));
   tk_chunk_builder_clear(&reducer->read_rows);
   return TK_OK;
+}
+
+static bool are_coordinates_within(const tk_column *column, size_t count, int64_t size) {
+  bool within = column->type == TK_INTEGER;
+  for (size_t row = 0; row < count; row++)
+    within &= (uint64_t)column->data[row].integer < (uint64_t)size;
+  return within;
+}
+
+/* Do the chunk's coordinates need no reading, and have nothing to refuse? */
+static bool has_plain_coordinates(const tk_row_reducer *reducer, const tk_chunk *chunk) {
+  bool plain = true;
+  for (int axis = 0; plain && reducer->has_shape && axis < reducer->form.rank; axis++)
+    plain = are_coordinates_within(&chunk->columns[axis], chunk->count, reducer->form.shape[axis]);
+  return plain;
 }
 
 static tk_status read_row_coordinates(tk_context *cx, const tk_row_reducer *reducer,
@@ -213,6 +228,37 @@ static tk_status read_vector_row(tk_context *cx, tk_row_reducer *reducer, const 
   return reduce_vectors(cx, reducer, &row, &(tk_place){0});
 }
 
+static tk_status add_number_chunk(tk_context *cx, tk_row_reducer *reducer, const tk_chunk *chunk,
+                                  tk_place *place) {
+  int type =
+      reducer->values == VALUES_ABSENT ? TK_INTEGER : chunk->columns[reducer->form.rank].type;
+  if ((type == TK_INTEGER || type == TK_REAL) && has_plain_coordinates(reducer, chunk)) {
+    TK_TRY(reduce_read_rows(cx, reducer));
+    return reduce_numbers(cx, reducer, chunk);
+  }
+  for (place->row = 0; place->row < chunk->count; place->row++)
+    TK_TRY(read_number_row(cx, reducer, chunk, place));
+  return TK_OK;
+}
+
+/* Runs of BLOBs need no reading, so a few missing vectors do not slow the others. */
+static tk_status add_vector_chunk(tk_context *cx, tk_row_reducer *reducer, const tk_chunk *chunk,
+                                  tk_place *place) {
+  const uint8_t *types = chunk->columns[reducer->form.rank].types;
+  bool are_checked = has_plain_coordinates(reducer, chunk);
+  for (size_t row = 0; row < chunk->count;) {
+    tk_chunk head = *chunk;
+    for (head.count = row;
+         are_checked && head.count < chunk->count && types[head.count] == TK_BLOB;)
+      head.count++;
+    place->row = row;
+    TK_TRY(head.count > row ? reduce_vectors(cx, reducer, &head, place)
+                            : read_vector_row(cx, reducer, chunk, place));
+    row = tk_max_size(head.count, row + 1);
+  }
+  return TK_OK;
+}
+
 /* Decides between numbers and vectors by the chunk's first value, if it has one. */
 static tk_status choose_row_values(tk_context *cx, tk_row_reducer *reducer, const tk_chunk *chunk,
                                    tk_place *place) {
@@ -233,24 +279,6 @@ static tk_status choose_row_values(tk_context *cx, tk_row_reducer *reducer, cons
   return TK_OK;
 }
 
-static bool are_coordinates_within(const tk_column *column, size_t count, int64_t size) {
-  bool within = column->type == TK_INTEGER;
-  for (size_t row = 0; row < count; row++)
-    within &= (uint64_t)column->data[row].integer < (uint64_t)size;
-  return within;
-}
-
-/* Is it a chunk that needs no reading, and has nothing to skip or refuse? */
-static bool is_plain_chunk(const tk_row_reducer *reducer, const tk_chunk *chunk) {
-  const tk_tensor *form = &reducer->form;
-  int type = reducer->values == VALUES_ABSENT ? TK_INTEGER : chunk->columns[form->rank].type;
-  bool plain =
-      reducer->values == VALUES_VECTORS ? type == TK_BLOB : type == TK_INTEGER || type == TK_REAL;
-  for (int axis = 0; plain && reducer->has_shape && axis < form->rank; axis++)
-    plain = are_coordinates_within(&chunk->columns[axis], chunk->count, form->shape[axis]);
-  return plain;
-}
-
 tk_status tk_row_reducer_add_chunk(tk_context *cx, tk_row_reducer *reducer, const tk_chunk *chunk,
                                    tk_place *place) {
   assert(chunk->width >= reducer->form.rank + (reducer->values != VALUES_ABSENT));
@@ -258,15 +286,8 @@ tk_status tk_row_reducer_add_chunk(tk_context *cx, tk_row_reducer *reducer, cons
     TK_TRY(choose_row_values(cx, reducer, chunk, place));
   if (reducer->values == VALUES_UNSEEN)
     return TK_OK;
-  bool vectors = reducer->values == VALUES_VECTORS;
-  if (is_plain_chunk(reducer, chunk)) {
-    TK_TRY(reduce_read_rows(cx, reducer));
-    return vectors ? reduce_vectors(cx, reducer, chunk, place) : reduce_numbers(cx, reducer, chunk);
-  }
-  for (place->row = 0; place->row < chunk->count; place->row++)
-    TK_TRY(vectors ? read_vector_row(cx, reducer, chunk, place)
-                   : read_number_row(cx, reducer, chunk, place));
-  return TK_OK;
+  return reducer->values == VALUES_VECTORS ? add_vector_chunk(cx, reducer, chunk, place)
+                                           : add_number_chunk(cx, reducer, chunk, place);
 }
 
 tk_status tk_row_reducer_rewind(tk_context *cx, tk_row_reducer *reducer) {

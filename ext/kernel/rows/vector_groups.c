@@ -216,6 +216,15 @@ static tk_status vector_position_value(tk_context *cx, const vector_group *group
   return TK_OK;
 }
 
+static void write_narrow_result(const tk_context *cx, const vector_group *group, tk_statistic op,
+                                float *result) {
+  const tk_f64 *part = vector_part(group, tk_parts_for_ops(&op, 1));
+  double divisor = op == TK_STATISTIC_MEAN ? (double)group->rows : 1;
+  for (size_t i = 0; i < group->length; i++)
+    result[i] = (float)(part[i] / divisor);
+  tk_unify_nans(cx, TK_FLOAT32, result, result, group->length);
+}
+
 tk_status tk_vector_group_value(tk_context *cx, const tk_vector_folder *folder, const void *payload,
                                 tk_statistic op, tk_buffer *out, tk_value *value) {
   const vector_group *group = payload;
@@ -224,10 +233,12 @@ tk_status tk_vector_group_value(tk_context *cx, const tk_vector_folder *folder, 
     return TK_OK;
   tk_tensor form = folder->shared.form;
   tk_slots slots;
-  bool has_number = false;
+  bool has_number = !group->is_wide && group->length > 0;
   form.dtype = tk_statistic_dtype(op, (tk_dtype)group->dtype);
   TK_TRY(tk_tensor_allocate(cx, &form, out, &slots));
-  for (size_t i = 0; i < group->length; i++) {
+  if (!group->is_wide)
+    write_narrow_result(cx, group, op, slots.values);
+  for (size_t i = 0; group->is_wide && i < group->length; i++) {
     tk_value number;
     TK_TRY(vector_position_value(cx, group, op, i, &number));
     has_number |= number.type != TK_NULL;
