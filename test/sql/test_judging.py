@@ -235,7 +235,7 @@ def test_reasons_name_the_words_and_sum_to_the_explanation(db):
     model = db.one("SELECT model FROM ttrain('t', 'y label, n zscore, body tfidf')")
     record = db.call("tensor_record", "n", 7, "body", "prize now")
     reasons = dict(json.loads(db.call("tensor_reasons", model, record)))
-    assert max(reasons, key=reasons.get) == "body=prize"
+    assert reasons["body=prize"] > 0 and reasons["body=lunch"] > 0  # The second is by its absence.
     sums = [sum(part for name, part in reasons.items() if name.startswith(c)) for c in "nb"]
     assert sums == pytest.approx(to_array(db.call("tensor_explain", model, record))[:2])
     assert db.one("SELECT json_type(json_array(tensor_reasons(?, ?)), '$[0]')", model,
@@ -262,3 +262,34 @@ def test_labels_are_read_as_the_model_reads_them(db):
     classifier = linear(db, "answer label(nocase=1), x number", coef=[1], link="logistic",
                         classes=["No", "Yes"])
     assert [row[2] for row in evaluate(db, classifier)][:2] == [2, 1]
+
+
+@pytest.mark.parametrize("options", ["model=trees, rounds=8", "model=auto"])
+def test_trees_of_ttrain_with_missing_numbers_and_words(db, options):
+    a, b = normal(10, 2, 300)
+    words = random.Random(11).choices(["red wine", "red tea", "green tea", "water"], k=300)
+    y = (abs(a) + ["tea" in word for word in words] > 1.2).astype(int)
+    rows = [(p, word, q if q < 1 else None, int(label))
+            for p, word, q, label in zip(a, words, b, y)]
+    db.fill("t(a, words, b, y)", rows)
+    spec = "y label, a number, words tfidf, b zscore(fill=0, indicator=1)"
+    model = db.one("SELECT model FROM ttrain('t', ?, ?)", spec, options)
+    assert json.loads(db.call("tensor_model_json", model))["trees"] > 0
+
+    def chances(rows):
+        return np.array([db.call("tensor_predict", model, *row[:3]) for row in rows])
+
+    probabilities = np.column_stack([1 - chances(rows), chances(rows)])
+    assert_rows(evaluate(db, model), expected_for_classes(y.tolist(), probabilities, [0, 1]))
+    assert list(importances(db, model))[-1] == "b"  # The label does not depend on it.
+
+    db.fill("pair(a, words, b, y)", pair := [(0.1, "water", None, 0), (2, "green tea", 0.5, 1)])
+    found = importances(db, model, "pair")
+    for at, name in enumerate(["a", "words", "b"]):
+        swapped = [(*row[:at], other[at], *row[at + 1:]) for row, other in zip(pair, pair[::-1])]
+        before, after = (metrics.log_loss([0, 1], chances(each)) for each in (pair, swapped))
+        assert found[name] == pytest.approx(after - before)
+
+    reasons = json.loads(db.call("tensor_reasons", model, *pair[1][:3]))
+    sums = [sum(part for name, part in reasons if name[0] == letter) for letter in "awb"]
+    assert sums == pytest.approx(to_array(db.call("tensor_explain", model, *pair[1][:3]))[:3])

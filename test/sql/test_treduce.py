@@ -148,7 +148,7 @@ def test_a_shape_makes_imported_text_into_integers(db):
         ("'SELECT 1, 1', 0, 2", "keep_dims must be 0 or 1, not 2"),
         ("'SELECT 1 i, 2 I, 1', 'i'", "two axes are named 'i'"),
         ("'SELECT x''00'''", "tensor_from_raw"),
-        ("'SELECT tensor(column1) FROM (VALUES (1), (''?''))'", "not '?' (reading row 2)"),
+        ("'SELECT tensor(column1) FROM (VALUES (1), (''?''))'", "such text (reading row 2)"),
         ("'VALUES (7, 9223372036854775807), (7, 1)', '[]'", "'column1' = 7: integer overflow"),
         ("'SELECT 1, 1', 0, 0, 'median'", "op must be sum, mean, min, max or count, not 'median'"),
         ("'SELECT 0,1,2,3,4,5,6,7,8,9'", "the rank is at most 8"),
