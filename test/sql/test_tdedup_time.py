@@ -1,12 +1,13 @@
 """tdedup's time and within, against exact arithmetic."""
 
+import random
 from datetime import datetime, timedelta
 from fractions import Fraction
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from keys import INTEGERS, KEYS, numbers
+from keys import KEYS, numbers
 
 
 def kept_positions(rows, within):
@@ -42,8 +43,10 @@ def test_rows_in_any_order(db, rows, within):
     assert positions(db, f"within={within}", as_text) == kept_positions(rows, within)
 
 
-@given(st.lists(INTEGERS | SMALL.map(lambda n: 2**62 + n)), st.sampled_from([1, 3, 2**63 - 1]))
-def test_large_integers_are_exact(db, times, within):
+@pytest.mark.parametrize("within", [1, 3, 2**62, 2**63 - 1])
+def test_large_integers_are_exact(db, within):
+    edges = [-(2**63), -1, 0, 2**63 - 1, *range(2**62, 2**62 + 9)]
+    times = random.Random(within).choices(edges, k=300)
     db.fill("t(at)", [(time,) for time in times])
     assert positions(db, f"within={within}") == kept_positions([(0, t) for t in times], within)
 
