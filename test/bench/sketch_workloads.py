@@ -2,7 +2,8 @@
 
 For the dashboard, we are given a stored sketch of each column for each day, and our answers are
 estimates. DuckDB and stock SQL are given the rows, and theirs are exact. For the upsert, both sides
-insert the same batches from Python, one transaction each, into a table without an index.
+insert the same batches from Python, one transaction each, into a table without an index. A third
+side upserts BLOBs of the sketches' sizes and computes nothing, which shows what SQLite itself takes.
 """
 
 import sqlite3
@@ -68,12 +69,18 @@ def _making(kind: str, column: str) -> Workload:
 
 
 UPSERT = f"""
-    INSERT INTO daily SELECT day, {SKETCHES} FROM visits WHERE rowid > ? GROUP BY day
+    INSERT INTO daily SELECT day, {SKETCHES} FROM visits WHERE rowid > ?1 GROUP BY day
     ON CONFLICT(day) DO UPDATE SET visitors = tensor_sketch(visitors, excluded.visitors),
       ms = tensor_sketch(ms, excluded.ms), pages = tensor_sketch(pages, excluded.pages)"""
+# The length keeps changing, as a sketch's does, or SQLite would write none of the pages again.
+BARE_UPSERT = """
+    INSERT INTO daily SELECT day, count(visitor), count(ms), count(page) FROM visits
+    WHERE rowid > ?1 GROUP BY day
+    ON CONFLICT(day) DO UPDATE SET visitors = zeroblob(14400), ms = zeroblob(900),
+      pages = zeroblob(9600 + ?1 % 7)"""
 
 
-def _inserting(name: str, column: Column, pragmas: str) -> Contender:
+def _inserting(name: str, column: Column, pragmas: str, upsert: str = "") -> Contender:
     """The day has all of its earlier visits, so its sketches are at their largest."""
     def start(setting: Setting) -> Trial:
         events = connect(setting).execute("SELECT * FROM visits WHERE day = 0").fetchall()
@@ -88,8 +95,8 @@ def _inserting(name: str, column: Column, pragmas: str) -> Contender:
             nonlocal inserted
             db.execute("BEGIN")
             db.executemany("INSERT INTO visits VALUES (?, ?, ?, ?)", batch)
-            if column is Column.OURS:
-                db.execute(UPSERT, [inserted])
+            if upsert:
+                db.execute(upsert, [inserted])
             db.execute("COMMIT")
             inserted += len(batch)
 
@@ -107,14 +114,15 @@ def _inserting(name: str, column: Column, pragmas: str) -> Contender:
         insert(events)
         return Trial(run, missed, {"SQLite": sqlite3.sqlite_version})
 
-    return Contender(name, column, start, " ".join(UPSERT.split()) if column is Column.OURS else "")
+    return Contender(name, column, start, " ".join(upsert.split()))
 
 
 def _upsert(name: str, mode: str, pragmas: str) -> Workload:
     alone = "the inserts alone"
     title = f"{BATCHES} batches of {BATCH} inserts, each with an upsert of three sketches, {mode}"
     return Workload(name, title, VISITS, [
-        _inserting(OURS, Column.OURS, pragmas), _inserting(alone, Column.STOCK, pragmas),
+        _inserting(OURS, Column.OURS, pragmas, UPSERT), _inserting(alone, Column.STOCK, pragmas),
+        _inserting("with an upsert of plain BLOBs", Column.SCAN, pragmas, BARE_UPSERT),
     ], [Within(2, alone)])
 
 

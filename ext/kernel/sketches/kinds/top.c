@@ -57,6 +57,18 @@ typedef struct top_toll {
   size_t ties;
 } top_toll;
 
+/* Says whether the toll is this credit. */
+static bool try_top_toll(const top_sketch *sketch, int64_t ordinal, size_t count, top_toll *toll) {
+  const int64_t *ordinals = sketch->credits.data;
+  size_t above = 0, equal = 0;
+  for (size_t i = 0; i < count; i++) {
+    above += ordinals[i] > ordinal;
+    equal += ordinals[i] == ordinal;
+  }
+  *toll = (top_toll){tk_ordinal_real(ordinal), sketch->size - above};
+  return above <= sketch->size && above + equal > sketch->size;
+}
+
 /* The credits lie `stride` bytes apart, and there are more of them than may stay. */
 static tk_status find_top_toll(tk_context *cx, top_sketch *sketch, const double *first,
                                size_t stride, size_t count, top_toll *toll) {
@@ -64,11 +76,12 @@ static tk_status find_top_toll(tk_context *cx, top_sketch *sketch, const double 
   int64_t *ordinals = sketch->credits.data, rank = (int64_t)(count - sketch->size - 1);
   for (size_t i = 0; i < count; i++)
     ordinals[i] = tk_ordinal_of(*(const tk_f64 *)((const char *)first + i * stride) + 0.0);
-  TK_TRY(tk_select_ranks(cx, ordinals, count, &rank, 1));
-  *toll = (top_toll){tk_ordinal_real(ordinals[rank]), 0};
-  for (size_t i = (size_t)rank + 1; i < count; i++)
-    toll->ties += ordinals[i] == ordinals[rank];
   sketch->flags |= TK_TOP_INEXACT;
+  /* Without weights, it is most often the credit of a value that was seen once. */
+  if (try_top_toll(sketch, tk_ordinal_of(1), count, toll))
+    return TK_OK;
+  TK_TRY(tk_select_ranks(cx, ordinals, count, &rank, 1));
+  try_top_toll(sketch, ordinals[rank], count, toll);
   return isfinite(toll->credit) ? TK_OK : tk_fail_top_overflow(cx);
 }
 
@@ -98,21 +111,28 @@ static tk_status prune_top_tally(tk_context *cx, top_sketch *sketch) {
 }
 
 TK_INLINE tk_status tally_top_value(tk_context *cx, top_sketch *sketch, const tk_value *value,
-                                    tk_value count, double credit) {
-  top_tally tally = {.credit = credit};
-  tk_total_add(&tally.count, count);
-  if (count.type == TK_REAL)
-    sketch->flags |= TK_TOP_REAL;
+                                    const top_tally *tally) {
   TK_TRY(tk_key_add_value(cx, &sketch->tally.batch, value, true));
-  TK_TRY(tk_tally_add(cx, &sketch->tally, &top_tally_kind, &tally));
+  TK_TRY(tk_tally_add(cx, &sketch->tally, &top_tally_kind, tally));
   bool full = sketch->tally.keys.count >= TOP_GROWTH * sketch->size + TOP_HEADROOM;
   return full ? prune_top_tally(cx, sketch) : TK_OK;
 }
 
+static tk_status tally_top_counter(tk_context *cx, top_sketch *sketch,
+                                   const tk_top_counter *counter) {
+  top_tally tally = {.credit = counter->credit};
+  tk_total_add(&tally.count, counter->count);
+  if (counter->count.type == TK_REAL)
+    sketch->flags |= TK_TOP_REAL;
+  return tally_top_value(cx, sketch, &counter->value, &tally);
+}
+
 static tk_status top_sketch_add(tk_context *cx, void *state, const tk_value *value,
                                 const tk_value *weight) {
-  return weight ? tally_top_value(cx, state, value, *weight, tk_number_real(*weight))
-                : tally_top_value(cx, state, value, tk_integer(1), 1);
+  static const top_tally once = {.count = {.low = 1, .count = 1}, .credit = 1};
+  if (!weight)
+    return tally_top_value(cx, state, value, &once);
+  return tally_top_counter(cx, state, &(tk_top_counter){*value, *weight, tk_number_real(*weight)});
 }
 
 static tk_status top_sketch_merge(tk_context *cx, void *state, const tk_stored_sketch *stored,
@@ -132,7 +152,7 @@ static tk_status top_sketch_merge(tk_context *cx, void *state, const tk_stored_s
     tk_top_counter counter = reader.counter;
     if (weight)
       TK_TRY(tk_top_counter_weigh(cx, &counter, *weight));
-    TK_TRY(tally_top_value(cx, sketch, &counter.value, counter.count, counter.credit));
+    TK_TRY(tally_top_counter(cx, sketch, &counter));
   }
   return TK_OK;
 }
@@ -156,8 +176,10 @@ static tk_status join_top_tally(tk_context *cx, void *user, tk_text key, const v
   top_join *join = user;
   top_tally tally = *(const top_tally *)payload;
   tk_value value = tk_key_take_value(&key, true, NULL);
-  for (int order;
-       join->first_waits && (order = tk_value_compare(join->first.counter.value, value)) <= 0;) {
+  while (join->first_waits) {
+    int order = tk_compare_top_values(&join->first.counter.value, &value);
+    if (order > 0)
+      break;
     if (order < 0) {
       join->counters[join->count++] = join->first.counter;
     } else {

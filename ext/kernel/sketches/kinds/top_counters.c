@@ -70,7 +70,7 @@ tk_status tk_top_reader_next(tk_context *cx, tk_top_reader *reader) {
       (inexact && !take_top_amount(&reader->rest, real, &credit)))
     return tk_damaged_sketch(cx, "a counter is cut short or out of range");
   counter->credit = tk_number_real(inexact ? credit : counter->count);
-  if (tk_value_compare(before, counter->value) >= 0)
+  if (tk_compare_top_values(&before, &counter->value) >= 0)
     return tk_damaged_sketch(cx, "its counters are out of order");
   if (--reader->left == 0 && reader->rest.size > 0)
     return tk_damaged_sketch(cx, "bytes follow its last counter");

@@ -19,6 +19,16 @@ typedef struct tk_top_reader {
   tk_top_counter counter; /* It is the last one read, and borrows its text. */
 } tk_top_reader;
 
+/* This is tk_value_compare, with the commonest cases inline. */
+TK_INLINE int tk_compare_top_values(const tk_value *a, const tk_value *b) {
+  if (a->type == TK_INTEGER && b->type == TK_INTEGER)
+    return (a->integer > b->integer) - (a->integer < b->integer);
+  if (a->type != TK_STRING || b->type != TK_STRING)
+    return tk_value_compare(*a, *b);
+  int order = memcmp(a->text.bytes, b->text.bytes, tk_min_size(a->text.size, b->text.size));
+  return order ? order : (a->text.size > b->text.size) - (a->text.size < b->text.size);
+}
+
 tk_status tk_top_reader_open(tk_context *cx, const tk_stored_sketch *stored, tk_top_reader *reader);
 /* Reads and checks one of the counters that are left. */
 tk_status tk_top_reader_next(tk_context *cx, tk_top_reader *reader);
