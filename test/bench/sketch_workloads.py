@@ -3,7 +3,7 @@
 For the dashboard, we are given a stored sketch of each column for each day, and our answers are
 estimates. DuckDB and stock SQL are given the rows, and theirs are exact. For the upsert, both sides
 insert the same batches from Python, one transaction each, into a table without an index. A third
-side upserts BLOBs of the sketches' sizes and computes nothing, which shows what SQLite itself takes.
+side upserts BLOBs of the sketches' sizes and computes nothing, to show what SQLite itself takes.
 """
 
 import sqlite3

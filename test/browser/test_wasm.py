@@ -5,6 +5,7 @@ import random
 import pytest
 
 from packages import assert_job_done, job
+from support import ROOT
 
 RUN = """
 const [statements, done] = arguments;
@@ -54,6 +55,17 @@ def test_a_native_model_predicts_the_same(run, db, label):
     there = [value for (value,) in run(*homes(), predictions)]
     assert there == pytest.approx([value for (value,) in db.rows(predictions)], rel=1e-14)
     assert len(there) >= 200
+
+
+def test_sketches_have_the_native_bytes_and_answers(run, db):
+    script = (ROOT / "test" / "stored" / "sketches_v1.sql").read_text("utf-8")
+    queries = [
+        "SELECT name, hex(sketch) FROM sketches",
+        "SELECT tdistinct(sketch) FROM sketches WHERE name LIKE '%registers' GROUP BY name",
+        "SELECT tquantiles(sketch, 50) FROM sketches WHERE name LIKE 'quantiles%' GROUP BY name",
+    ]
+    db.executescript(script)
+    assert run(script, *queries) == [list(row) for query in queries for row in db.rows(query)]
 
 
 def test_sizes_past_32_bits_are_kept(run):

@@ -26,7 +26,8 @@ ORDINARY = ["0", "1", "'[1,0]'", "'[[1],[0]]'", """'["a","b"]'""", "'indptr'", "
 OPTIONS = [
     "SELECT * FROM tvocab('t', {})", "SELECT * FROM tvocab('t', NULL, {})",
     "SELECT * FROM treduce('VALUES (1, {0}, 2), (1, {0} + 1, 3)', 0)",
-    "SELECT * FROM tbatch('t', {})",
+    "SELECT * FROM tbatch('t', {})", "SELECT tsketch('top(size={})', x) FROM t",
+    "SELECT tcounts(s, {0}) FROM (SELECT tsketch('top', x, {0}) AS s FROM t)",
     *(f"SELECT tfit('x {kind}={{}})', x) FROM t"
       for kind in ["vocab(top_k", "onehot(top_k", "tfidf(top_k", "hash(n", "buckets(n"]),
 ]
@@ -66,7 +67,10 @@ def answers():
     db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 10000)
     db.one("SELECT tensor_memory_limit(1000000)")
     db.fill("t(x)", [("a",), ("b",), ("c",)])
-    return {text: answer(db, sql, arguments) for text, sql, arguments in calls(db)}
+    found = {text: answer(db, sql, arguments) for text, sql, arguments in calls(db)}
+    sketched = connect()
+    sketched.executescript((ROOT / "test" / "stored" / "sketches_v1.sql").read_text("utf-8"))
+    return {**found, **dict(sketched.rows("SELECT 'the sketch ' || name, sketch FROM sketches"))}
 
 
 def test_sizes_are_not_cut():
