@@ -6,6 +6,7 @@ import struct
 
 import pytest
 from forests import FILES, Split
+from grown import sections
 
 TREES = [Split(1, 0.5, Split(0, {2, 1}, 1.0, 2.0), 4.0, missing_left=True), 8.0]
 XXH64 = ctypes.CDLL("libxxhash.so.0").XXH64
@@ -15,12 +16,6 @@ XXH64.argtypes, XXH64.restype = (ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint
 def sealed(model):
     checksum = XXH64(model[16:], len(model) - 16, *struct.unpack_from("<Q", model))
     return model[:8] + struct.pack("<Q", checksum) + model[16:]
-
-
-def sections(model):
-    ends = struct.unpack_from("<17I", model, 40)
-    assert ends[-1] == len(model)
-    return [model[start:end] for start, end in zip((108, *ends), ends)]
 
 
 @pytest.fixture(params=FILES)
@@ -57,7 +52,7 @@ def test_any_other_length_is_an_error(db, model):
 
 
 def test_a_later_version_is_named(db, model):
-    assert "version 2" in db.error("SELECT tensor_predict(?, 1, 2)", model[:4] + b"\2" + model[5:])
+    assert "version 3" in db.error("SELECT tensor_predict(?, 1, 2)", model[:4] + b"\3" + model[5:])
 
 
 @pytest.mark.parametrize("mask", [0x01, 0x84, 0xFF])

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax, softmax
 
-from support import to_array
+from support import folds_of, to_array
 
 linear_model = pytest.importorskip("sklearn.linear_model")
 
@@ -111,8 +111,8 @@ class TestAsScikitLearn:
         y, w = fill(db, labels)
         spec, total = "y label, a zscore, b buckets(n=4), c onehot(top_k=2)", 0
         for fold in range(3):
-            held = np.arange(len(y)) % 3 == fold
-            rest = f"SELECT * FROM s WHERE (rowid - 1) % 3 != {fold}"
+            held = folds_of(len(y), 3) == fold
+            rest = f"SELECT * FROM s WHERE rowid NOT IN {(*(np.flatnonzero(held) + 1).tolist(),)}"
             x = features(db, train(db, None, spec, rest)["model"])
             predicted = scikit_learn(x[~held], y[~held], 1, w[~held])(x[held])
             total += w[held] @ losses(y[held], predicted, np.unique(y))
@@ -294,7 +294,8 @@ def test_a_stray_label_can_be_named_as_the_error_says(db):
         ("(1, 0), (2, 0), (2, 1), (3, 1)", "y label, a number", "l2=0", "set l2 above 0"),
         ("(1, 1), (2, 2), (3, 3)", "y label, a number", "balanced=1", "task=classification"),
         ("(1, 1), (2, 2), (3, 3)", "y label, a number", "folds=4", "as many rows"),
-        ("(1, 0), (2, 0), (3, 1)", "y label, a number", "folds=3", "without fold 2"),
+        ("(1, 0), (2, 0), (3, 1)", "y label, a number", "folds=3",
+         f"without fold {folds_of(3, 3)[2]}"),
         ("(0, 0), (1, 1)", "y label, a number", "weight=a", "no row with a weight has the label 0"),
         ("(0, 0), (0, 1)", "y label, a number", "weight=a", "no row has a weight"),
         ("(1e-300, 0), (1e-300, 1)", "y label, a number", "weight=a", "too small"),

@@ -42,15 +42,15 @@ typedef struct solution_found {
   int64_t iterations;
 } solution_found;
 
-static tk_status each_problem_row(tk_context *cx, tk_examples *examples, int64_t wanted,
+static tk_status each_problem_row(tk_context *cx, tk_training_set *examples, int64_t wanted,
                                   tk_example_visitor visit, void *user) {
   const problem *given = examples->source;
   assert_true(wanted == TK_EVERY_EXAMPLE);
   for (size_t row = 0; row < ROWS; row++) {
     double values[FEATURES];
     uint32_t positions[FEATURES];
-    tk_example example = {given->y[row], given->weights[row], .values = values,
-                          .columns = positions};
+    tk_training_example example = {given->y[row], given->weights[row], .values = values,
+                                   .columns = positions};
     for (uint32_t i = 0; i < FEATURES; i++)
       if (given->x[row][i] != 0) {
         values[example.count] = given->x[row][i];
@@ -64,7 +64,7 @@ static tk_status each_problem_row(tk_context *cx, tk_examples *examples, int64_t
 static tk_status solve(tk_context *cx, problem *given, size_t most_leading,
                        solution_found *solution) {
   tk_encoder encoder = {.fit.header = &(tk_fit_header){.width = FEATURES}};
-  tk_examples examples = {
+  tk_training_set examples = {
       {given->loss, given->outputs, 0}, &encoder, each_problem_row, .source = given};
   tk_matrix matrix = {0};
   tk_solver solver = {0};

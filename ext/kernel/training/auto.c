@@ -13,7 +13,7 @@ typedef struct blend_member {
 } blend_member;
 
 typedef struct auto_learning {
-  tk_examples *examples;
+  tk_training_set *examples;
   tk_workers *workers;
   uint64_t seed;
   uint8_t trials;
@@ -41,7 +41,7 @@ static uint8_t first_trials(uint8_t trials, double rows, double wanted) {
   return chosen;
 }
 
-static tk_status keep_linear_margins(tk_context *cx, void *user, const tk_example *row) {
+static tk_status keep_linear_margins(tk_context *cx, void *user, const tk_training_example *row) {
   auto_learning *state = user;
   (void)cx;
   if (!tk_sampler_takes(&state->sampler))
@@ -73,10 +73,10 @@ static tk_status blend_loss(tk_context *cx, auto_learning *state, size_t first, 
 }
 
 static tk_status learn_blend(tk_context *cx, auto_learning *state, tk_learned *learned) {
-  tk_examples *examples = state->examples, replayed;
+  tk_training_set *examples = state->examples, replayed;
   size_t outputs = examples->objective.outputs;
   bool has_linear = examples->objective.loss != TK_PINBALL_LOSS;
-  tk_examples *source = examples;
+  tk_training_set *source = examples;
   if (has_linear) {
     TK_TRY(tk_matrix_read(cx, &state->matrix, examples));
     replayed = tk_matrix_examples(&state->matrix, examples);
@@ -108,7 +108,7 @@ static tk_status learn_blend(tk_context *cx, auto_learning *state, tk_learned *l
   TK_TRY(tk_array_resize(cx, &state->whole_linear, rows, outputs * sizeof(double)));
   TK_TRY(tk_array_resize(cx, &state->blended, rows, outputs * sizeof(double)));
   TK_TRY(tk_array_resize(cx, &learned->intercepts, 0, 1));
-  state->sampler = tk_examples_sampler(examples, binning.rows);
+  state->sampler = tk_training_set_sampler(examples, binning.rows);
   if (has_linear)
     TK_TRY(
         tk_matrix_each(cx, &state->matrix, TK_NO_TRIAL, 2 * outputs, keep_linear_margins, state));
@@ -166,7 +166,7 @@ static tk_status learn_blend(tk_context *cx, auto_learning *state, tk_learned *l
          *whole = state->whole_linear.data;
   for (size_t k = 0; k < outputs; k++)
     intercepts[k] *= linear_weight;
-  for (size_t i = 0; has_linear && i < outputs * tk_examples_width(examples); i++)
+  for (size_t i = 0; has_linear && i < outputs * tk_training_set_width(examples); i++)
     ((double *)learned->weights.data)[i] *= linear_weight;
   for (size_t i = 0; i < rows * outputs; i++)
     blended[i] = linear_weight * whole[i];
@@ -200,8 +200,9 @@ static tk_status learn_blend(tk_context *cx, auto_learning *state, tk_learned *l
                               &learned->loss);
 }
 
-static tk_status learn_auto_model(tk_context *cx, tk_examples *examples, const tk_options *options,
-                                  tk_workers *workers, tk_learned *learned) {
+static tk_status learn_auto_model(tk_context *cx, tk_training_set *examples,
+                                  const tk_options *options, tk_workers *workers,
+                                  tk_learned *learned) {
   auto_learning state = {.examples = examples,
                          .workers = workers,
                          .seed = (uint64_t)tk_options_integer(options, "seed")};

@@ -15,7 +15,7 @@ typedef struct tk_roles {
 } tk_roles;
 
 /* It lasts until the next is read. */
-typedef struct tk_example {
+typedef struct tk_training_example {
   double target; /* This is a number in the trainer's unit, or the number of a class. */
   double weight; /* It is above 0, and lacks the factor of its class. */
   tk_roles roles;
@@ -23,21 +23,22 @@ typedef struct tk_example {
   size_t leading; /* An arranged matrix has this many entries first, in its leading columns. */
   const tk_f64 *values;
   const tk_u32 *columns; /* These are the features' positions, until a matrix is arranged. */
-} tk_example;
+} tk_training_example;
 
-typedef tk_status (*tk_example_visitor)(tk_context *cx, void *user, const tk_example *example);
+typedef tk_status (*tk_example_visitor)(tk_context *cx, void *user,
+                                        const tk_training_example *example);
 
 #define TK_EVERY_EXAMPLE INT64_MAX
 
-typedef struct tk_examples tk_examples;
+typedef struct tk_training_set tk_training_set;
 
-struct tk_examples {
+struct tk_training_set {
   tk_objective objective;
   const tk_encoder *encoder;
   /* Visits `wanted` of the examples in their order, and the same ones for the same number. The
    * first call wants either none or TK_EVERY_EXAMPLE. */
-  tk_status (*each)(tk_context *cx, tk_examples *examples, int64_t wanted, tk_example_visitor visit,
-                    void *user);
+  tk_status (*each)(tk_context *cx, tk_training_set *examples, int64_t wanted,
+                    tk_example_visitor visit, void *user);
   void *source;
 
   /* The first call sets the rest. */
@@ -47,12 +48,12 @@ struct tk_examples {
   uint8_t trials;              /* A trial's bit is set if it has rows in both roles. */
 };
 
-static inline size_t tk_examples_width(const tk_examples *examples) {
+static inline size_t tk_training_set_width(const tk_training_set *examples) {
   return examples->encoder->fit.header->width;
 }
 
 /* Every source of examples draws with this, so that all give the same sample. */
-static inline tk_sampler tk_examples_sampler(const tk_examples *examples, int64_t wanted) {
+static inline tk_sampler tk_training_set_sampler(const tk_training_set *examples, int64_t wanted) {
   return (tk_sampler){wanted, examples->rows, (uint64_t)wanted};
 }
 

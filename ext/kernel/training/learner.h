@@ -24,7 +24,7 @@ typedef struct tk_model_learner {
   const char *const *options; /* These are the options of ttrain that not every learner takes. */
   bool takes_missing;         /* Features may be NaN or infinite, in training and afterwards. */
   bool holds_out;             /* It reads the examples' roles. */
-  tk_status (*learn)(tk_context *cx, tk_examples *examples, const tk_options *options,
+  tk_status (*learn)(tk_context *cx, tk_training_set *examples, const tk_options *options,
                      tk_workers *workers, tk_learned *learned);
 } tk_model_learner;
 

@@ -18,6 +18,7 @@ struct training_pass {
   int64_t source_row; /* This is the present one, from 1. */
   int64_t keys[TK_HOLDOUT_KEYS];
   tk_time_reader times;
+  tk_array group_text;
 };
 
 /* Gives the present row's value, or NULL if no such column is named. */
@@ -29,12 +30,15 @@ static const tk_value *option_column_value(const tk_trainer *trainer, tk_option_
 }
 
 /* Values that are one category are one group, and so are all that are missing. */
-static int64_t key_of_group(const tk_value *group) {
+static tk_status read_group_key(tk_context *cx, training_pass *pass, const tk_value *group) {
   tk_phrase digits;
-  tk_text text = group->type == TK_NULL   ? tk_text_of("")
-                 : group->type == TK_BLOB ? group->text
-                                          : tk_category_text(group, &digits);
-  return (int64_t)(XXH3_64bits(text.bytes, text.size) >> 1);
+  tk_text text = group->type == TK_BLOB ? group->text : tk_text_of("");
+  if (group->type != TK_NULL && group->type != TK_BLOB) {
+    text = tk_category_text(group, &digits);
+    TK_TRY(tk_canonical_category(cx, &text, &pass->group_text));
+  }
+  pass->keys[TK_BY_GROUP] = (int64_t)(XXH3_64bits(text.bytes, text.size) >> 1);
+  return TK_OK;
 }
 
 static tk_status read_holdout_keys(tk_context *cx, training_pass *pass) {
@@ -42,7 +46,7 @@ static tk_status read_holdout_keys(tk_context *cx, training_pass *pass) {
   const tk_value *value = option_column_value(pass->run->trainer, TK_TIME_COLUMN);
   tk_row_time time;
   if (group)
-    pass->keys[TK_BY_GROUP] = key_of_group(group);
+    TK_TRY(read_group_key(cx, pass, group));
   if (!value)
     return TK_OK;
   tk_status status = tk_read_row_time(cx, &pass->times, *value, &time);
@@ -75,7 +79,9 @@ static tk_status visit_labeled_rows(tk_context *cx, void *state, const tk_chunk 
 
 static tk_status run_training_pass(tk_context *cx, training_pass *pass, tk_sink add) {
   const tk_trainer *trainer = pass->run->trainer;
-  TK_TRY(trainer->source.scan(trainer->source.user, add, pass));
+  tk_status status = trainer->source.scan(trainer->source.user, add, pass);
+  tk_array_free(cx, &pass->group_text);
+  TK_TRY(status);
   if (pass->labeled != trainer->labels.rows)
     return TK_FAIL(cx,
                    "the source gave %" PRId64 " labeled rows and then %" PRId64
@@ -141,7 +147,7 @@ tk_status tk_pass_to_fit(tk_context *cx, tk_training_run *run) {
 
 /* A missing weight is 0, as in tmean. */
 static tk_status read_target_and_weight(tk_context *cx, const tk_trainer *trainer,
-                                        tk_example *example) {
+                                        tk_training_example *example) {
   const tk_value *row = trainer->row.data, *value = option_column_value(trainer, TK_WEIGHT_COLUMN);
   tk_value number = tk_integer(1);
   tk_status status = value ? tk_read_data_number(cx, *value, &number) : TK_OK;
@@ -194,7 +200,7 @@ typedef struct example_pass {
 } example_pass;
 
 static tk_status encode_example(tk_context *cx, tk_training_run *run, tk_array *entries,
-                                tk_example *example) {
+                                tk_training_example *example) {
   const tk_encoder *encoder = &run->encoder;
   bool takes_missing = run->trainer->options->learner->takes_missing;
   TK_TRY(tk_encode_row(cx, &run->encoder, gather_inputs(run)));
@@ -217,7 +223,7 @@ static tk_status encode_example(tk_context *cx, tk_training_run *run, tk_array *
 static tk_status give_example(tk_context *cx, training_pass *pass) {
   example_pass *giving = (example_pass *)pass;
   tk_training_run *run = pass->run;
-  tk_example example = {0};
+  tk_training_example example = {0};
   if (pass->role != TK_TRAINS)
     return TK_OK;
   TK_TRY(read_target_and_weight(cx, run->trainer, &example));
@@ -266,11 +272,11 @@ static tk_status weigh_classes(tk_context *cx, tk_training_run *run, const examp
   return TK_OK;
 }
 
-static tk_status each_source_example(tk_context *cx, tk_examples *examples, int64_t wanted,
+static tk_status each_source_example(tk_context *cx, tk_training_set *examples, int64_t wanted,
                                      tk_example_visitor visit, void *user) {
   tk_training_run *run = examples->source;
   example_pass giving = {.pass = {run, .visit = give_example},
-                         .sampler = tk_examples_sampler(examples, wanted),
+                         .sampler = tk_training_set_sampler(examples, wanted),
                          .visit = visit,
                          .user = user};
   memset(run->class_totals.data, 0, run->class_totals.size);
@@ -290,11 +296,11 @@ tk_status tk_open_examples(tk_context *cx, tk_training_run *run) {
       tk_encoder_open(cx, &run->encoder, tk_buffer_text(&run->fit), trainer->fitting->tokenizers));
   TK_TRY(tk_array_resize(cx, &run->class_totals, classes, sizeof(class_total)));
   TK_TRY(tk_array_grow(cx, &run->class_weights, classes * sizeof(double)));
-  run->examples = (tk_examples){.objective = trainer->objective,
-                                .encoder = &run->encoder,
-                                .each = each_source_example,
-                                .source = run};
-  if (tk_examples_width(&run->examples) == 0)
+  run->examples = (tk_training_set){.objective = trainer->objective,
+                                    .encoder = &run->encoder,
+                                    .each = each_source_example,
+                                    .source = run};
+  if (tk_training_set_width(&run->examples) == 0)
     return TK_FAIL(cx, "the spec gives no feature to learn from; * leaves out columns that are "
                        "empty, constant or identifiers");
   return TK_OK;
@@ -304,7 +310,7 @@ typedef struct measuring_pass {
   training_pass pass;
   const double *class_weights;
   tk_weighted_loss *sum;
-  tk_example waiting[TK_BLOCK_ROWS]; /* These are the rows of the predictor's batch. */
+  tk_training_example waiting[TK_BLOCK_ROWS]; /* These are the rows of the predictor's batch. */
   tk_array curvature;
   tk_predictor predictor;
 } measuring_pass;
@@ -314,7 +320,7 @@ static tk_status measure_waiting_rows(tk_context *cx, measuring_pass *measuring)
   tk_predictor *predictor = &measuring->predictor;
   TK_TRY(tk_scorer_run(cx, &predictor->scorer, &predictor->model, &predictor->batch, NULL));
   for (size_t i = 0; i < predictor->batch.count; i++) {
-    const tk_example *row = &measuring->waiting[i];
+    const tk_training_example *row = &measuring->waiting[i];
     double *margins = (double *)predictor->scorer.margins.data + i * trainer->objective.outputs;
     *margins = *margins / trainer->unit - trainer->offset / trainer->unit;
     measuring->sum->weight += row->weight;
@@ -328,7 +334,7 @@ static tk_status measure_waiting_rows(tk_context *cx, measuring_pass *measuring)
 static tk_status measure_row(tk_context *cx, training_pass *pass) {
   measuring_pass *measuring = (measuring_pass *)pass;
   const tk_feature_batch *batch = &measuring->predictor.batch;
-  tk_example *row = &measuring->waiting[batch->count];
+  tk_training_example *row = &measuring->waiting[batch->count];
   if (pass->run->fold != TK_NO_FOLD && pass->role != TK_JUDGES)
     return TK_OK;
   TK_TRY(read_target_and_weight(cx, pass->run->trainer, row));

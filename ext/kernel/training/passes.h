@@ -32,7 +32,7 @@ typedef struct tk_training_run {
   tk_encoder encoder;
   tk_holdout trials;
   tk_array class_totals, class_weights;
-  tk_examples examples;
+  tk_training_set examples;
 } tk_training_run;
 
 /* Sets the run's fit and cuts its trials. Without a fold, it also gathers the labels and cuts the

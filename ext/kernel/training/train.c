@@ -18,7 +18,7 @@ static tk_status draft_learned_model(tk_context *cx, const tk_training_run *run,
   const tk_trainer *trainer = run->trainer;
   tk_loss loss = trainer->objective.loss;
   double *intercepts = learned->intercepts.data, *weights = learned->weights.data;
-  size_t width = tk_examples_width(&run->examples);
+  size_t width = tk_training_set_width(&run->examples);
   if (!tk_objective_classifies(&trainer->objective)) {
     *intercepts = *intercepts * trainer->unit + trainer->offset;
     for (size_t i = 0; weights && i < width; i++)

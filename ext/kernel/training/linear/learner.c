@@ -1,7 +1,7 @@
 /* model=linear: the exact optimum for the penalty that was asked for. */
 #include "newton.h"
 
-static tk_status solve_linear_model(tk_context *cx, tk_examples *examples, double l2,
+static tk_status solve_linear_model(tk_context *cx, tk_training_set *examples, double l2,
                                     tk_matrix *matrix, tk_solver *solver) {
   TK_TRY(tk_matrix_read(cx, matrix, examples));
   TK_TRY(tk_matrix_arrange(cx, matrix, tk_preconditioner_side(cx, examples->objective.outputs),
@@ -10,7 +10,7 @@ static tk_status solve_linear_model(tk_context *cx, tk_examples *examples, doubl
   return tk_solver_minimize(cx, solver, l2);
 }
 
-static tk_status learn_linear_model(tk_context *cx, tk_examples *examples,
+static tk_status learn_linear_model(tk_context *cx, tk_training_set *examples,
                                     const tk_options *options, tk_workers *workers,
                                     tk_learned *learned) {
   tk_matrix matrix = {0};

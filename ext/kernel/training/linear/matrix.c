@@ -33,7 +33,7 @@ static tk_status extend_matrix(tk_context *cx, tk_tape *tape, matrix_header head
 }
 
 /* A feature's mean is its sum until all the rows are added. */
-static tk_status add_matrix_row(tk_context *cx, void *user, const tk_example *row) {
+static tk_status add_matrix_row(tk_context *cx, void *user, const tk_training_example *row) {
   tk_matrix *matrix = user;
   tk_matrix_feature *about = matrix->about.data;
   matrix_header header = {row->target, row->weight, (uint32_t)row->count, 0, row->roles};
@@ -55,8 +55,8 @@ static tk_status add_matrix_row(tk_context *cx, void *user, const tk_example *ro
   return TK_OK;
 }
 
-tk_status tk_matrix_read(tk_context *cx, tk_matrix *matrix, tk_examples *examples) {
-  matrix->features = tk_examples_width(examples);
+tk_status tk_matrix_read(tk_context *cx, tk_matrix *matrix, tk_training_set *examples) {
+  matrix->features = tk_training_set_width(examples);
   TK_TRY(tk_array_resize(cx, &matrix->about, matrix->features + 1, sizeof(tk_matrix_feature)));
   TK_TRY(examples->each(cx, examples, TK_EVERY_EXAMPLE, add_matrix_row, matrix));
   tk_matrix_feature *about = matrix->about.data;
@@ -81,13 +81,13 @@ static tk_status visit_matrix_rows(tk_context *cx, const tk_matrix *matrix, tk_t
       TK_TRY(tk_tape_read(cx, &matrix->tape, reader, (size_t)header.count * MATRIX_ENTRY_SIZE,
                           &bytes));
     const tk_f64 *values = (const tk_f64 *)bytes;
-    tk_example row = {header.target,
-                      header.weight,
-                      header.roles,
-                      header.count,
-                      header.leading,
-                      values,
-                      (const tk_u32 *)(values + header.count)};
+    tk_training_example row = {header.target,
+                               header.weight,
+                               header.roles,
+                               header.count,
+                               header.leading,
+                               values,
+                               (const tk_u32 *)(values + header.count)};
     if (trial == TK_NO_TRIAL || row.roles.trains >> trial & 1)
       TK_TRY(visit(cx, user, &row));
     TK_TRY(tk_tick(cx, steps * (row.count + 8)));
@@ -109,20 +109,20 @@ typedef struct matrix_sample {
   void *user;
 } matrix_sample;
 
-static tk_status visit_sampled_row(tk_context *cx, void *user, const tk_example *row) {
+static tk_status visit_sampled_row(tk_context *cx, void *user, const tk_training_example *row) {
   matrix_sample *sample = user;
   return tk_sampler_takes(&sample->sampler) ? sample->visit(cx, sample->user, row) : TK_OK;
 }
 
-static tk_status each_matrix_example(tk_context *cx, tk_examples *examples, int64_t wanted,
+static tk_status each_matrix_example(tk_context *cx, tk_training_set *examples, int64_t wanted,
                                      tk_example_visitor visit, void *user) {
-  matrix_sample sample = {tk_examples_sampler(examples, wanted), visit, user};
+  matrix_sample sample = {tk_training_set_sampler(examples, wanted), visit, user};
   return wanted ? tk_matrix_each(cx, examples->source, TK_NO_TRIAL, 2, visit_sampled_row, &sample)
                 : TK_OK;
 }
 
-tk_examples tk_matrix_examples(tk_matrix *matrix, const tk_examples *examples) {
-  tk_examples same = *examples;
+tk_training_set tk_matrix_examples(tk_matrix *matrix, const tk_training_set *examples) {
+  tk_training_set same = *examples;
   same.each = each_matrix_example;
   same.source = matrix;
   return same;
@@ -173,7 +173,7 @@ typedef struct matrix_copy {
   tk_tape tape;
 } matrix_copy;
 
-static tk_status copy_arranged_row(tk_context *cx, void *user, const tk_example *row) {
+static tk_status copy_arranged_row(tk_context *cx, void *user, const tk_training_example *row) {
   matrix_copy *copy = user;
   tk_matrix *matrix = copy->matrix;
   const tk_matrix_feature *about = matrix->about.data;

@@ -30,7 +30,7 @@ typedef struct tk_matrix_feature {
 } tk_matrix_feature;
 
 /* Adds every example. */
-tk_status tk_matrix_read(tk_context *cx, tk_matrix *matrix, tk_examples *examples);
+tk_status tk_matrix_read(tk_context *cx, tk_matrix *matrix, tk_training_set *examples);
 /* There will be at most `most_leading` leading columns, which is at least 1. Each row's weight is
  * multiplied by that of its class, unless `class_weights` is NULL. */
 tk_status tk_matrix_arrange(tk_context *cx, tk_matrix *matrix, size_t most_leading,
@@ -42,7 +42,7 @@ void tk_matrix_free(tk_context *cx, tk_matrix *matrix);
 tk_status tk_matrix_each(tk_context *cx, const tk_matrix *matrix, int trial, size_t steps,
                          tk_example_visitor visit, void *user);
 /* Gives the same examples from a matrix that is not arranged yet, which saves encoding them. */
-tk_examples tk_matrix_examples(tk_matrix *matrix, const tk_examples *examples);
+tk_training_set tk_matrix_examples(tk_matrix *matrix, const tk_training_set *examples);
 
 /* tk_tape_extend for one of training's tapes. Up to three live at once beside the solver's vectors,
  * so each goes to its file at a quarter of the memory limit. */

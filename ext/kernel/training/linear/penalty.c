@@ -40,7 +40,7 @@ typedef struct penalty_judge {
   double loss;
 } penalty_judge;
 
-static tk_status judge_penalty_by_row(tk_context *cx, void *user, const tk_example *row) {
+static tk_status judge_penalty_by_row(tk_context *cx, void *user, const tk_training_example *row) {
   penalty_judge *judge = user;
   const tk_objective *objective = &judge->tuned->solver.risk.objective;
   double *margins = judge->tuned->margins.data;
@@ -94,7 +94,7 @@ static tk_status walk_penalties(tk_context *cx, tk_tuned_linear *tuned, double u
   return TK_OK;
 }
 
-tk_status tk_tune_linear(tk_context *cx, tk_matrix *matrix, const tk_examples *examples,
+tk_status tk_tune_linear(tk_context *cx, tk_matrix *matrix, const tk_training_set *examples,
                          uint8_t trials, tk_tuned_linear *tuned) {
   tk_solver *solver = &tuned->solver;
   size_t outputs = examples->objective.outputs;
@@ -119,7 +119,8 @@ tk_status tk_tune_linear(tk_context *cx, tk_matrix *matrix, const tk_examples *e
                             FINAL_TOLERANCE);
 }
 
-const double *tk_tuned_margins(tk_tuned_linear *tuned, const tk_example *row, bool in_trial) {
+const double *tk_tuned_margins(tk_tuned_linear *tuned, const tk_training_example *row,
+                               bool in_trial) {
   unsigned trial_bit = row->roles.judges & tuned->trials ? row->roles.judges : 1;
   const double *weights = in_trial && tuned->trials
                               ? weights_of_trial(tuned, trial_bit, BEST_WEIGHTS)

@@ -4,8 +4,8 @@
 
 #include "../../base/total.h"
 
-TK_INLINE void row_times_vector(const tk_example *row, size_t outputs, const double *vector,
-                                double *restrict products) {
+TK_INLINE void row_times_vector(const tk_training_example *row, size_t outputs,
+                                const double *vector, double *restrict products) {
   if (outputs == 1) {
     double sum = 0;
     for (size_t i = 0; i < row->count; i++)
@@ -22,12 +22,12 @@ TK_INLINE void row_times_vector(const tk_example *row, size_t outputs, const dou
   }
 }
 
-void tk_linear_margins(const tk_example *row, size_t outputs, const double *weights,
+void tk_linear_margins(const tk_training_example *row, size_t outputs, const double *weights,
                        double *margins) {
   row_times_vector(row, outputs, weights, margins);
 }
 
-TK_INLINE void add_row_times(const tk_example *row, size_t outputs, const double *factors,
+TK_INLINE void add_row_times(const tk_training_example *row, size_t outputs, const double *factors,
                              double *restrict vector) {
   if (outputs == 1) {
     double factor = row->weight * *factors;
@@ -68,7 +68,7 @@ static tk_status run_risk_pass(tk_context *cx, risk_pass *pass, size_t steps,
   return status;
 }
 
-static tk_status evaluate_row(tk_context *cx, void *user, const tk_example *row) {
+static tk_status evaluate_row(tk_context *cx, void *user, const tk_training_example *row) {
   risk_pass *pass = user;
   tk_risk *risk = pass->risk;
   size_t outputs = risk->objective.outputs;
@@ -118,7 +118,7 @@ static void multiply_by_softmax_curvature(size_t classes, const tk_f64 *p, doubl
     margins[k] = p[k] * (margins[k] - origin - mean);
 }
 
-static tk_status multiply_row(tk_context *cx, void *user, const tk_example *row) {
+static tk_status multiply_row(tk_context *cx, void *user, const tk_training_example *row) {
   risk_pass *pass = user;
   size_t outputs = pass->risk->objective.outputs;
   const tk_f64 *curvature;
@@ -139,7 +139,7 @@ tk_status tk_risk_multiply(tk_context *cx, tk_risk *risk, const double *vector, 
 }
 
 /* A dense row's columns are its entries' own numbers, which lets the inner loop be vectorized. */
-static void add_outer_product(const tk_example *row, double factor, size_t side,
+static void add_outer_product(const tk_training_example *row, double factor, size_t side,
                               double *restrict block) {
   for (size_t i = 0; i < row->leading; i++) {
     double *line = block + row->columns[i] * side;
@@ -163,7 +163,7 @@ static double softmax_own_curvature(size_t classes, const tk_f64 *p, size_t k) {
   return p[k] * others;
 }
 
-static tk_status add_row_to_blocks(tk_context *cx, void *user, const tk_example *row) {
+static tk_status add_row_to_blocks(tk_context *cx, void *user, const tk_training_example *row) {
   risk_pass *pass = user;
   size_t outputs = pass->risk->objective.outputs, side = pass->risk->matrix->leading_columns;
   const tk_f64 *curvature;

@@ -8,7 +8,7 @@
 #include "matrix.h"
 
 /* Gives the margins of an arranged matrix's row. */
-void tk_linear_margins(const tk_example *row, size_t outputs, const double *weights,
+void tk_linear_margins(const tk_training_example *row, size_t outputs, const double *weights,
                        double *margins);
 
 /* Set the first four members, and zero the rest. */

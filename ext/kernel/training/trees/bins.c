@@ -2,7 +2,7 @@
 #include "bins.h"
 
 typedef struct binning_pass {
-  const tk_examples *examples;
+  const tk_training_set *examples;
   tk_binned *binned;
   tk_array feature_of;
   size_t row;
@@ -10,8 +10,8 @@ typedef struct binning_pass {
 
 static tk_status index_binned_features(tk_context *cx, binning_pass *pass) {
   pass->feature_of.size = 0;
-  TK_TRY(
-      tk_array_resize(cx, &pass->feature_of, tk_examples_width(pass->examples), sizeof(uint32_t)));
+  TK_TRY(tk_array_resize(cx, &pass->feature_of, tk_training_set_width(pass->examples),
+                         sizeof(uint32_t)));
   for (uint32_t i = 0; i < tk_binned_feature_count(pass->binned); i++)
     ((uint32_t *)pass->feature_of.data)[tk_binned_feature_at(pass->binned, i)->position] = i + 1;
   return TK_OK;
@@ -27,7 +27,7 @@ TK_INLINE uint32_t slot_of_value(const tk_binned *binned, const tk_binned_featur
   return slot;
 }
 
-static tk_status bin_example(tk_context *cx, void *user, const tk_example *example) {
+static tk_status bin_example(tk_context *cx, void *user, const tk_training_example *example) {
   binning_pass *pass = user;
   tk_binned *binned = pass->binned;
   const double *factors = pass->examples->class_weights;
@@ -77,7 +77,7 @@ static tk_status list_rows_by_slot(tk_context *cx, tk_binned *binned) {
   return TK_OK;
 }
 
-static tk_status fill_bins(tk_context *cx, const tk_census *census, tk_examples *examples,
+static tk_status fill_bins(tk_context *cx, const tk_census *census, tk_training_set *examples,
                            tk_binning binning, binning_pass *pass) {
   tk_binned *binned = pass->binned;
   size_t rows = binned->rows = tk_size_of_count(binning.rows);
@@ -97,7 +97,7 @@ static tk_status fill_bins(tk_context *cx, const tk_census *census, tk_examples 
   return sparse ? list_rows_by_slot(cx, binned) : TK_OK;
 }
 
-tk_status tk_bin_examples(tk_context *cx, const tk_census *census, tk_examples *examples,
+tk_status tk_bin_examples(tk_context *cx, const tk_census *census, tk_training_set *examples,
                           tk_binning binning, tk_binned *binned) {
   binning_pass pass = {.examples = examples, .binned = binned};
   tk_status status = fill_bins(cx, census, examples, binning, &pass);

@@ -10,7 +10,7 @@
 
 #include "../examples.h"
 
-enum { TK_MOST_BINS = 255, TK_MOST_SPARSE_BINS = 32 };
+enum { TK_MOST_DENSE_BINS = 255, TK_MOST_SPARSE_BINS = 32 };
 
 typedef enum { TK_DENSE_COLUMN, TK_CATEGORY_COLUMN, TK_SPARSE_COLUMN } tk_binned_form;
 
@@ -59,27 +59,27 @@ typedef struct tk_binning {
 
 /* census.c */
 
-tk_status tk_census_take(tk_context *cx, tk_examples *examples, tk_census *census);
+tk_status tk_census_take(tk_context *cx, tk_training_set *examples, tk_census *census);
 void tk_census_free(tk_context *cx, tk_census *census);
-tk_binned_size tk_census_size(const tk_census *census, const tk_examples *examples,
+tk_binned_size tk_census_size(const tk_census *census, const tk_training_set *examples,
                               tk_binning binning);
 /* Lists the features and the columns. Each feature has the most bins that it may get. */
-tk_status tk_census_lay_out(tk_context *cx, const tk_census *census, const tk_examples *examples,
-                            tk_binning binning, tk_binned *binned);
+tk_status tk_census_lay_out(tk_context *cx, const tk_census *census,
+                            const tk_training_set *examples, tk_binning binning, tk_binned *binned);
 /* Gives the number of examples that store a feature. */
-int64_t tk_census_count(const tk_census *census, const tk_examples *examples, size_t position);
+int64_t tk_census_count(const tk_census *census, const tk_training_set *examples, size_t position);
 
 /* thresholds.c */
 
 /* Sets the thresholds and the slots, and drops the columns that have one value. `feature_of` has a
  * uint32 for each position, which is 1 more than the number of its feature, or else 0. */
-tk_status tk_choose_thresholds(tk_context *cx, const tk_census *census, tk_examples *examples,
+tk_status tk_choose_thresholds(tk_context *cx, const tk_census *census, tk_training_set *examples,
                                const uint32_t *feature_of, tk_binned *binned);
 
 /* bins.c */
 
 /* Free `binned` even if this fails. */
-tk_status tk_bin_examples(tk_context *cx, const tk_census *census, tk_examples *examples,
+tk_status tk_bin_examples(tk_context *cx, const tk_census *census, tk_training_set *examples,
                           tk_binning binning, tk_binned *binned);
 void tk_binned_free(tk_context *cx, tk_binned *binned);
 

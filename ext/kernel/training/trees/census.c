@@ -9,7 +9,8 @@ typedef struct census_pass {
   int64_t *counts;
 } census_pass;
 
-static tk_status count_example_features(tk_context *cx, void *user, const tk_example *example) {
+static tk_status count_example_features(tk_context *cx, void *user,
+                                        const tk_training_example *example) {
   const census_pass *pass = user;
   size_t input = 0, last_input = SIZE_MAX;
   (void)cx;
@@ -25,12 +26,12 @@ static tk_status count_example_features(tk_context *cx, void *user, const tk_exa
   return TK_OK;
 }
 
-tk_status tk_census_take(tk_context *cx, tk_examples *examples, tk_census *census) {
+tk_status tk_census_take(tk_context *cx, tk_training_set *examples, tk_census *census) {
   const tk_encoder *encoder = examples->encoder;
   bool sparse = encoder->fit.header->sparse;
   TK_TRY(tk_array_resize(cx, &census->forms, encoder->input_count, sizeof(tk_binned_form)));
   if (sparse)
-    TK_TRY(tk_array_resize(cx, &census->counts, tk_examples_width(examples), sizeof(int64_t)));
+    TK_TRY(tk_array_resize(cx, &census->counts, tk_training_set_width(examples), sizeof(int64_t)));
   census_pass pass = {encoder->inputs, census->forms.data, census->counts.data};
   for (size_t i = 0; i < encoder->input_count; i++)
     pass.forms[i] = encoder->inputs[i].kind->sparse ? TK_CATEGORY_COLUMN : TK_DENSE_COLUMN;
@@ -42,14 +43,14 @@ void tk_census_free(tk_context *cx, tk_census *census) {
   tk_array_free(cx, &census->forms);
 }
 
-int64_t tk_census_count(const tk_census *census, const tk_examples *examples, size_t position) {
+int64_t tk_census_count(const tk_census *census, const tk_training_set *examples, size_t position) {
   return census->counts.data ? ((const int64_t *)census->counts.data)[position] : examples->rows;
 }
 
 /* Goes through the features that are worth keeping. Start it with the first three members. */
 typedef struct census_walk {
   const tk_census *census;
-  const tk_examples *examples;
+  const tk_training_set *examples;
   tk_binning binning;
   size_t input, next, categories;
   /* These describe the present feature. */
@@ -60,7 +61,7 @@ typedef struct census_walk {
 
 static bool walk_census(census_walk *walk) {
   const tk_fit_column *inputs = walk->examples->encoder->inputs;
-  while (walk->next < tk_examples_width(walk->examples)) {
+  while (walk->next < tk_training_set_width(walk->examples)) {
     walk->position = (uint32_t)walk->next++;
     while (walk->position - inputs[walk->input].record->offset >=
            inputs[walk->input].record->width) {
@@ -80,7 +81,7 @@ static bool walk_census(census_walk *walk) {
     if (walk->form == TK_SPARSE_COLUMN)
       walk->bins = (uint32_t)tk_min_size(tk_min_size(walk->binning.bins, TK_MOST_SPARSE_BINS),
                                          tk_size_of_count(count / walk->binning.min_rows));
-    else if (walk->categories++ < TK_MOST_BINS)
+    else if (walk->categories++ < TK_MOST_DENSE_BINS)
       walk->starts_column = walk->categories == 1;
     else
       walk->form = TK_SPARSE_COLUMN;
@@ -89,7 +90,7 @@ static bool walk_census(census_walk *walk) {
   return false;
 }
 
-tk_binned_size tk_census_size(const tk_census *census, const tk_examples *examples,
+tk_binned_size tk_census_size(const tk_census *census, const tk_training_set *examples,
                               tk_binning binning) {
   tk_binned_size size = {.row_bytes = sizeof(double) + sizeof(float) + sizeof(tk_roles)};
   int64_t entries = 0;
@@ -121,11 +122,12 @@ static tk_status lay_out_features(tk_context *cx, census_walk walk, bool sparse,
     tk_binned_column_at(binned, feature.column)->features++;
     TK_TRY(tk_array_append(cx, &binned->features, &feature, sizeof feature));
   }
-  return tk_tick(cx, 4 * tk_examples_width(walk.examples));
+  return tk_tick(cx, 4 * tk_training_set_width(walk.examples));
 }
 
-tk_status tk_census_lay_out(tk_context *cx, const tk_census *census, const tk_examples *examples,
-                            tk_binning binning, tk_binned *binned) {
+tk_status tk_census_lay_out(tk_context *cx, const tk_census *census,
+                            const tk_training_set *examples, tk_binning binning,
+                            tk_binned *binned) {
   census_walk walk = {census, examples, .binning = binning};
   TK_TRY(lay_out_features(cx, walk, false, binned));
   binned->byte_columns = binned->column_count;

@@ -14,7 +14,7 @@ typedef struct tree_learning {
   tk_booster booster;
 } tree_learning;
 
-static tk_recipe recipe_of_options(const tk_options *options, const tk_examples *examples) {
+static tk_recipe recipe_of_options(const tk_options *options, const tk_training_set *examples) {
   size_t rows = tk_size_of_count(examples->rows);
   size_t min_rows = tk_options_has(options, "min_rows")
                         ? tk_size_of_count(tk_options_integer(options, "min_rows"))
@@ -28,13 +28,13 @@ static tk_recipe recipe_of_options(const tk_options *options, const tk_examples 
                                          : DEFAULT_TREE_L2,
                                .tree_share = 1,
                                .column_share = tk_options_real(options, "column_share"),
-                               .thresholds = TK_MOST_BINS},
+                               .thresholds = TK_MOST_DENSE_BINS},
                      .rate = tk_options_real(options, "rate"),
                      .seed = (uint64_t)tk_options_integer(options, "seed")};
 }
 
-static tk_status count_rounds(tk_context *cx, const tk_examples *examples, const tk_recipe *recipe,
-                              tk_boosting *boosting, int64_t *rounds) {
+static tk_status count_rounds(tk_context *cx, const tk_training_set *examples,
+                              const tk_recipe *recipe, tk_boosting *boosting, int64_t *rounds) {
   size_t room = tk_forest_room(cx, recipe->shape.leaves) / examples->objective.outputs;
   tk_stopping stopping = {.trials = examples->trials & -examples->trials,
                           .most_rounds = (int64_t)tk_min_size(room, MOST_STOPPED_ROUNDS)};
@@ -48,12 +48,13 @@ static tk_status count_rounds(tk_context *cx, const tk_examples *examples, const
   return TK_OK;
 }
 
-static tk_status grow_tree_model(tk_context *cx, tk_examples *examples, const tk_options *options,
-                                 tk_workers *workers, tree_learning *state, tk_learned *learned) {
+static tk_status grow_tree_model(tk_context *cx, tk_training_set *examples,
+                                 const tk_options *options, tk_workers *workers,
+                                 tree_learning *state, tk_learned *learned) {
   tk_booster *booster = &state->booster;
   TK_TRY(tk_census_take(cx, examples, &state->census));
   tk_recipe recipe = recipe_of_options(options, examples);
-  tk_binning binning = {examples->rows, (int64_t)recipe.shape.min_rows, TK_MOST_BINS};
+  tk_binning binning = {examples->rows, (int64_t)recipe.shape.min_rows, TK_MOST_DENSE_BINS};
   TK_TRY(tk_bin_examples(cx, &state->census, examples, binning, &state->binned));
   TK_TRY(tk_boosting_start(cx, &state->boosting, &state->binned, recipe.shape.leaves, workers));
   learned->iterations = tk_options_integer(options, "rounds");
@@ -68,8 +69,9 @@ static tk_status grow_tree_model(tk_context *cx, tk_examples *examples, const tk
                               (tk_row_span){NULL, state->binned.rows}, &learned->loss);
 }
 
-static tk_status learn_tree_model(tk_context *cx, tk_examples *examples, const tk_options *options,
-                                  tk_workers *workers, tk_learned *learned) {
+static tk_status learn_tree_model(tk_context *cx, tk_training_set *examples,
+                                  const tk_options *options, tk_workers *workers,
+                                  tk_learned *learned) {
   tree_learning state = {0};
   tk_status status = grow_tree_model(cx, examples, options, workers, &state, learned);
   tk_census_free(cx, &state.census);

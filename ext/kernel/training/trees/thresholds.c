@@ -17,7 +17,8 @@ typedef struct value_sample {
   tk_array spans, values, order;
 } value_sample;
 
-static tk_status sample_example_values(tk_context *cx, void *user, const tk_example *example) {
+static tk_status sample_example_values(tk_context *cx, void *user,
+                                       const tk_training_example *example) {
   const value_sample *sample = user;
   (void)cx;
   for (size_t i = 0; i < example->count; i++) {
@@ -34,13 +35,13 @@ static tk_status sample_example_values(tk_context *cx, void *user, const tk_exam
 }
 
 /* A feature of one bin needs no values, unless it is dense and may be missing. */
-static int64_t values_to_sample_from(const tk_census *census, const tk_examples *examples,
+static int64_t values_to_sample_from(const tk_census *census, const tk_training_set *examples,
                                      const tk_binned *binned, size_t number) {
   const tk_binned_feature *feature = tk_binned_feature_at(binned, number);
   return feature->bins > 1 ? tk_census_count(census, examples, feature->position) : 0;
 }
 
-static tk_status sample_values(tk_context *cx, const tk_census *census, tk_examples *examples,
+static tk_status sample_values(tk_context *cx, const tk_census *census, tk_training_set *examples,
                                const tk_binned *binned, value_sample *sample) {
   size_t features = tk_binned_feature_count(binned), total = 0;
   double rows = (double)examples->rows, row_bytes = 2 * sizeof(tk_sort_item);
@@ -147,7 +148,7 @@ static tk_status cut_features(tk_context *cx, const value_sample *sample, tk_bin
   return TK_OK;
 }
 
-tk_status tk_choose_thresholds(tk_context *cx, const tk_census *census, tk_examples *examples,
+tk_status tk_choose_thresholds(tk_context *cx, const tk_census *census, tk_training_set *examples,
                                const uint32_t *feature_of, tk_binned *binned) {
   value_sample sample = {.feature_of = feature_of};
   tk_status status = sample_values(cx, census, examples, binned, &sample);
