@@ -1,11 +1,11 @@
 /* Finds quantiles: exactly, from all the values, until the first sketch comes. The values so far
  * then join that sketch, as do all that follow. */
-#include "../analyzers/numbers.h"
+#include "../analyzers/number_list.h"
 #include "../analyzers/selection.h"
 #include "kinds/quantiles.h"
 
 struct tk_quantile_finder {
-  tk_numbers numbers;
+  tk_number_list numbers;
   tk_sketch *sketch;
   tk_input input;
   tk_array ranks;
@@ -31,8 +31,8 @@ static tk_status start_quantiles_sketch(tk_context *cx, tk_quantile_finder *find
   tk_stored_sketch stored;
   TK_TRY(tk_sketch_open(cx, first, &tk_quantiles_sketch, &stored));
   TK_TRY(tk_sketch_of_form(cx, stored.form, &finder->sketch));
-  for (size_t i = 0; i < tk_numbers_count(&finder->numbers); i++) {
-    tk_value number = tk_numbers_at(&finder->numbers, i);
+  for (size_t i = 0; i < tk_number_list_count(&finder->numbers); i++) {
+    tk_value number = tk_number_list_at(&finder->numbers, i);
     TK_TRY(tk_sketch_add(cx, finder->sketch, &number, NULL));
     TK_TRY(tk_tick(cx, 8));
   }
@@ -48,11 +48,11 @@ tk_status tk_quantile_finder_add(tk_context *cx, tk_quantile_finder *finder,
     return tk_sketch_add(cx, finder->sketch, value, NULL);
   TK_TRY(tk_input_read(cx, *value, &finder->input));
   return finder->input.missing ? TK_OK
-                               : tk_numbers_add(cx, &finder->numbers, &finder->input.tensor);
+                               : tk_number_list_add(cx, &finder->numbers, &finder->input.tensor);
 }
 
 static int64_t count_found_values(const tk_quantile_finder *finder) {
-  return finder->sketch ? finder->sketch->count : (int64_t)tk_numbers_count(&finder->numbers);
+  return finder->sketch ? finder->sketch->count : (int64_t)tk_number_list_count(&finder->numbers);
 }
 
 /* Without a sketch, that rank must have been selected. */
@@ -61,7 +61,7 @@ static tk_status find_value_at(tk_context *cx, const tk_quantile_finder *finder,
   if (finder->sketch)
     TK_TRY(tk_sketch_value_at(cx, finder->sketch, rank, value));
   else
-    *value = tk_numbers_at(&finder->numbers, (size_t)rank);
+    *value = tk_number_list_at(&finder->numbers, (size_t)rank);
   return tk_tick(cx, 64);
 }
 
