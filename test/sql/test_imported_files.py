@@ -77,10 +77,28 @@ SAME = {
     "TRUE and FALSE": with_cells("paid", str.upper),
     "no-break spaces in text": with_cells("remark", lambda text: text.replace(" ", "\u00a0")),
     "curly apostrophes": with_cells("remark", lambda text: text.replace("'", "’")),
+    "decomposed accents": unicodedata.normalize("NFD", CLEAN),
     "ISO times": with_dates("%Y-%m-%dT00:00:00Z"),
 }
 # `*` finds the format. SPEC has none, so its error asks for one.
 DATES = ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y/%m/%d", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y"]
+# `*` finds how these are written. SPEC does not say.
+WRITTEN = {
+    "decimal commas": with_prices("", ","),
+    "points for thousands": with_prices(".", ","),
+    "spaces for thousands": with_prices("\u00a0", ","),
+    "commas for thousands": with_prices(",", "."),
+    "units": with_cells("price", "{} EUR".format),
+    "currency": with_cells("price", "${}".format),
+    "typographic minus": with_negatives("\u2212{}"),
+    "negatives in brackets": with_negatives("({})"),
+    "trailing minus": with_negatives("{}-"),
+    "full-width digits": with_cells("price", lambda price: "".join(
+        chr(ord(c) + 0xfee0) for c in price), [4]),
+    "dates in digits": with_dates("%Y%m%d"),
+    "serial dates": with_cells("day", lambda day: (date.fromisoformat(day)
+                                                   - date(1899, 12, 30)).days),
+}
 NOTED = {
     "semicolons": (text_of(delimiter=";").replace(",", ""), "';' in its name"),
     "tabs": (text_of(delimiter="\t").replace(",", ""), "separator"),
@@ -97,27 +115,12 @@ NOTED = {
     "bare total": (text_of([*ROWS, ["", "", f"{sum(float(row[2]) for row in ROWS):.2f}",
                                     *BLANK[3:]], BLANK]), "a total row"),
     "blank lines": (CLEAN + "\n\n", "2 blank rows"),
+    "a town in capitals": (with_cells("town", str.upper, [4]), "is also spelled"),
     "line of spaces": (CLEAN.replace("\n2,", "\n  \n2,"), "row 2 is blank"),
     "bare separators": (text_of([*ROWS, BLANK]), "row 61 is blank"),
     "space before a quote": (CLEAN.replace(',"', ', "'), "quote"),
-    "decimal commas": (with_prices("", ","), "decimal commas"),
-    "points for thousands": (with_prices(".", ","), "decimal commas"),
-    "spaces for thousands": (with_prices("\u00a0", ","), "decimal commas"),
-    "commas for thousands": (with_prices(",", "."), "thousands"),
-    "units": (with_cells("price", "{} EUR".format), "a unit"),
-    "currency": (with_cells("price", "${}".format), "a unit or a sign"),
-    "typographic minus": (with_negatives("\u2212{}"), "numbers but for"),
-    "negatives in brackets": (with_negatives("({})"), "numbers but for"),
-    "trailing minus": (with_negatives("{}-"), "numbers but for"),
-    "error cell": (with_cells("price", lambda _: "#DIV/0!", [4]), "'#DIV/0!' in row 5"),
     "word in a cell": (with_cells("price", lambda _: "about 5", [4]), "'about 5' in row 5"),
-    "full-width digits": (with_cells("price", lambda _: "１２", [4]), "'１２' in row 5"),
     "infinity": (with_cells("price", lambda _: "inf", [4]), "an infinity"),
-    "serial dates": (with_cells("day", lambda day: (date.fromisoformat(day)
-                                                    - date(1899, 12, 30)).days), "spreadsheet"),
-    "dates in digits": (with_dates("%Y%m%d"), "%Y%m%d"),
-    "a town in capitals": (with_cells("town", str.upper, [4]), "is also spelled"),
-    "decomposed accents": (unicodedata.normalize("NFD", CLEAN), "accent"),
 }
 
 
@@ -159,13 +162,24 @@ def test_forms_that_give_the_clean_fit(imported, form):
         assert (features(db, "*"), features(db, SPEC), notes(db)) == expected
 
 
-@pytest.mark.parametrize("form", ["blank lines", "line of spaces", "bare separators"])
+@pytest.mark.parametrize("form", ["blank lines", "line of spaces", "bare separators",
+                                  "repeated header"])
 def test_blank_lines_leave_a_labeled_fit_alone(imported, form):
     fit = "SELECT fit FROM tfit('s', 'paid label, *')"
     with imported(CLEAN) as db:
         expected = db.one(fit)
     with imported(NOTED[form][0]) as db:
         assert db.one(fit) == expected
+
+
+@pytest.mark.parametrize("form", WRITTEN)
+def test_written_forms_give_the_clean_features(imported, form):
+    with imported(CLEAN) as db:
+        expected = features(db, "*")
+    with imported(WRITTEN[form]) as db:
+        assert features(db, "*") == expected
+        assert "in row" in notes(db)
+        assert "row " in db.error("SELECT fit FROM tfit('s', ?)", SPEC)
 
 
 @pytest.mark.parametrize("layout", DATES)
@@ -190,11 +204,12 @@ def test_forms_that_are_noted(imported, form):
 
 
 @pytest.mark.parametrize("form, cause", [
-    ("repeated header", "'id' in row 31"), ("total", "'Total' in row 61"),
-    ("decimal commas", "decimal commas"), ("commas for thousands", "thousands"),
-    ("error cell", "'#DIV/0!' in row 5"), ("row of units", "'EUR' in row 1"),
+    ("total", "row 61 is a total"), ("bare total", "the sum of the rest"),
+    ("word in a cell", "'about 5' in row 5"), ("row of units", "OFFSET 1"),
+    ("semicolons", "separator ';'"), ("tabs", "separator '\\x09'"), ("title", "--skip 2"),
+    ("export details", "--skip 3"), ("line for Excel", "--skip 1"), ("code fence", "title"),
+    ("old Mac line ends", "carriage return"), ("no header", "has the file a header"),
 ])
 def test_forms_that_a_fit_refuses(imported, form, cause):
     with imported(NOTED[form][0]) as db:
-        assert cause in db.error("SELECT fit FROM tfit('s', '*')")
-        assert "row " in db.error("SELECT fit FROM tfit('s', ?)", "id number, " + SPEC)
+        assert cause in db.error("SELECT fit FROM tfit('s', 'paid label, *')")

@@ -78,8 +78,8 @@ DAYS = [f"{day}/01/2024" for day in range(1, 29)]
 
 
 @pytest.mark.parametrize("values, quoted, missing", [
-    ([*range(50), "12 kg", "?", 'a "b", c'], "'12 kg' in row 51", 3),
-    ([*range(50), "1,5"], "'1,5' in row 51 (a number has no commas", 1),
+    ([*range(25), *range(25), "12 kg", "?", 'a "b", c'], "'12 kg' in row 51", 3),
+    ([*range(50), "2.5", "3.5", "1,5"], "'1,5' in row 53", 1),
     ([*DAYS, "soon", None], "'soon' in row 29", 2),
     ([*DAYS[:12], None], "two ways, as '1/01/2024' in row 1", 1),
 ])
@@ -87,13 +87,8 @@ def test_the_item_that_an_error_shows_works(db, values, quoted, missing):
     db.fill('s("a b")', [(value,) for value in values])
     message = db.error("SELECT fit FROM tfit('s', '*')")
     assert quoted in message
-    item = re.search(r"before \* write (.*\)), or", message)[1]
+    item = re.search(r'before \* write ("a b" \w+\(.*?\))', message)[1]
     assert features(db, item + ", *")[:, -1].sum() == missing
-
-
-def test_an_error_says_when_it_cannot_list_every_stray(db):
-    db.fill("s(x)", [(i if i % 25 else f"a rather long stray {i}",) for i in range(1000)])
-    assert db.error("SELECT fit FROM tfit('s', '*')").endswith(", missing=...), or x onehot")
 
 
 CELLS = [

@@ -150,7 +150,7 @@ def test_the_optimum_is_reached_at_any_scale(db, labels, scale, offset, l2):
 
 
 @pytest.mark.parametrize("labels, its_class", [("two", "yes"), ("three", "top")])
-@pytest.mark.parametrize("outlier", [-1e9, -1e12, -1e15])
+@pytest.mark.parametrize("outlier", [-1e9, -1e11, -1e12])
 def test_an_outlier_that_is_certain_of_its_class_changes_nothing(db, labels, its_class, outlier):
     y, _ = fill(db, labels)
     source = f"SELECT 0 AS a, {outlier} AS b, '{its_class}' AS y UNION ALL SELECT a, b, y FROM s"
@@ -288,7 +288,7 @@ def test_a_stray_label_can_be_named_as_the_error_says(db):
         ("(1, 1), (2, 2), (3, 9e999)", "y label, a number", None, "finite"),
         ("(1, 'a'), (2, 'b')", "y label, a number", "task=regression", "no number"),
         ("(1, 1), (NULL, 2), (3, 4)", "y label, a zscore", None, "fill"),
-        ("(1, 1), (1e39, 2), (3, 4)", "y label, a number", None, "infinite"),
+        ("(1e38, 1), (1e39, 2), (3e37, 4)", "y label, a number", None, "infinite"),
         ("(1, 1), ('x', 2)", "y label, a number", None, "row 2"),
         ("(1, 0), (2, 0), (3, 1)", "y label, a number", "l2=0", "set l2 above 0"),
         ("(1, 0), (2, 0), (2, 1), (3, 1)", "y label, a number", "l2=0", "set l2 above 0"),

@@ -77,6 +77,11 @@ tk_status tk_fitter_of_spec(tk_context *cx, tk_text spec, const tk_fitter_option
   return check_fit_width(cx, hashed_width);
 }
 
+void tk_fitter_refuse_vast_numbers(tk_fitter *fitter) {
+  for (size_t i = 0; i < fitter->spec.count; i++)
+    fitter->learners[i].refuses_vast = true;
+}
+
 bool tk_fitter_has_rows(const tk_fitter *fitter) {
   return fitter->has_rows;
 }

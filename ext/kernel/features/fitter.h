@@ -9,6 +9,9 @@
 
 /* The row is a value for each column of the spec, or one record. */
 tk_status tk_fitter_add_row(tk_context *cx, tk_fitter *fitter, const tk_value *row, size_t count);
+/* Makes finishing fail if a column of numbers has one that tk_vast_number finds. Scaled features no
+ * longer show it, so only the fitter can. Call this before the first row. */
+void tk_fitter_refuse_vast_numbers(tk_fitter *fitter);
 /* Has it been given any row, with a label or without? */
 bool tk_fitter_has_rows(const tk_fitter *fitter);
 

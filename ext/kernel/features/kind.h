@@ -14,6 +14,7 @@ typedef struct tk_learner {
   const tk_options *options; /* These are the item's. */
   const tk_fitter_options *fitting;
   const struct tk_learner *label; /* It is NULL if the spec has none. */
+  bool refuses_vast;              /* See tk_fitter_refuse_vast_numbers. */
   tk_fit_column old;              /* in the fit that is fitted again; else its kind is NULL */
   int64_t rows;                   /* before the present chunk or part; at the end, all of them */
   void *state;                    /* the kind's own */

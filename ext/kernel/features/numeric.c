@@ -80,6 +80,19 @@ static tk_status check_each_position_has_values(tk_context *cx, const tk_learner
   return TK_OK;
 }
 
+static tk_status check_no_vast_number(tk_context *cx, const tk_numeric_learner *numeric) {
+  const tk_magnitudes *magnitudes = numeric->magnitudes.data;
+  for (size_t i = 0; magnitudes && i < numeric->statistics.width; i++) {
+    double vast = tk_vast_number(&magnitudes[i]);
+    if (vast != 0)
+      return TK_FAIL(cx,
+                     "%s is over 1e12 times the other numbers, which a linear model cannot take; "
+                     "give the option missing=%s if it means unknown, or else log=1",
+                     tk_format_real(vast, false).text, tk_format_real(vast, false).text);
+  }
+  return TK_OK;
+}
+
 static tk_status fill_position(tk_context *cx, tk_learner *learner, size_t position) {
   tk_numeric_learner *numeric = learner->state;
   const tk_summary *summary = tk_summary_at(&numeric->statistics, position);
@@ -115,6 +128,7 @@ tk_status tk_numeric_finish(tk_context *cx, tk_learner *learner, bool has_entrie
   tk_numeric_learner *numeric = learner->state;
   tk_statistics *statistics = &numeric->statistics;
   tk_fill fill = numeric->parameters.fill;
+  TK_TRY(check_no_vast_number(cx, numeric));
   TK_TRY(tk_statistics_expect_width(cx, statistics, tk_max_size(statistics->width, 1)));
   TK_TRY(tk_learner_set_width(cx, learner,
                               (uint64_t)statistics->width + numeric->parameters.indicator));
@@ -156,6 +170,7 @@ void tk_numeric_release(tk_context *cx, void *state) {
   tk_numeric_learner *numeric = state;
   tk_array_free(cx, &numeric->numbers.vector);
   tk_array_free(cx, &numeric->quartiles);
+  tk_array_free(cx, &numeric->magnitudes);
   tk_statistics_free(cx, &numeric->statistics);
 }
 

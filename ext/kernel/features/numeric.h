@@ -3,6 +3,7 @@
 #define TK_NUMERIC_H
 
 #include "kind.h"
+#include "magnitudes.h"
 #include "statistics.h"
 
 typedef enum { TK_NO_FILL, TK_FILL_MEAN, TK_FILL_MEDIAN, TK_FILL_NUMBER } tk_fill;
@@ -31,6 +32,7 @@ typedef struct tk_numeric_learner {
   tk_numbers numbers; /* of the present row */
   tk_statistics statistics;
   tk_array quartiles;
+  tk_array magnitudes; /* Each position has a tk_magnitudes, if vast numbers are refused. */
 } tk_numeric_learner;
 
 #define TK_FILL_OPTIONS TK_OPTION("fill"), TK_FLAG_OPTION("indicator", false)

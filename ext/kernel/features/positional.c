@@ -7,10 +7,22 @@ tk_status tk_positional_start_scaled(tk_context *cx, tk_learner *learner) {
   return tk_numeric_start(cx, learner);
 }
 
+static tk_status note_magnitudes(tk_context *cx, tk_numeric_learner *numeric) {
+  const tk_numbers *numbers = &numeric->numbers;
+  if (!numeric->magnitudes.data)
+    TK_TRY(tk_array_resize(cx, &numeric->magnitudes, numbers->count, sizeof(tk_magnitudes)));
+  for (size_t i = 0; i < numbers->count; i++)
+    if (!tk_numeric_takes_log(&numeric->parameters, i))
+      tk_magnitudes_add((tk_magnitudes *)numeric->magnitudes.data + i, numbers->reals[i], 1);
+  return TK_OK;
+}
+
 static tk_status learn_positions(tk_context *cx, tk_learner *learner, const tk_value *value,
                                  bool *present) {
   tk_numeric_learner *numeric = learner->state;
   TK_TRY(tk_numeric_read(cx, learner, value, present));
+  if (*present && learner->refuses_vast)
+    TK_TRY(note_magnitudes(cx, numeric));
   return *present ? tk_statistics_add_row(cx, &numeric->statistics, numeric->numbers.reals) : TK_OK;
 }
 

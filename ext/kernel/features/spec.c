@@ -1,9 +1,11 @@
 /* Parses a spec, and refuses anything in it that would be ignored or that passes a limit.
  *
- *   spec   = item {"," item} ["," "*"] | "*"
+ *   spec   = item {"," item} ["," star] | star
+ *   star   = "*" ["(" options ")"]
  *   item   = word kind ["(" options ")"]
  *
  * syntax/option_text.h has the rest of the grammar. */
+#include "../syntax/dates.h"
 #include "kind.h"
 
 /* With a leading zero it is a code: 00 must not swallow the category 0. */
@@ -38,9 +40,10 @@ static tk_status spec_add_marker(tk_context *cx, tk_spec_item *item) {
   return spec_store_spellings(cx, number, &item->markers);
 }
 
-static tk_status spec_parse_option(tk_context *cx, tk_lexer *lexer, tk_spec_item *item) {
-  const tk_option *option = NULL;
-  TK_TRY(tk_lex_option(cx, lexer, &item->options, &option));
+static tk_status spec_parse_option(tk_context *cx, tk_lexer *lexer, tk_spec_item *item,
+                                   const tk_option **parsed) {
+  TK_TRY(tk_lex_option(cx, lexer, &item->options, parsed));
+  const tk_option *option = *parsed;
   TK_TRY(tk_buffer_append_string(cx, &item->text, option->name));
   TK_TRY(tk_buffer_append_string(cx, &item->text, "="));
   TK_TRY(tk_buffer_append(cx, &item->text, lexer->written.bytes, lexer->written.size));
@@ -59,7 +62,7 @@ static tk_status spec_parse_kind(tk_context *cx, tk_lexer *lexer, tk_spec_item *
     const char *separator = "(";
     do {
       TK_TRY(tk_buffer_append_string(cx, &item->text, separator));
-      TK_TRY(spec_parse_option(cx, lexer, item));
+      TK_TRY(spec_parse_option(cx, lexer, item, &(const tk_option *){NULL}));
       separator = ", ";
     } while (tk_lex_accept(lexer, ','));
     if (!tk_lex_accept(lexer, ')'))
@@ -99,17 +102,91 @@ static tk_status spec_parse_item(tk_context *cx, tk_lexer *lexer, tk_spec *spec)
 /* With a kind after it, * is a column's name. */
 static bool spec_accept_star(tk_lexer *lexer) {
   tk_lexer ahead = {.rest = lexer->rest};
-  if (!tk_lex_accept(&ahead, '*') || (tk_lex_peek(&ahead) && tk_lex_peek(&ahead) != ','))
+  if (!tk_lex_accept(&ahead, '*') || !strchr(",(", tk_lex_peek(&ahead)))
     return false;
   lexer->rest = ahead.rest;
   return true;
+}
+
+static bool is_writing_option(const tk_option *option) {
+  static const char *const names[] = {"decimal", "unit", "invalid", "format", "pivot"};
+  for (size_t i = 0; i < TK_COUNT_OF(names); i++)
+    if (strcmp(option->name, names[i]) == 0)
+      return true;
+  return false;
+}
+
+/* A kind that refuses the option's value, as date does fill=0, does not take it. */
+static tk_status offer_star_option(tk_context *cx, tk_lexer *lexer, tk_spec_item *item) {
+  const tk_option *option = NULL;
+  size_t before = item->text.size;
+  TK_TRY(tk_buffer_append_string(cx, &item->text, before ? ", " : ""));
+  tk_status status = spec_parse_option(cx, lexer, item, &option);
+  if (status != TK_OK || is_writing_option(option))
+    item->text.size = before;
+  return status;
+}
+
+static bool kind_declares(const tk_kind *kind, tk_text name) {
+  const tk_option *option = kind->options;
+  while (option->name && !tk_text_same_word(name, tk_text_of(option->name)))
+    option++;
+  return option->name != NULL;
+}
+
+static tk_status spec_parse_star_option(tk_context *cx, tk_lexer *lexer, tk_spec *spec) {
+  const tk_lexer start = *lexer;
+  tk_text name = {0};
+  bool is_declared = false, is_taken = false;
+  TK_TRY(tk_lex_bare_word(cx, &(tk_lexer){start.rest, start.whole, start.written},
+                          ",()\"=", "an option", &name));
+  for (tk_spec_item *item = spec->star; item < spec->star + TK_STAR_KINDS; item++) {
+    tk_lexer own = start;
+    if (!kind_declares(item->kind, name))
+      continue;
+    tk_status status = offer_star_option(cx, &own, item);
+    if (status != TK_INVALID)
+      TK_TRY(status);
+    is_declared = true;
+    is_taken |= status == TK_OK;
+    *lexer = status == TK_OK ? own : *lexer;
+  }
+  if (is_declared)
+    return is_taken ? TK_OK : TK_INVALID;
+  return TK_FAIL(cx, "unknown option %s; * takes those of zscore, date, onehot and tfidf",
+                 tk_quote_text(name).text);
+}
+
+static tk_status spec_parse_star_options(tk_context *cx, tk_lexer *lexer, tk_spec *spec) {
+  do
+    TK_TRY(spec_parse_star_option(cx, lexer, spec));
+  while (tk_lex_accept(lexer, ','));
+  for (tk_spec_item *item = spec->star; item < spec->star + TK_STAR_KINDS; item++) {
+    tk_value format = tk_options_value(&item->options, "format");
+    TK_TRY(tk_writing_of_options(cx, &item->options, &item->writing));
+    if (format.type != TK_NULL)
+      TK_TRY(tk_check_date_format(cx, format.text));
+  }
+  return tk_lex_accept(lexer, ')') ? TK_OK : tk_lex_fail(cx, lexer, "',' or ')'");
+}
+
+static tk_status spec_parse_star(tk_context *cx, tk_lexer *lexer, tk_spec *spec) {
+  const tk_kind *kinds[TK_STAR_KINDS] = {&tk_kind_zscore, &tk_kind_date, &tk_kind_onehot,
+                                         &tk_kind_tfidf};
+  for (int i = 0; i < TK_STAR_KINDS; i++)
+    spec->star[i] = (tk_spec_item){.kind = kinds[i], .options.declared = kinds[i]->options};
+  if (tk_lex_accept(lexer, '(') && !tk_lex_accept(lexer, ')')) {
+    tk_status status = spec_parse_star_options(cx, lexer, spec);
+    TK_TRY(TK_AT(cx, status, "*"));
+  }
+  return tk_lex_peek(lexer) ? TK_FAIL(cx, "* must be the last item of the spec") : TK_OK;
 }
 
 static tk_status spec_parse_items(tk_context *cx, tk_lexer *lexer, tk_spec *spec) {
   do {
     spec->has_star = spec_accept_star(lexer);
     if (spec->has_star)
-      return tk_lex_peek(lexer) ? TK_FAIL(cx, "* must be the last item of the spec") : TK_OK;
+      return spec_parse_star(cx, lexer, spec);
     TK_TRY(spec_parse_item(cx, lexer, spec));
   } while (tk_lex_accept(lexer, ','));
   return TK_OK;
@@ -123,14 +200,18 @@ tk_status tk_spec_parse(tk_context *cx, tk_text text, tk_spec *spec) {
   return spec_parse_items(cx, &lexer, spec);
 }
 
+static void free_spec_item(tk_context *cx, tk_spec_item *item) {
+  tk_buffer_free(cx, &item->name);
+  tk_buffer_free(cx, &item->markers);
+  tk_buffer_free(cx, &item->text);
+  tk_options_free(cx, &item->options);
+}
+
 void tk_spec_free(tk_context *cx, tk_spec *spec) {
-  for (size_t i = 0; i < spec->count; i++) {
-    tk_spec_item *item = tk_spec_item_at(spec, i);
-    tk_buffer_free(cx, &item->name);
-    tk_buffer_free(cx, &item->markers);
-    tk_buffer_free(cx, &item->text);
-    tk_options_free(cx, &item->options);
-  }
+  for (size_t i = 0; i < spec->count; i++)
+    free_spec_item(cx, tk_spec_item_at(spec, i));
+  for (int i = 0; i < TK_STAR_KINDS; i++)
+    free_spec_item(cx, &spec->star[i]);
   tk_array_free(cx, &spec->items);
   spec->count = 0;
 }

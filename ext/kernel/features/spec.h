@@ -16,12 +16,18 @@ typedef struct tk_spec_item {
   int markers_given;
 } tk_spec_item;
 
+/* The star gives a column one of the kinds zscore, date, onehot and tfidf. */
+enum { TK_STAR_KINDS = 4 };
+
 /* Start it as {0}, and free it even if parsing fails. */
 typedef struct tk_spec {
   size_t count; /* of items, less the star */
   tk_array items;
   int label; /* its position, or -1 */
   bool has_star;
+  /* Each has the star's options that its kind takes. Its text lists them, less those of a way of
+   * writing, which `*` weighs against what it finds. */
+  tk_spec_item star[TK_STAR_KINDS];
 } tk_spec;
 
 tk_status tk_spec_parse(tk_context *cx, tk_text text, tk_spec *spec);

@@ -1,14 +1,8 @@
 /* The second look at each distinct text, now that its column has a type. A number or a date goes
  * on to be sorted. A category is counted and ranked, and kept if a note may want to quote it. */
-#include "../features/categories.h"
-#include "../syntax/dates.h"
-#include "column.h"
+#include "rules/rules.h"
 
-enum {
-  MARKER_SPELLINGS = 64, /* more than the markers have in all their cases */
-  MOST_FOLDED_VALUES = 10 * TK_MOST_SNAPSHOT_VALUES,
-  SPELLINGS_SHOWN = 3
-};
+enum { MOST_FOLDED_VALUES = 10 * TK_MOST_SNAPSHOT_VALUES, SPELLINGS_SHOWN = 3 };
 
 static tk_occurrences occurrences_of(const tk_counted *counted) {
   return (tk_occurrences){counted->count, counted->first_row};
@@ -23,64 +17,120 @@ static tk_status count_number_as_text(tk_context *cx, void *user, const tk_count
     return TK_OK;
   tk_value text = tk_string(tk_category_text(&counted->value, &digits));
   column->survey.distinct_texts++;
-  column->survey.words += counted->count;
   return tk_column_counts_add(cx, &profile->texts, counted->column, &text, occurrences_of(counted));
 }
 
-static bool is_total_word(tk_text text) {
-  static const char *const words[] = {"total", "totals", "grand total", "subtotal",
-                                      "sum",   "summe",  "gesamt"};
-  text.size -= text.bytes[text.size - 1] == ':';
-  for (size_t i = 0; text.size <= 11 && i < TK_COUNT_OF(words); i++)
-    if (tk_text_same_word(text, tk_text_of(words[i])))
-      return true;
-  return false;
+/* The texts of a profile, as they are being counted again. */
+typedef struct recount {
+  tk_profile *profile;
+  tk_column_counts texts;
+  tk_array room;
+  bool is_needed;
+} recount;
+
+/* A column in doubt keeps its values as they were written, for its error to quote. */
+static tk_status make_canonical(tk_context *cx, recount *again, tk_counted *counted) {
+  const tk_column_profile *column = tk_profile_column(again->profile, counted->column);
+  return column->type == TK_COLUMN_CATEGORY && !column->reading.doubt
+             ? tk_canonical_category(cx, &counted->value.text, &again->room)
+             : TK_OK;
 }
 
-/* Is the text what its column mostly is? *typical says that it shows what is odd about that. */
-static bool fits_reading(const tk_column_profile *column, tk_text text, bool *typical) {
-  tk_value number;
-  tk_spelling spelling = tk_spelling_of(text, &number);
-  bool plain = spelling == TK_SPELLS_NUMBER;
-  bool written = spelling == TK_SPELLS_DECIMAL_COMMA || spelling == TK_SPELLS_THOUSANDS;
-  bool date_like;
-  uint64_t formats = tk_date_formats_of(text, &date_like);
-  bool has_commas = column->survey.spelled[TK_SPELLS_DECIMAL_COMMA] > 0;
-  switch (column->mostly) {
+static tk_status find_other_form(tk_context *cx, void *user, const tk_counted *counted) {
+  tk_counted canonical = *counted;
+  TK_TRY(make_canonical(cx, user, &canonical));
+  ((recount *)user)->is_needed |= canonical.value.text.size != counted->value.text.size ||
+                                  (canonical.value.text.bytes != counted->value.text.bytes &&
+                                   !tk_same_text(canonical.value.text, counted->value.text));
+  return TK_OK;
+}
+
+static tk_status count_canonical_form(tk_context *cx, void *user, const tk_counted *counted) {
+  tk_counted canonical = *counted;
+  TK_TRY(make_canonical(cx, user, &canonical));
+  return tk_column_counts_add(cx, &((recount *)user)->texts, counted->column, &canonical.value,
+                              occurrences_of(counted));
+}
+
+/* Categories are counted as a fit compares them. Most sources have each in that form already. */
+static tk_status unite_forms(tk_context *cx, tk_profile *profile) {
+  recount again = {.profile = profile};
+  tk_status status = tk_column_counts_each(cx, &profile->texts, false, find_other_form, &again);
+  if (status == TK_OK && again.is_needed) {
+    status = tk_column_counts_each(cx, &profile->texts, false, count_canonical_form, &again);
+    tk_column_counts_free(cx, &profile->texts);
+    profile->texts = again.texts;
+  }
+  tk_array_free(cx, &again.room);
+  return status;
+}
+
+/* Reads text as what its column mostly is, and gives a date as its seconds. */
+static bool read_as_most(const tk_column_profile *column, const tk_value *value, tk_value *number) {
+  const tk_reading *reading = &column->reading;
+  tk_writing strict = reading->writing;
+  tk_date date = {0};
+  strict.forgives = false;
+  if (reading->mostly == TK_MOSTLY_UNKNOWN_DATES)
+    return tk_date_shape_of(value->text).is_date;
+  if (reading->mostly != TK_MOSTLY_DATES)
+    return tk_parse_written(&strict, value->text, number) && number->type != TK_NULL;
+  bool read = tk_read_date(value, reading->format, strict.pivot, &date) == TK_DATE_READ;
+  *number = tk_real(date.seconds);
+  return read;
+}
+
+/* Does a value that was read as `number` show what is special about its column? */
+static bool shows_writing(const tk_column_profile *column, tk_text text, tk_value number) {
+  const tk_reading *reading = &column->reading;
+  tk_value plain;
+  tk_numeral numeral;
+  switch (reading->mostly) {
   case TK_MOSTLY_CODES:
-    *typical = spelling == TK_SPELLS_CODE;
-    return plain || *typical;
-  case TK_MOSTLY_AMOUNTS:
-    *typical = spelling == TK_SPELLS_AMOUNT;
-    return plain || written || *typical;
+    return tk_has_code_shape(text, number);
   case TK_MOSTLY_DATES:
-    *typical = formats >> column->date_format & ~formats & 1;
-    return formats >> column->date_format & 1;
-  case TK_MOSTLY_UNKNOWN_DATES:
-    return *typical = date_like;
+    return reading->format.size && tk_parse_iso_date(text, &(double){0}) != TK_DATE_READ;
+  case TK_MOSTLY_NUMBERS:
+    if (!reading->writing.decimal || !tk_split_numeral(text, &numeral))
+      return false;
+    if (reading->doubt == TK_DOUBT_MARK)
+      return tk_numeral_value(&numeral,
+                              TK_DECIMAL_POINT + TK_DECIMAL_COMMA - reading->writing.decimal,
+                              &plain) &&
+             tk_value_compare(plain, number) != 0;
+    if (reading->writing.unit_size)
+      return numeral.unit.size > 0;
+    return !tk_parse_data_number(text, &plain) || tk_value_compare(plain, number) != 0;
   default:
-    *typical = has_commas ? spelling == TK_SPELLS_DECIMAL_COMMA : written;
-    return plain || (written && column->mostly == TK_MOSTLY_WRITTEN_NUMBERS);
+    return true;
   }
 }
 
-static tk_status keep_for_notes(tk_context *cx, tk_column_profile *column,
-                                const tk_counted *counted) {
+/* *number is NULL unless the text is what its column mostly is. */
+static tk_status read_for_notes(tk_context *cx, tk_column_profile *column,
+                                const tk_counted *counted, tk_value *number) {
   tk_text text = counted->value.text;
-  bool typical = false;
-  if (tk_text_same_word(text, tk_text_trim_unicode(column->name)))
-    TK_TRY(tk_keep_earliest(cx, &column->header, 1, counted));
-  if (counted->count == 1 && is_total_word(text))
-    TK_TRY(tk_keep_earliest(cx, &column->total, 1, counted));
-  if (tk_text_flaw(text))
-    TK_TRY(tk_keep_earliest(cx, &column->flawed, 1, counted));
-  if (column->mostly == TK_MOSTLY_NOTHING || tk_spells_marker(text))
+  *number = tk_null();
+  if (column->reading.mostly == TK_MOSTLY_NOTHING)
     return TK_OK;
-  if (!fits_reading(column, text, &typical)) {
-    column->distinct_strays++;
-    TK_TRY(tk_keep_earliest(cx, &column->strays, TK_STRAYS_KEPT, counted));
-  }
-  return typical ? tk_keep_earliest(cx, &column->sample, 1, counted) : TK_OK;
+  if (read_as_most(column, &counted->value, number))
+    return shows_writing(column, text, *number) ? tk_keep_earliest(cx, &column->sample, 1, counted)
+                                                : TK_OK;
+  *number = tk_null();
+  if (tk_is_missing_word(text))
+    return TK_OK;
+  column->distinct_strays++;
+  return tk_keep_earliest(cx, &column->stray, 1, counted);
+}
+
+static tk_status keep_odd_text(tk_context *cx, tk_column_profile *column,
+                               const tk_counted *counted) {
+  tk_text text = counted->value.text;
+  if (tk_text_same_word(text, tk_trimmed_name(column)))
+    TK_TRY(tk_keep_earliest(cx, &column->header, 1, counted));
+  if (counted->count == 1 && tk_is_summary_word(text))
+    TK_TRY(tk_keep_latest(cx, &column->totals, TK_TAIL_ROWS, counted));
+  return tk_text_flaw(text) ? tk_keep_earliest(cx, &column->flawed, 1, counted) : TK_OK;
 }
 
 static tk_status count_folded(tk_context *cx, tk_profile *profile, const tk_counted *counted) {
@@ -99,70 +149,48 @@ tk_text tk_unfolded_value(tk_text entry) {
   return (tk_text){entry.bytes + skipped, entry.size - skipped};
 }
 
-/* Digits past the range of an INTEGER are read as a REAL, so two long codes may become one. */
-static bool is_rounded_integer(tk_text text, tk_value number) {
-  if (number.type != TK_REAL)
-    return false;
-  for (size_t i = 0; i < text.size; i++)
-    if (!tk_is_digit(text.bytes[i]))
-      return false;
-  return true;
-}
-
 /* Numbers are told apart by value once they are sorted, but dates count as categories. */
 static tk_status pass_on_to_numbers(tk_context *cx, tk_profile *profile, tk_column_profile *column,
-                                    const tk_counted *counted) {
-  tk_value number = tk_real(0);
+                                    const tk_counted *counted, tk_value number) {
   if (column->type == TK_COLUMN_DATE) {
-    tk_date date = {0};
-    (void)tk_read_date(&counted->value, tk_common_date_format(column->date_format), 0, &date);
-    number.real = date.seconds;
-    tk_survey_widen(&column->survey, number.real);
     column->uniques++;
+    column->has_times |= fmod(number.real, TK_SECONDS_A_DAY) != 0;
     TK_TRY(tk_keep_commonest(cx, &column->top, TK_TOP_SHOWN, counted));
-    if (column->date_format)
-      TK_TRY(keep_for_notes(cx, column, counted));
-  } else {
-    (void)tk_spells_number(counted->value.text, &number);
-    if (is_rounded_integer(counted->value.text, number))
-      TK_TRY(tk_keep_earliest(cx, &column->sample, 1, counted));
+  } else if (tk_number_is_marker(column->hints.markers, number, false)) {
+    column->missing += counted->count;
+    return TK_OK;
+  } else if (number.type == TK_REAL) {
+    column->type = TK_COLUMN_REAL;
   }
+  tk_widen_range(column, tk_number_real(number));
   return tk_column_counts_add(cx, &profile->numbers, counted->column, &number,
                               occurrences_of(counted));
-}
-
-static bool is_prose(const tk_column_profile *column, int64_t uniques) {
-  const tk_survey *survey = &column->survey;
-  return column->type == TK_COLUMN_CATEGORY && !tk_needs_a_choice(column) &&
-         survey->words > 3 * survey->filled && uniques > survey->filled / 2;
 }
 
 /* Documents are slow to fold, and nothing is said of their spellings. A number that is also there
  * as text has been counted twice among the distinct texts. */
 static bool is_worth_folding(const tk_column_profile *column) {
-  const tk_survey *survey = &column->survey;
-  return survey->distinct_texts <= MOST_FOLDED_VALUES &&
-         !is_prose(column, survey->distinct_texts - survey->typed_numbers);
+  int64_t distinct = column->survey.distinct_texts;
+  return distinct <= MOST_FOLDED_VALUES && !tk_is_prose(column, distinct - column->typed_numbers);
 }
 
 static tk_status summarize_text(tk_context *cx, void *user, const tk_counted *counted) {
   tk_profile *profile = user;
   tk_column_profile *column = tk_profile_column(profile, counted->column);
+  tk_value number;
   if (column->type == TK_COLUMN_TENSOR || column->type == TK_COLUMN_BLOB) {
     column->uniques++;
     return TK_OK;
   }
-  if (tk_spells_marker(counted->value.text)) {
-    TK_TRY(tk_keep_earliest(cx, &column->markers, MARKER_SPELLINGS, counted));
-    if (column->type != TK_COLUMN_CATEGORY)
-      return TK_OK;
-  }
+  TK_TRY(read_for_notes(cx, column, counted, &number));
+  if (number.type == TK_NULL)
+    TK_TRY(keep_odd_text(cx, column, counted));
   if (column->type != TK_COLUMN_CATEGORY)
-    return pass_on_to_numbers(cx, profile, column, counted);
+    return number.type == TK_NULL ? TK_OK
+                                  : pass_on_to_numbers(cx, profile, column, counted, number);
   column->uniques++;
   column->seen_once += counted->count == 1;
   TK_TRY(tk_keep_commonest(cx, &column->top, TK_TOP_BINNED, counted));
-  TK_TRY(keep_for_notes(cx, column, counted));
   return profile->tokenizers && is_worth_folding(column) ? count_folded(cx, profile, counted)
                                                          : TK_OK;
 }
@@ -202,18 +230,21 @@ static tk_status add_to_spelling_group(tk_context *cx, void *user, const tk_coun
 }
 
 tk_status tk_summarize_texts(tk_context *cx, tk_profile *profile) {
-  bool has_mixed_column = false;
+  bool has_mixed_column = false, may_have_forms = false;
   for (int c = 0; c < profile->width; c++) {
     const tk_column_profile *column = tk_profile_column(profile, c);
-    has_mixed_column |= column->survey.typed_numbers > 0 && !tk_type_is_numeric(column->type);
+    may_have_forms |= column->type == TK_COLUMN_CATEGORY && column->survey.may_have_forms;
+    has_mixed_column |= column->typed_numbers > 0 && !tk_type_is_numeric(column->type);
   }
   if (has_mixed_column)
     TK_TRY(tk_column_counts_each(cx, &profile->numbers, false, count_number_as_text, profile));
+  if (may_have_forms)
+    TK_TRY(unite_forms(cx, profile));
   TK_TRY(tk_column_counts_each(cx, &profile->texts, false, summarize_text, profile));
   tk_column_counts_free(cx, &profile->texts);
   for (int c = 0; c < profile->width; c++) {
     tk_column_profile *column = tk_profile_column(profile, c);
-    if (is_prose(column, column->uniques))
+    if (tk_is_prose(column, column->uniques))
       column->type = TK_COLUMN_TEXT;
   }
   spelling_group group = {.profile = profile};

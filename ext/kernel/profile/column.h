@@ -1,20 +1,21 @@
 /* What the files of a profile share: all that is known of one column, and the steps that find it.
  *
- * survey.c weighs how the column's values could be read and settles its type. numbers.c and
- * categories.c then sum up the values as that type. The rest only put the results into words. */
+ * survey.c gathers how the column's values could be read, and rules/ settles its type from that.
+ * numbers.c and categories.c then sum up the values as that type. The rest only put the results
+ * into words. */
 #ifndef TK_PROFILE_COLUMN_H
 #define TK_PROFILE_COLUMN_H
 
+#include "edges.h"
 #include "examples.h"
 #include "profile.h"
-#include "spelling.h"
+#include "survey.h"
 
 enum {
   TK_DECILES = 9,
   TK_PROFILE_BAR_COUNT = 10,
   TK_TOP_SHOWN = 5,
   TK_TOP_BINNED = 20, /* the categories that have a bin of their own in a snapshot */
-  TK_STRAYS_KEPT = 16,
   TK_MOST_SNAPSHOT_VALUES = 10000
 };
 
@@ -32,29 +33,47 @@ typedef enum {
 /* By tk_column_type, and then NULL. */
 extern const char *const tk_column_type_names[];
 
-/* What most values of a category column really are. */
+/* What most values of a column are, even if it is a category for the sake of the others. */
 typedef enum {
   TK_MOSTLY_NOTHING,
   TK_MOSTLY_NUMBERS,
-  TK_MOSTLY_CODES,           /* all are digits, some with a leading zero */
-  TK_MOSTLY_WRITTEN_NUMBERS, /* with decimal commas or separators of thousands */
-  TK_MOSTLY_AMOUNTS,
+  TK_MOSTLY_CODES,
   TK_MOSTLY_DATES,
   TK_MOSTLY_UNKNOWN_DATES
 } tk_mostly;
 
-/* How many rows could be read in each way. */
-typedef struct tk_survey {
-  int64_t filled;                /* neither NULL nor empty */
-  int64_t typed_numbers;         /* INTEGERs and REALs, as against text that spells one */
-  int64_t spelled[TK_SPELLINGS]; /* of text */
-  int64_t dates[TK_DATE_FORMATS], date_like;
-  int64_t blobs, tensors, text_tensors, dense_vectors;
-  int64_t words, distinct_texts;
-  size_t shortest_vector, longest_vector;
-  bool has_reals;
-  double least, most; /* of the finite numbers; of the seconds, once it is a column of dates */
-} tk_survey;
+/* Why a person must choose a column's item. */
+typedef enum {
+  TK_NO_DOUBT,
+  TK_DOUBT_STRAYS,
+  TK_DOUBT_UNITS,
+  TK_DOUBT_MARK, /* 1.017 has two readings. */
+  TK_DOUBT_FORMAT,
+  TK_DOUBT_PIVOT,
+  TK_DOUBT_UNKNOWN_DATES,
+  TK_DOUBT_VAST
+} tk_doubt;
+
+/* What a column's name says of its values. */
+typedef struct tk_name_sense {
+  bool identifier, code;
+  bool date;    /* Eight digits may be a date. */
+  bool day;     /* It says so plainly enough that five digits may be a spreadsheet's. */
+  bool time;    /* It counts up by nature, as a year does. */
+  bool nothing; /* A program made it up for a column that had none. */
+} tk_name_sense;
+
+/* How the rules read a column. */
+typedef struct tk_reading {
+  tk_mostly mostly;
+  tk_doubt doubt;
+  tk_writing writing;
+  tk_text format;      /* It is empty for ISO 8601. */
+  int64_t stray_rows;  /* These are neither markers nor what the column mostly is. */
+  tk_text rival;       /* This is a second unit, or a format that reads as many dates. */
+  bool strays_have_it; /* The rival is a unit, and would make every stray a number. */
+  int better_pivot;
+} tk_reading;
 
 /* Of numbers, or of dates as seconds. */
 typedef struct tk_distribution {
@@ -66,30 +85,39 @@ typedef struct tk_distribution {
   int64_t at[TK_DECILES];    /* the values that equal it */
   int64_t bars[TK_PROFILE_BAR_COUNT];
   int bar_count;
-  bool has_fractions;     /* some value is not a whole number within int64 */
-  int64_t total_row;      /* where the greatest value is, if it looks like the sum of the rest */
-  tk_examples infinities; /* the first of each sign */
+  bool has_fractions; /* some value is not a whole number within int64 */
+  int64_t min_rows, max_rows;
+  double above_min, below_max; /* These are the next distinct values. */
+  int64_t rises;               /* These values first come later than the next smaller one. */
+  double vast;                 /* This is what tk_vast_number gives. */
+  tk_examples infinities;      /* the first of each sign */
 } tk_distribution;
 
 typedef struct tk_column_profile {
   tk_text name;
-  tk_survey survey;
+  tk_name_sense sense;
+  tk_column_hints hints;
 
+  /* The pass over the rows finds these. */
+  int64_t filled;        /* These rows are neither NULL nor empty. */
+  int64_t typed_numbers; /* These are INTEGERs and REALs, as against text that spells one. */
+  bool has_reals, has_typed_fractions;
+  double least, most; /* They span the finite numbers, or a column of dates in seconds. */
+
+  tk_survey survey;
+  tk_reading reading;
   tk_column_type type;
-  tk_mostly mostly;
-  int date_format;
-  int rival_format;   /* one that reads the dates as well, or 0 */
-  int64_t stray_rows; /* those that are neither markers nor what the column mostly is */
+  bool has_times;
 
   int64_t missing, uniques;
   tk_distribution distribution;
   tk_examples top;
-  tk_examples markers, strays; /* the earliest */
-  int64_t distinct_strays;
-  tk_examples sample; /* the earliest value of the kind that a note is about */
+  tk_examples stray;  /* the earliest value that is not what the column mostly is */
+  tk_examples sample; /* the earliest value that shows how the column is written */
   tk_examples header; /* the column's own name, as a value */
   tk_examples flawed; /* the earliest value that has a tk_text_flaw */
-  tk_examples total;  /* a word such as Total */
+  tk_examples totals; /* the latest words such as Total that occur once */
+  int64_t distinct_strays;
 
   /* The spellings of the commonest category that has several, and how many categories do. */
   tk_examples spellings;
@@ -97,13 +125,26 @@ typedef struct tk_column_profile {
   int64_t seen_once; /* These are the categories that only one row has. */
 } tk_column_profile;
 
+/* A total or an average, at the end of the rows. */
+typedef struct tk_summary_row {
+  int64_t position; /* It is 0 if there is none. */
+  int column;       /* This one shows it. */
+  tk_value value;   /* This is a word such as Total, or else a number. */
+  bool is_mean;
+  bool is_refused; /* There are enough rows to be sure. */
+} tk_summary_row;
+
 struct tk_profile {
   const tk_tokenizers *tokenizers;
   int width;
   tk_array columns, names;
   int64_t rows;
   int64_t blank_rows, first_blank_row;
-  bool has_lone_column;   /* whose blank rows are just its gaps */
+  int64_t header_rows, first_header_row; /* These repeat the names, and are not counted. */
+  tk_decimal_mark mark;                  /* The columns that show one agree on this. */
+  bool has_both_marks;
+  tk_edge_rows head, tail;
+  tk_summary_row summary;
   tk_column_counts texts; /* and BLOBs */
   tk_column_counts numbers;
   /* The values of columns with few enough, each after its folded form and a zero byte. */
@@ -126,7 +167,16 @@ static inline bool tk_type_is_ordered(tk_column_type type) {
 
 /* The rows that have no value because they are blank lines of a file. */
 static inline int64_t tk_blank_lines(const tk_profile *profile) {
-  return profile->has_lone_column ? 0 : profile->blank_rows;
+  return profile->width == 1 ? 0 : profile->blank_rows;
+}
+
+/* Gives the rows that are neither empty nor a marker. */
+static inline int64_t tk_unmarked_rows(const tk_column_profile *column) {
+  return column->filled - column->survey.markers;
+}
+
+static inline tk_text tk_trimmed_name(const tk_column_profile *column) {
+  return tk_text_trim_unicode(column->name);
 }
 
 /* Trims text. False if the value is NULL or empty. */
@@ -139,17 +189,15 @@ TK_INLINE bool tk_trim_filled(tk_value *value) {
   return value->text.size > 0;
 }
 
-static inline void tk_survey_widen(tk_survey *survey, double number) {
+static inline void tk_widen_range(tk_column_profile *column, double number) {
   if (!isfinite(number))
     return;
-  survey->least = number < survey->least ? number : survey->least;
-  survey->most = number > survey->most ? number : survey->most;
+  column->least = number < column->least ? number : column->least;
+  column->most = number > column->most ? number : column->most;
 }
 
 /* survey.c: sets each column's type and its count of missing values. */
 tk_status tk_survey_columns(tk_context *cx, tk_profile *profile);
-/* Are there so few strays that they are likely to be mistakes? */
-bool tk_has_few_strays(const tk_column_profile *column);
 
 /* categories.c: reads each text as its column's type. Numbers and dates go on to `numbers`. */
 tk_status tk_summarize_texts(tk_context *cx, tk_profile *profile);
@@ -158,13 +206,6 @@ tk_text tk_unfolded_value(tk_text entry);
 
 /* numbers.c */
 tk_status tk_summarize_numbers(tk_context *cx, tk_profile *profile);
-
-/* suggest.c */
-bool tk_is_identifier(const tk_profile *profile, const tk_column_profile *column);
-/* Are they tensors that a fit takes? */
-bool tk_has_usable_tensors(const tk_column_profile *column);
-/* Must a person choose the column's item? */
-bool tk_needs_a_choice(const tk_column_profile *column);
 
 /* snapshot.c */
 enum { TK_SNAPSHOT_VERSION = 2 };

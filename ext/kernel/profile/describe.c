@@ -1,6 +1,6 @@
 /* A finished profile as the fields of tprofile. Each is written only when it is asked for. */
 #include "../syntax/dates.h"
-#include "column.h"
+#include "items.h"
 
 /* Midnight is left out. */
 static tk_status append_iso_date(tk_context *cx, tk_buffer *out, double seconds) {
@@ -62,10 +62,10 @@ static tk_status write_profile_field(tk_context *cx, const tk_profile *profile, 
     return append_top_counts(cx, &column->top, out);
   case TK_PROFILE_BARS:
     return draw_column_bars(cx, column, out);
-  case TK_PROFILE_SPEC: {
-    tk_status status = tk_profile_append_item(cx, profile, position, out);
-    return status == TK_INVALID ? TK_OK : status;
-  }
+  case TK_PROFILE_SPEC:
+    return column->reading.doubt && !tk_is_left_out(profile, column)
+               ? TK_OK
+               : tk_append_star_item(cx, profile, column, NULL, out);
   case TK_PROFILE_NOTES:
     return tk_append_notes(cx, profile, position, out);
   default:

@@ -90,14 +90,30 @@ void tk_drift_free(tk_context *cx, tk_drift *drift) {
   tk_delete(cx, drift);
 }
 
-/* Makes *value a number, or a date's seconds. False if it is none. */
-static bool read_ordered_value(const tk_reference_column *before, tk_value *value) {
+/* Version 1 knew no spreadsheet's errors or long dashes, and took any leading zero for a code. */
+static bool is_missing_word_of(const tk_reference *reference, tk_text text) {
+  return tk_is_missing_word(text) &&
+         !(reference->is_version_1 && (text.bytes[0] == '#' || (uint8_t)text.bytes[0] >= 0x80));
+}
+
+static bool is_code_of_version_1(const tk_reference *reference, tk_text text) {
+  return reference->is_version_1 && text.size > 1 && text.bytes[0] == '0' &&
+         tk_is_digit(text.bytes[1]);
+}
+
+/* Makes *value a number, or a date's seconds, as a fit of the reference would read it. False if it
+ * is none. */
+static bool read_ordered_value(const tk_reference *reference, const tk_reference_column *before,
+                               tk_value *value) {
   if (value->type == TK_BLOB)
     return false;
   if (before->type != TK_COLUMN_DATE)
-    return value->type != TK_STRING || tk_spells_number(value->text, value);
+    return value->type != TK_STRING ||
+           (!is_code_of_version_1(reference, value->text) &&
+            tk_parse_written(&before->writing, value->text, value) && value->type != TK_NULL);
   tk_date date = {0};
-  bool read = tk_read_date(value, tk_buffer_text(&before->format), 0, &date) == TK_DATE_READ;
+  bool read = tk_read_date(value, tk_buffer_text(&before->format), before->writing.pivot, &date) ==
+              TK_DATE_READ;
   *value = tk_real(date.seconds);
   return read;
 }
@@ -120,9 +136,10 @@ static tk_status bin_drift_value(tk_context *cx, tk_drift *drift, int c, tk_valu
   drift_column *now = drift_column_at(drift, c);
   tk_phrase digits;
   bool ordered = tk_type_is_ordered(before->type);
-  if (!tk_trim_filled(&value) || (ordered && !read_ordered_value(before, &value)) ||
+  if (!tk_trim_filled(&value) ||
+      (ordered && !read_ordered_value(&drift->reference, before, &value)) ||
       (before->type == TK_COLUMN_EMPTY && value.type == TK_STRING &&
-       tk_spells_marker(value.text))) {
+       is_missing_word_of(&drift->reference, value.text))) {
     now->missing++;
   } else if (ordered) {
     now->counts[bin_of_number(before, value)]++;

@@ -1,6 +1,8 @@
 /* A short sorted list. The value that drops off its end hands its memory to the one that enters. */
 #include "examples.h"
 
+#include <stdio.h>
+
 static bool beats_example(int64_t score, const tk_value *value, const tk_example *example) {
   if (score != example->score)
     return score > example->score;
@@ -48,6 +50,20 @@ tk_status tk_keep_commonest(tk_context *cx, tk_examples *examples, size_t most,
 tk_status tk_keep_earliest(tk_context *cx, tk_examples *examples, size_t most,
                            const tk_counted *counted) {
   return keep_example(cx, examples, most, -counted->first_row, counted);
+}
+
+tk_status tk_keep_latest(tk_context *cx, tk_examples *examples, size_t most,
+                         const tk_counted *counted) {
+  return keep_example(cx, examples, most, counted->first_row, counted);
+}
+
+tk_located_value tk_locate_example(const tk_examples *examples, size_t position) {
+  tk_located_value located = {""};
+  if (position < examples->count)
+    (void)snprintf(located.text, sizeof located.text, "%s in row %" PRId64,
+                   tk_quote(tk_example_at(examples, position)->value).text,
+                   tk_example_at(examples, position)->first_row);
+  return located;
 }
 
 void tk_examples_free(tk_context *cx, tk_examples *examples) {

@@ -21,11 +21,20 @@ static inline const tk_example *tk_example_at(const tk_examples *examples, size_
   return (const tk_example *)examples->list.data + position;
 }
 
-/* Both keep the best `most`, which is the same in every call. */
+typedef struct tk_located_value {
+  char text[sizeof(tk_phrase) + 32];
+} tk_located_value;
+
+/* Quotes an example with its row. The text is empty if there is no such example. */
+tk_located_value tk_locate_example(const tk_examples *examples, size_t position);
+
+/* These keep the best `most`, which is the same in every call. */
 tk_status tk_keep_commonest(tk_context *cx, tk_examples *examples, size_t most,
                             const tk_counted *counted);
 tk_status tk_keep_earliest(tk_context *cx, tk_examples *examples, size_t most,
                            const tk_counted *counted);
+tk_status tk_keep_latest(tk_context *cx, tk_examples *examples, size_t most,
+                         const tk_counted *counted);
 void tk_examples_free(tk_context *cx, tk_examples *examples);
 
 #endif

@@ -2,10 +2,8 @@
  * order. The count and the range are known by then, so each value finds its deciles and its bar as
  * it passes. */
 #include "../analyzers/moments.h"
+#include "../features/magnitudes.h"
 #include "column.h"
-
-/* A sum of fewer values may be a coincidence. */
-enum { FEWEST_TOTALED = 4 };
 
 /* The column that the walk is in. */
 typedef struct sorted_walk {
@@ -16,6 +14,7 @@ typedef struct sorted_walk {
   double half_bar; /* half the width of a bar, which unlike the whole cannot overflow */
   tk_counted greatest;
   tk_moments moments;
+  tk_magnitudes magnitudes;
   /* The last values that occur once. Each would displace the one before it among the commonest, so
    * they are offered only at the end. */
   tk_counted lone[TK_TOP_SHOWN];
@@ -29,7 +28,7 @@ static void start_distribution(sorted_walk *walk, tk_column_profile *column) {
   *walk = (sorted_walk){.profile = walk->profile, .column = column};
   walk->moments.skips_bounds = true;
   walk->count = walk->profile->rows - column->missing;
-  walk->half_range = fmax(column->survey.most / 2 - column->survey.least / 2, 0);
+  walk->half_range = fmax(column->most / 2 - column->least / 2, 0);
   walk->half_bar = walk->half_range / TK_PROFILE_BAR_COUNT;
   column->distribution.bar_count = walk->half_bar > 0 ? TK_PROFILE_BAR_COUNT : 1;
   if (column->type == TK_COLUMN_INTEGER) {
@@ -41,7 +40,7 @@ static void start_distribution(sorted_walk *walk, tk_column_profile *column) {
 
 static void add_to_shape(sorted_walk *walk, double number, int64_t count) {
   tk_distribution *distribution = &walk->column->distribution;
-  double half = number / 2 - walk->column->survey.least / 2;
+  double half = number / 2 - walk->column->least / 2;
   double bar = half / walk->half_bar;
   int last = distribution->bar_count - 1;
   distribution->bars[bar >= last ? last : bar > 0 ? (int)bar : 0] += count;
@@ -60,14 +59,6 @@ static double skewness_of(const double powers[4]) {
   return third / pow(square - mean * mean, 1.5);
 }
 
-/* Is the greatest value in the last row that is not blank, and the sum of the others? */
-static bool ends_with_total(const sorted_walk *walk, double mean) {
-  double greatest = tk_number_real(walk->greatest.value);
-  return walk->count > FEWEST_TOTALED && walk->greatest.count == 1 &&
-         walk->greatest.first_row >= walk->profile->rows - walk->profile->blank_rows &&
-         fabs(mean * (double)walk->count - 2 * greatest) < 1e-4 * greatest;
-}
-
 static tk_status end_distribution(tk_context *cx, const sorted_walk *walk) {
   if (!walk->column)
     return TK_OK;
@@ -78,8 +69,8 @@ static tk_status end_distribution(tk_context *cx, const sorted_walk *walk) {
   distribution->mean = tk_moments_mean(&walk->moments);
   distribution->deviation = sqrt(tk_moments_variance(&walk->moments));
   distribution->skewness = skewness_of(walk->powers);
-  if (walk->column->type != TK_COLUMN_DATE && ends_with_total(walk, distribution->mean))
-    distribution->total_row = walk->greatest.first_row;
+  distribution->max_rows = walk->greatest.count;
+  distribution->vast = tk_vast_number(&walk->magnitudes);
   return TK_OK;
 }
 
@@ -99,7 +90,13 @@ static tk_status walk_number(tk_context *cx, void *user, const tk_counted *count
     TK_TRY(end_distribution(cx, walk));
     start_distribution(walk, column);
     distribution->min = counted->value;
+    distribution->min_rows = counted->count;
+  } else {
+    distribution->below_max = tk_number_real(walk->greatest.value);
+    distribution->rises += counted->first_row > walk->greatest.first_row;
   }
+  if (walk->passed == distribution->min_rows)
+    distribution->above_min = number;
   for (; walk->next_decile < TK_DECILES &&
          decile_position(walk->next_decile, walk->count) < walk->passed + counted->count;
        walk->next_decile++) {
@@ -113,6 +110,7 @@ static tk_status walk_number(tk_context *cx, void *user, const tk_counted *count
   if (column->type == TK_COLUMN_DATE)
     return TK_OK;
   column->uniques++;
+  tk_magnitudes_add(&walk->magnitudes, number, counted->count);
   distribution->has_fractions |= counted->value.type == TK_REAL;
   if (isinf(number))
     TK_TRY(tk_keep_earliest(cx, &distribution->infinities, 2, counted));

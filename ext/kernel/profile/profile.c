@@ -1,9 +1,11 @@
 /* The pass over the rows. Numbers are counted apart from text, because only they have to be
  * sorted afterwards. */
-#include "column.h"
+#include "rules/rules.h"
+
+enum { LONGEST_EVIDENCE = 96 };
 
 static tk_status copy_profile_names(tk_context *cx, tk_profile *profile, const tk_text *names) {
-  size_t size = 0;
+  size_t size = 1;
   for (int c = 0; c < profile->width; c++)
     size = tk_add_sizes(size, names[c].size);
   TK_TRY(tk_array_grow(cx, &profile->names, size));
@@ -11,7 +13,9 @@ static tk_status copy_profile_names(tk_context *cx, tk_profile *profile, const t
   for (int c = 0; c < profile->width; copy += names[c++].size) {
     tk_column_profile *column = tk_profile_column(profile, c);
     column->name = (tk_text){memcpy(copy, names[c].bytes, names[c].size), names[c].size};
-    column->survey = (tk_survey){.least = INFINITY, .most = -INFINITY, .shortest_vector = SIZE_MAX};
+    column->sense = tk_sense_of_name(column->name);
+    column->least = INFINITY;
+    column->most = -INFINITY;
   }
   return TK_OK;
 }
@@ -29,19 +33,25 @@ tk_status tk_profile_new(tk_context *cx, const tk_text *names, int width,
   return copy_profile_names(cx, made, names);
 }
 
+tk_column_hints *tk_profile_hints(tk_profile *profile, int position) {
+  return &tk_profile_column(profile, position)->hints;
+}
+
 void tk_profile_free(tk_context *cx, tk_profile *profile) {
   if (!profile)
     return;
   for (int c = 0; c < profile->width; c++) {
     tk_column_profile *column = tk_profile_column(profile, c);
-    tk_examples *lists[] = {&column->top,       &column->markers, &column->strays,
-                            &column->sample,    &column->header,  &column->total,
-                            &column->spellings, &column->flawed,  &column->distribution.infinities};
+    tk_examples *lists[] = {
+        &column->top,    &column->stray,     &column->sample, &column->header,
+        &column->totals, &column->spellings, &column->flawed, &column->distribution.infinities};
     for (size_t i = 0; i < TK_COUNT_OF(lists); i++)
       tk_examples_free(cx, lists[i]);
   }
   tk_array_free(cx, &profile->columns);
   tk_array_free(cx, &profile->names);
+  tk_array_free(cx, &profile->head.cells);
+  tk_array_free(cx, &profile->tail.cells);
   tk_column_counts_free(cx, &profile->texts);
   tk_column_counts_free(cx, &profile->numbers);
   tk_column_counts_free(cx, &profile->folded);
@@ -49,51 +59,102 @@ void tk_profile_free(tk_context *cx, tk_profile *profile) {
   tk_delete(cx, profile);
 }
 
-static tk_status count_chunk_column(tk_context *cx, tk_profile *profile, const tk_chunk *chunk,
-                                    int c) {
-  tk_survey *survey = &tk_profile_column(profile, c)->survey;
-  for (size_t row = 0; row < chunk->count; row++) {
+/* This is for a column with hints, or with a name that says date. It gives false for a value that
+ * is not to be counted. A number that may be a date becomes its text, as a format reads it. */
+static bool prepare_hinted_value(tk_column_profile *column, tk_value *value, tk_phrase *digits) {
+  const tk_column_hints *hints = &column->hints;
+  if (value->type >= TK_STRING)
+    return !tk_is_marker(hints->markers, value->text) &&
+           (hints->use != TK_USE_EVIDENCE ||
+            (value->type == TK_STRING && value->text.size <= LONGEST_EVIDENCE));
+  if (tk_number_is_marker(hints->markers, *value, false))
+    return false;
+  if (tk_layout_of_number(column, tk_number_real(*value)) >= 0) {
+    column->has_reals |= value->type == TK_REAL;
+    *value = tk_string(tk_plain_text(value, false, digits));
+  }
+  return true;
+}
+
+static tk_status count_column_rows(tk_context *cx, tk_profile *profile, const tk_chunk *chunk,
+                                   int c, size_t start, size_t end) {
+  tk_column_profile *column = tk_profile_column(profile, c);
+  bool hinted =
+      column->hints.markers.size || column->hints.use == TK_USE_EVIDENCE || column->sense.date;
+  for (size_t row = start; column->hints.use != TK_USE_NONE && row < end; row++) {
     tk_value value = tk_chunk_value(chunk, c, row);
-    if (!tk_trim_filled(&value))
+    tk_phrase digits;
+    if (!tk_trim_filled(&value) || (hinted && !prepare_hinted_value(column, &value, &digits)))
       continue;
     bool is_number = value.type == TK_INTEGER || value.type == TK_REAL;
-    survey->filled++;
+    column->filled++;
     if (is_number) {
-      survey->typed_numbers++;
-      survey->has_reals |= value.type == TK_REAL;
-      tk_survey_widen(survey, tk_number_real(value));
+      column->typed_numbers++;
+      column->has_reals |= value.type == TK_REAL;
+      if (value.type == TK_REAL && !column->has_typed_fractions)
+        column->has_typed_fractions = value.real != floor(value.real);
+      tk_widen_range(column, tk_number_real(value));
     }
     TK_TRY(tk_column_counts_add(cx, is_number ? &profile->numbers : &profile->texts, c, &value,
                                 (tk_occurrences){1, profile->rows + (int64_t)row + 1}));
   }
-  return tk_tick(cx, chunk->count);
+  return tk_tick(cx, end - start + 1);
 }
 
-static void count_blank_rows(tk_profile *profile, const tk_chunk *chunk) {
-  for (size_t row = 0; row < chunk->count; row++) {
-    bool blank = true;
-    for (int c = 0; blank && c < chunk->width; c++) {
-      tk_value value = tk_chunk_value(chunk, c, row);
-      blank = !tk_trim_filled(&value);
-    }
-    if (blank && profile->blank_rows++ == 0)
-      profile->first_blank_row = profile->rows + (int64_t)row + 1;
+static bool profile_row_is_header(const tk_profile *profile, const tk_chunk *chunk, size_t row) {
+  for (int c = 0; c < profile->width; c++) {
+    const tk_column_profile *column = tk_profile_column(profile, c);
+    if (!tk_repeats_name(tk_chunk_value(chunk, c, row), column->name))
+      return false;
   }
+  return true;
+}
+
+/* Counts the rows up to the next that repeats the header, and moves *start past that one. */
+static tk_status count_rows_to_header(tk_context *cx, tk_profile *profile, const tk_chunk *chunk,
+                                      size_t *start) {
+  size_t end = *start;
+  for (; end < chunk->count; end++) {
+    bool blank = tk_row_is_blank(chunk, end);
+    if (!blank && profile_row_is_header(profile, chunk, end))
+      break;
+    if (blank && profile->blank_rows++ == 0)
+      profile->first_blank_row = profile->rows + (int64_t)end + 1;
+  }
+  if (end < chunk->count && profile->header_rows++ == 0)
+    profile->first_header_row = profile->rows + (int64_t)end + 1;
+  for (int c = 0; c < profile->width; c++)
+    TK_TRY(count_column_rows(cx, profile, chunk, c, *start, end));
+  *start = end + 1;
+  return TK_OK;
+}
+
+static tk_status keep_edge_rows(tk_context *cx, tk_profile *profile, const tk_chunk *chunk) {
+  size_t last[TK_TAIL_ROWS], count = 0;
+  for (size_t row = 0; row < chunk->count && profile->head.count < TK_HEAD_ROWS; row++)
+    TK_TRY(tk_edge_rows_add(cx, &profile->head, TK_HEAD_ROWS, chunk, row,
+                            profile->rows + (int64_t)row + 1));
+  for (size_t row = chunk->count; row-- > 0 && count < TK_TAIL_ROWS;)
+    if (!tk_row_is_blank(chunk, row) && !profile_row_is_header(profile, chunk, row))
+      last[count++] = row;
+  while (count-- > 0)
+    TK_TRY(tk_edge_rows_add(cx, &profile->tail, TK_TAIL_ROWS, chunk, last[count],
+                            profile->rows + (int64_t)last[count] + 1));
+  return TK_OK;
 }
 
 tk_status tk_profile_add(tk_context *cx, tk_profile *profile, const tk_chunk *chunk) {
-  bool each_has_a_gap = true;
-  for (int c = 0; c < profile->width; c++) {
-    const tk_survey *survey = &tk_profile_column(profile, c)->survey;
-    int64_t before = survey->filled;
-    TK_TRY(count_chunk_column(cx, profile, chunk, c));
-    each_has_a_gap &= survey->filled - before < (int64_t)chunk->count;
-  }
-  profile->has_lone_column = chunk->width == 1;
-  if (each_has_a_gap)
-    count_blank_rows(profile, chunk);
+  assert(chunk->width == profile->width);
+  for (size_t start = 0; start < chunk->count;)
+    TK_TRY(count_rows_to_header(cx, profile, chunk, &start));
+  TK_TRY(keep_edge_rows(cx, profile, chunk));
   profile->rows += (int64_t)chunk->count;
   return TK_OK;
+}
+
+tk_status tk_profile_sink(tk_context *cx, void *profile, const tk_chunk *chunk, tk_place *place) {
+  (void)place;
+  return tk_profile_add(cx, profile, chunk);
 }
 
 tk_status tk_profile_finish(tk_context *cx, tk_profile *profile) {
@@ -101,5 +162,8 @@ tk_status tk_profile_finish(tk_context *cx, tk_profile *profile) {
   TK_TRY(tk_summarize_texts(cx, profile));
   TK_TRY(tk_summarize_numbers(cx, profile));
   tk_column_counts_free(cx, &profile->numbers);
+  for (int c = 0; c < profile->width; c++)
+    tk_judge_magnitudes(tk_profile_column(profile, c));
+  profile->summary = tk_find_summary_row(profile);
   return TK_OK;
 }

@@ -18,14 +18,17 @@ enum {
   MIN_KEY,
   MAX_KEY,
   FORMAT_KEY,
+  PIVOT_KEY,
+  DECIMAL_KEY,
+  UNIT_KEY,
   BOUNDARIES_KEY,
   TOP_KEY,
   COUNTS_KEY,
   VALUES_KEY
 };
-static const char *const snapshot_column_keys[] = {"name", "type",   "missing", "once",
-                                                   "min",  "max",    "format",  "boundaries",
-                                                   "top",  "counts", "values",  NULL};
+static const char *const snapshot_column_keys[] = {
+    "name",    "type", "missing",    "once", "min",    "max",    "format", "pivot",
+    "decimal", "unit", "boundaries", "top",  "counts", "values", NULL};
 
 typedef struct snapshot_reader {
   tk_json json;
@@ -124,11 +127,34 @@ static tk_status read_snapshot_list(tk_context *cx, snapshot_reader *reader, int
   }
 }
 
+static tk_status read_snapshot_writing(tk_context *cx, tk_json *json, int key,
+                                       tk_writing *writing) {
+  tk_value value = tk_null();
+  int64_t pivot = 0;
+  int mark = 0;
+  if (key == PIVOT_KEY) {
+    TK_TRY(read_snapshot_count(cx, json, &pivot));
+    writing->pivot = (uint16_t)pivot;
+    return tk_option_integer(cx, "pivot", tk_integer(pivot), TK_LEAST_PIVOT, TK_GREATEST_PIVOT,
+                             &pivot);
+  }
+  TK_TRY(read_snapshot_string(cx, json, &value));
+  if (key == UNIT_KEY)
+    return tk_writing_set_unit(writing, value.text)
+               ? TK_OK
+               : TK_FAIL(cx, "expected a unit, not %s", tk_quote(value).text);
+  TK_TRY(tk_option_word(cx, "decimal", value, TK_WORDS("point", "comma"), &mark));
+  writing->decimal = (uint8_t)(TK_DECIMAL_POINT + mark);
+  return TK_OK;
+}
+
 static tk_status read_column_member(tk_context *cx, snapshot_reader *reader, int key) {
   tk_reference_column *column = tk_reference_at(reader->reference, reader->reference->width - 1);
   tk_value value = tk_null();
   if (key >= BOUNDARIES_KEY)
     return read_snapshot_list(cx, reader, key);
+  if (key >= PIVOT_KEY)
+    return read_snapshot_writing(cx, &reader->json, key, &column->writing);
   if (key == MISSING_KEY || key == ONCE_KEY)
     return read_snapshot_count(cx, &reader->json,
                                key == ONCE_KEY ? &column->seen_once : &column->missing);
@@ -161,6 +187,8 @@ static tk_status check_column_keys(tk_context *cx, const tk_reference *reference
               (type == TK_COLUMN_CATEGORY ? 1U << ONCE_KEY : 0);
   unsigned optional = (type == TK_COLUMN_DATE ? 1U << FORMAT_KEY : 0) |
                       (type == TK_COLUMN_CATEGORY ? 1U << VALUES_KEY : 0);
+  if (!reference->is_version_1 && tk_type_is_ordered(type))
+    optional |= type == TK_COLUMN_DATE ? 1U << PIVOT_KEY : 1U << DECIMAL_KEY | 1U << UNIT_KEY;
   if (needed & ~given)
     return TK_FAIL(cx, "it lacks %s", snapshot_column_keys[__builtin_ctz(needed & ~given)]);
   if (given & ~(needed | optional))

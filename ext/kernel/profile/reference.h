@@ -8,6 +8,7 @@ enum { TK_MOST_BINS = TK_TOP_BINNED + 1 };
 
 typedef struct tk_reference_column {
   tk_buffer name, format;
+  tk_writing writing;
   tk_column_type type;
   int64_t missing;
   size_t bins; /* without that of the missing values; 0 if the type has none */

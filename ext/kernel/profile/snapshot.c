@@ -1,5 +1,6 @@
 /* Writes a snapshot: the bins of each column and the rows in them, as JSON that people can read
  * and SQL can query. docs/snapshot-format.md is the contract, and reference.c the reader. */
+#include "../features/kind.h"
 #include "column.h"
 
 static tk_status append_member(tk_context *cx, tk_buffer *out, const char *start, tk_value value) {
@@ -56,9 +57,9 @@ static tk_status append_decile_bins(tk_context *cx, const tk_column_profile *col
                      distribution->below[i] + distribution->at[i]);
   }
   bins.counts[bins.count] = rows - bins.binned;
-  if (column->type == TK_COLUMN_DATE && column->date_format)
-    TK_TRY(append_member(cx, out,
-                         ",\"format\":", tk_string(tk_common_date_format(column->date_format))));
+  if (column->reading.format.size)
+    TK_TRY(append_member(cx, out, ",\"format\":", tk_string(column->reading.format)));
+  TK_TRY(tk_describe_writing(cx, out, &column->reading.writing));
   TK_TRY(append_member(cx, out, ",\"min\":", distribution->min));
   TK_TRY(append_member(cx, out, ",\"max\":", distribution->max));
   return append_bins(cx, out, ",\"boundaries\":", bins.boundaries, bins.counts, bins.count);

@@ -1,13 +1,9 @@
-/* A column's type. Each distinct text is tried once in every way that it could be read, and its
- * rows vote for those that work. A reading that takes all the rows is the type. One that takes
- * most of them leaves the column a category, and is what the notes and `*` then speak of. */
-#include "column.h"
+/* Each distinct text is tried once in every way that it could be read, and its rows vote for those
+ * that work. A column's survey touches nothing of another's. */
+#include "rules/rules.h"
 
 const char *const tk_column_type_names[] = {"empty", "tensor", "blob",     "integer", "real",
                                             "date",  "text",   "category", NULL};
-
-/* One row in this many may be a stray. */
-enum { ROWS_PER_STRAY = 20 };
 
 static void survey_tensor(tk_survey *survey, const tk_tensor *x, int64_t rows) {
   survey->tensors += rows;
@@ -36,16 +32,164 @@ static tk_status try_as_tensor(tk_context *cx, tk_profile *profile, const tk_cou
   return status == TK_NO_MEMORY || status == TK_HOST ? status : TK_OK;
 }
 
-static void try_as_date(tk_survey *survey, tk_text text, int64_t rows) {
-  bool date_like;
-  for (uint64_t formats = tk_date_formats_of(text, &date_like); formats; formats &= formats - 1)
-    survey->dates[__builtin_ctzll(formats)] += rows;
-  survey->date_like += date_like ? rows : 0;
+static bool try_as_date(tk_column_profile *column, tk_text text, int64_t rows) {
+  tk_survey *survey = &column->survey;
+  tk_date_shape shape = {.is_date = tk_parse_iso_date(text, &(double){0}) == TK_DATE_READ};
+  bool read = shape.is_date;
+  if (read) {
+    survey->iso_dates += rows;
+  } else {
+    shape = tk_date_shape_of(text);
+    read = shape.may_be_date && tk_tally_common_layouts(survey->layouts, text, shape, rows);
+    if (column->hints.format.size)
+      read |= tk_tally_date(&survey->layouts[TK_GIVEN_LAYOUT], text, column->hints.format,
+                            TK_NO_CLOCK, rows);
+  }
+  survey->date_like += read || shape.is_date ? rows : 0;
+  survey->distinct_dates += read || shape.is_date;
+  return read;
+}
+
+static void try_number_as_date(tk_column_profile *column, tk_text text, double number,
+                               int64_t rows) {
+  int layout = tk_layout_of_number(column, number);
+  if (layout < 0)
+    return;
+  tk_text format =
+      layout == TK_GIVEN_LAYOUT ? column->hints.format : tk_layout_format(layout, TK_NO_CLOCK);
+  column->survey.distinct_dates +=
+      tk_tally_date(&column->survey.layouts[layout], text, format, TK_NO_CLOCK, rows);
+}
+
+static void tally_numeral(tk_numeral_tally *tally, tk_mark_case marks, tk_value number,
+                          int64_t rows) {
+  double magnitude = fabs(tk_number_real(number));
+  tally->rows += rows;
+  tally->distinct++;
+  tally->by_marks[marks] += rows;
+  if (marks == TK_EITHER_MARK && magnitude >= 1 && magnitude < 1000)
+    tally->small_wholes += rows;
+  if (marks < TK_POINT_TWO_WAYS && magnitude != floor(magnitude))
+    tally->fractions += rows;
+}
+
+static bool find_mark_case(const tk_numeral *numeral, tk_mark_case *marks, tk_value *number) {
+  tk_value other;
+  bool by_comma = tk_numeral_value(numeral, TK_DECIMAL_COMMA, &other);
+  if (!tk_numeral_value(numeral, TK_DECIMAL_POINT, number)) {
+    *marks = TK_COMMA_ONLY;
+    *number = other;
+    return by_comma;
+  }
+  if (!by_comma)
+    *marks = TK_POINT_ONLY;
+  else if (number->type == other.type)
+    *marks = TK_EITHER_MARK;
+  else
+    *marks = number->type == TK_REAL ? TK_POINT_TWO_WAYS : TK_COMMA_TWO_WAYS;
+  return true;
+}
+
+static void survey_plain_number(tk_column_profile *column, tk_text text, tk_value number,
+                                int64_t rows) {
+  enum { GROUP_WITH_POINT = 4 };
+  tk_survey *survey = &column->survey;
+  tk_mark_case marks = TK_EITHER_MARK;
+  tk_numeral numeral;
+  if (number.type == TK_REAL && memchr(text.bytes, '.', text.size)) {
+    marks = TK_POINT_ONLY;
+    survey->may_have_forms = true;
+    if (text.size > GROUP_WITH_POINT && text.bytes[text.size - GROUP_WITH_POINT] == '.' &&
+        tk_split_numeral(text, &numeral))
+      (void)find_mark_case(&numeral, &marks, &number);
+  } else {
+    survey->codes += tk_has_code_shape(text, number) ? rows : 0;
+    if (tk_is_digit_run(text)) {
+      survey->digit_runs += rows;
+      survey->shortest_run = tk_min_size(survey->shortest_run, text.size);
+      survey->longest_run = tk_max_size(survey->longest_run, text.size);
+    }
+  }
+  tally_numeral(&survey->bare, marks, number, rows);
+  survey->bare.plain += rows;
+  try_number_as_date(column, text, tk_number_real(number), rows);
+}
+
+/* Signs come before words, and short words before long ones. */
+static int compare_with_tally(tk_unit_form form, tk_text stem, const tk_numeral_tally *tally) {
+  tk_text other = tk_unit_stem(tk_tally_unit(tally));
+  if (form != tally->form)
+    return form < tally->form ? -1 : 1;
+  return stem.size != other.size ? (stem.size < other.size ? -1 : 1) : tk_text_compare(stem, other);
+}
+
+/* Keeps the units that come first in that order, whose counts are then whole whichever way the
+ * values arrive. It gives NULL for any other. */
+static tk_numeral_tally *find_unit_tally(tk_survey *survey, tk_text unit, tk_unit_form form) {
+  int at = 0, order = 1;
+  while (at < survey->unit_count &&
+         (order = compare_with_tally(form, tk_unit_stem(unit), &survey->units[at])) > 0)
+    at++;
+  tk_numeral_tally *tally = survey->units + at;
+  if (order != 0) {
+    survey->has_more_units |= survey->unit_count == TK_UNITS_KEPT;
+    if (at == TK_UNITS_KEPT)
+      return NULL;
+    survey->unit_count += survey->unit_count < TK_UNITS_KEPT;
+    memmove(tally + 1, tally, (size_t)(survey->unit_count - 1 - at) * sizeof *tally);
+    *tally = (tk_numeral_tally){.form = (uint8_t)form};
+  }
+  if (unit.size > tally->unit_size) {
+    memcpy(tally->unit, unit.bytes, unit.size);
+    tally->unit_size = (uint8_t)unit.size;
+  }
+  return tally;
+}
+
+static void try_as_numeral(tk_column_profile *column, tk_text text, int64_t rows) {
+  tk_survey *survey = &column->survey;
+  tk_numeral numeral;
+  tk_mark_case marks;
+  tk_value number;
+  if (!tk_split_numeral(text, &numeral))
+    return;
+  tk_unit_form form = tk_may_be_unit(column, &numeral);
+  if (form == TK_UNIT_UNLIKELY || !find_mark_case(&numeral, &marks, &number))
+    return;
+  tk_numeral_tally *tally =
+      form == TK_UNIT_ABSENT ? &survey->bare : find_unit_tally(survey, numeral.unit, form);
+  if (!tally)
+    return;
+  tally_numeral(tally, marks, number, rows);
+  tally->leading += numeral.unit_leads ? rows : 0;
+  tally->touching += numeral.unit_touches ? rows : 0;
+}
+
+static void survey_short_word(tk_survey *survey, tk_text text) {
+  int first = tk_lower_case(text.bytes[0]) - 'a';
+  int second = text.size > 1 ? tk_lower_case(text.bytes[1]) - 'a' + 1 : 0;
+  if (first < 0 || first >= 26 || second < 0 || second > 26 || tk_is_everyday_word(text))
+    return;
+  int word = first * 27 + second;
+  survey->has_short_twins |= survey->short_words[word / 64] >> word % 64 & 1;
+  survey->short_words[word / 64] |= UINT64_C(1) << word % 64;
+}
+
+static void survey_words(tk_survey *survey, tk_text text, int64_t rows) {
+  tk_text_measure measure = tk_measure_text(text);
+  survey->may_have_forms |= measure.characters < (int64_t)text.size;
+  survey->text.words += measure.words * rows;
+  survey->text.small_words += measure.small_words * rows;
+  survey->text.unspaced += measure.unspaced * rows;
+  survey->long_words += measure.characters > 2 && measure.letters > 0 && !tk_is_missing_word(text);
+  if (text.size <= 2 && measure.letters == (int64_t)text.size)
+    survey_short_word(survey, text);
 }
 
 static tk_status survey_text(tk_context *cx, void *user, const tk_counted *counted) {
   tk_profile *profile = user;
-  tk_survey *survey = &tk_profile_column(profile, counted->column)->survey;
+  tk_column_profile *column = tk_profile_column(profile, counted->column);
+  tk_survey *survey = &column->survey;
   tk_text text = counted->value.text;
   tk_value number;
   survey->distinct_texts++;
@@ -53,98 +197,79 @@ static tk_status survey_text(tk_context *cx, void *user, const tk_counted *count
     survey->blobs += counted->count;
     return try_as_tensor(cx, profile, counted);
   }
-  tk_spelling spelling = tk_spelling_of(text, &number);
-  survey->spelled[spelling] += counted->count;
-  survey->words += tk_count_words(text) * counted->count;
-  if (spelling == TK_SPELLS_NUMBER) {
-    survey->has_reals |= number.type == TK_REAL;
-    tk_survey_widen(survey, tk_number_real(number));
-  } else if (text.bytes[0] == '[') {
-    return try_as_tensor(cx, profile, counted);
-  } else {
-    try_as_date(survey, text, counted->count);
+  bool is_plain = tk_parse_data_number(text, &number);
+  if (is_plain && number.type != TK_NULL) {
+    survey_plain_number(column, text, number, counted->count);
+    return TK_OK;
   }
+  survey->has_own_name |= tk_same_text(text, tk_trimmed_name(column));
+  survey_words(survey, text, counted->count);
+  if (is_plain || tk_is_missing_word(text)) {
+    survey->markers += counted->count;
+    survey->class_markers += is_plain || tk_is_missing_class(text) ? 0 : counted->count;
+    return TK_OK;
+  }
+  if (text.bytes[0] == '[')
+    return try_as_tensor(cx, profile, counted);
+  if (!try_as_date(column, text, counted->count))
+    try_as_numeral(column, text, counted->count);
   return TK_OK;
 }
 
-/* The rows that are neither empty nor a marker. */
-static int64_t unmarked_rows(const tk_survey *survey) {
-  return survey->filled - survey->spelled[TK_SPELLS_MARKER];
+static tk_status count_distinct_number(tk_context *cx, void *profile, const tk_counted *counted) {
+  (void)cx;
+  tk_profile_column(profile, counted->column)->survey.bare.distinct++;
+  return TK_OK;
 }
 
-bool tk_has_few_strays(const tk_column_profile *column) {
-  return column->stray_rows <= unmarked_rows(&column->survey) / ROWS_PER_STRAY;
-}
-
-/* The format that reads most rows, and another that reads as many. ISO 8601 has no rival. */
-static void choose_date_format(tk_column_profile *column) {
-  const int64_t *dates = column->survey.dates;
-  for (int format = 1; format < TK_DATE_FORMATS; format++) {
-    if (dates[format] > dates[column->date_format]) {
-      column->date_format = format;
-      column->rival_format = 0;
-    } else if (dates[format] == dates[column->date_format] && column->date_format &&
-               !column->rival_format) {
-      column->rival_format = format;
-    }
+/* An INTEGER or a REAL suits any way of writing. How many differ matters only beside text or under
+ * a telling name, so the numbers are seldom visited for it. */
+static tk_status survey_typed_numbers(tk_context *cx, tk_profile *profile) {
+  bool needs_distinct = false;
+  for (int c = 0; c < profile->width; c++) {
+    tk_column_profile *column = tk_profile_column(profile, c);
+    tk_numeral_tally *bare = &column->survey.bare;
+    bare->rows += column->typed_numbers;
+    bare->plain += column->typed_numbers;
+    bare->by_marks[TK_EITHER_MARK] += column->typed_numbers;
+    bare->fractions += column->has_typed_fractions;
+    needs_distinct |=
+        column->typed_numbers > 0 && (bare->plain < tk_unmarked_rows(column) || column->sense.code);
   }
+  return needs_distinct
+             ? tk_column_counts_each(cx, &profile->numbers, false, count_distinct_number, profile)
+             : TK_OK;
 }
 
-/* Gives the rows that this reading takes. */
-static int64_t choose_reading(tk_column_profile *column) {
-  const tk_survey *survey = &column->survey;
-  int64_t rows = unmarked_rows(survey);
-  int64_t numbers = survey->typed_numbers + survey->spelled[TK_SPELLS_NUMBER];
-  int64_t codes = survey->spelled[TK_SPELLS_CODE];
-  int64_t written = survey->spelled[TK_SPELLS_DECIMAL_COMMA] + survey->spelled[TK_SPELLS_THOUSANDS];
-  int64_t amounts = survey->spelled[TK_SPELLS_AMOUNT];
-  int64_t few = rows / ROWS_PER_STRAY;
-  choose_date_format(column);
-  const struct {
-    tk_mostly mostly;
-    bool applies;
-    int64_t rows;
-  } readings[] = {
-      {TK_MOSTLY_CODES, codes > few || (codes > 0 && numbers + codes == rows), numbers + codes},
-      {TK_MOSTLY_WRITTEN_NUMBERS, written > few, numbers + written},
-      {TK_MOSTLY_NUMBERS, true, numbers},
-      {TK_MOSTLY_AMOUNTS, true, numbers + written + amounts},
-      {TK_MOSTLY_DATES, true, survey->dates[column->date_format]},
-      {TK_MOSTLY_UNKNOWN_DATES, true, survey->date_like},
-  };
-  for (size_t i = 0; i < TK_COUNT_OF(readings); i++)
-    if (readings[i].applies && readings[i].rows > rows / 2) {
-      column->mostly = readings[i].mostly;
-      return readings[i].rows;
-    }
-  return rows;
+static tk_status survey_and_judge(tk_context *cx, tk_profile *profile) {
+  for (int c = 0; c < profile->width; c++)
+    tk_profile_column(profile, c)->survey =
+        (tk_survey){.shortest_vector = SIZE_MAX, .shortest_run = SIZE_MAX};
+  TK_TRY(tk_column_counts_each(cx, &profile->texts, false, survey_text, profile));
+  TK_TRY(survey_typed_numbers(cx, profile));
+  tk_judge_columns(profile);
+  return TK_OK;
 }
 
-/* Whether a category is really text is known only once its values have been counted. */
-static tk_column_type choose_column_type(tk_column_profile *column) {
-  const tk_survey *survey = &column->survey;
-  if (unmarked_rows(survey) == 0)
-    return TK_COLUMN_EMPTY;
-  if (survey->tensors == survey->filled)
-    return TK_COLUMN_TENSOR;
-  if (survey->blobs > 0)
-    return TK_COLUMN_BLOB;
-  column->stray_rows = unmarked_rows(survey) - choose_reading(column);
-  if (column->stray_rows == 0 && column->mostly == TK_MOSTLY_NUMBERS)
-    return survey->has_reals ? TK_COLUMN_REAL : TK_COLUMN_INTEGER;
-  if (column->stray_rows == 0 && column->mostly == TK_MOSTLY_DATES && !column->rival_format)
-    return TK_COLUMN_DATE;
-  return TK_COLUMN_CATEGORY;
+/* The rows that were set aside as headers are data after all. */
+static tk_status count_header_rows(tk_context *cx, tk_profile *profile) {
+  tk_occurrences occurrences = {profile->header_rows, profile->first_header_row};
+  for (int c = 0; c < profile->width; c++) {
+    tk_column_profile *column = tk_profile_column(profile, c);
+    tk_value name = tk_string(tk_trimmed_name(column));
+    if (column->sense.nothing || column->hints.use == TK_USE_NONE)
+      continue;
+    column->filled += occurrences.count;
+    TK_TRY(tk_column_counts_add(cx, &profile->texts, c, &name, occurrences));
+  }
+  profile->header_rows = 0;
+  return TK_OK;
 }
 
 tk_status tk_survey_columns(tk_context *cx, tk_profile *profile) {
-  TK_TRY(tk_column_counts_each(cx, &profile->texts, false, survey_text, profile));
-  for (int c = 0; c < profile->width; c++) {
-    tk_column_profile *column = tk_profile_column(profile, c);
-    column->type = choose_column_type(column);
-    bool markers_are_missing = column->type == TK_COLUMN_EMPTY || tk_type_is_ordered(column->type);
-    column->missing = profile->rows - (markers_are_missing ? unmarked_rows(&column->survey)
-                                                           : column->survey.filled);
-  }
-  return TK_OK;
+  TK_TRY(survey_and_judge(cx, profile));
+  if (profile->header_rows == 0 || tk_headers_are_repeats(profile))
+    return TK_OK;
+  TK_TRY(count_header_rows(cx, profile));
+  return survey_and_judge(cx, profile);
 }

@@ -207,7 +207,7 @@ static tk_status fail_for_stray_label(tk_context *cx, const tk_labels *labels, t
     status = TK_FAIL(
         cx,
         "the label is %s in row %" PRId64 ", which is no number; write %.*s to leave such rows "
-        "out, or give the option task=classification",
+        "out, or invalid=missing for all that are none, or give the option task=classification",
         tk_quote_text(stray).text, labels->first_stray_row, (int)shown.size, shown.bytes);
   tk_buffer_free(cx, &mended);
   return status;

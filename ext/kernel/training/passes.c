@@ -126,6 +126,8 @@ static tk_status fit_training_rows(tk_context *cx, fitting_pass *fitting) {
   bool whole = run->fold == TK_NO_FOLD;
   TK_TRY(tk_fitter_of_spec(cx, tk_buffer_text(&trainer->spec_text), trainer->fitting,
                            &fitting->fitter));
+  if (whole && trainer->options->learner != &tk_tree_learner)
+    tk_fitter_refuse_vast_numbers(fitting->fitter);
   TK_TRY(run_training_pass(cx, &fitting->pass, whole ? fit_whole_chunk : visit_labeled_rows));
   if (fitting->rows == 0)
     return TK_FAIL(cx, whole ? "the source has no row with a label"

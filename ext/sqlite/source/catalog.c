@@ -181,6 +181,19 @@ static tk_status note_collations(tk_context *cx, tsql_source *source, const tsql
   return TK_OK;
 }
 
+static tk_status find_key_column(tk_context *cx, tsql_source *source, const tsql_name *name) {
+  for (int column = 0, keys = 0; column < source->column_count; column++) {
+    int is_key = 0;
+    int code =
+        sqlite3_table_column_metadata(tsql_db(cx), name->schema, name->table, source->names[column],
+                                      NULL, NULL, NULL, &is_key, NULL);
+    TK_TRY(code == SQLITE_ERROR ? TK_OK : tsql_check(cx, code));
+    if (is_key)
+      source->key_column = keys++ ? -1 : column;
+  }
+  return TK_OK;
+}
+
 /* SQLite ignores NOT INDEXED on a WITHOUT ROWID table, so that is tied to its primary key. */
 tk_status tsql_describe_scan(tk_context *cx, tsql_source *source, const tsql_name *name) {
   bool is_table;
@@ -190,6 +203,8 @@ tk_status tsql_describe_scan(tk_context *cx, tsql_source *source, const tsql_nam
   source->is_view = !is_table;
   if (is_table) {
     TK_TRY(find_rowid(cx, source, name, &has_rowid));
+    if (is_table)
+      TK_TRY(find_key_column(cx, source, name));
     TK_TRY(note_collations(cx, source, name));
   }
   tk_status status = TK_OK;

@@ -142,6 +142,7 @@ static tk_status check_parameters(tk_context *cx, const tsql_source *source) {
 
 tk_status tsql_source_open(tk_context *cx, tsql_source *source) {
   tsql_reading reading;
+  source->key_column = -1;
   tk_status status = tsql_enter_source(cx, source, &reading);
   if (status == TK_OK) {
     status = open_source_text(cx, source);

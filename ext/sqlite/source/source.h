@@ -63,6 +63,7 @@ typedef struct tsql_source {
   int column_count;
   const char *rowid_name; /* A named table's rowid has this name, which no column hides. */
   bool hides_rowid;
+  int key_column; /* It is a named table's whole primary key, or else -1. */
 
   int *picked; /* These columns make a row. */
   int width;

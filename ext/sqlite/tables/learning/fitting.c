@@ -1,16 +1,61 @@
 /* Finds the columns of a spec or a fit in a source: see fitting.h. */
 #include "fitting.h"
 
+#include "../../reader/reader.h"
+#include "profiling.h"
+
+static tk_status read_source_head(const tsql_stream *stream, tk_profile *profile) {
+  tsql_reader reader = {.cx = stream->cx,
+                        .source = &stream->source,
+                        .add = tk_profile_sink,
+                        .state = profile,
+                        .lazy = true};
+  tk_status status = TK_OK;
+  for (bool ended = false; status == TK_OK && !ended && !tk_profile_has_head(profile);)
+    status = tsql_reader_read(&reader, TK_HEAD_ROWS, &ended);
+  tsql_reader_close(&reader);
+  return status;
+}
+
+/* A name is often absent because of how a file was imported, which its first rows show. If they
+ * cannot be read, the absent name is still the error. */
+static tk_status explain_absent_column(tsql_stream *stream, tk_text name) {
+  tk_context *cx = stream->cx;
+  tk_profile *profile = NULL;
+  char message[TK_MESSAGE_SIZE];
+  memcpy(message, cx->message, sizeof message);
+  stream->source.width = 0;
+  tk_status status = tsql_pick_every_column(&stream->source);
+  if (status == TK_OK)
+    status = tsql_start_profile(cx, &stream->source, NULL, &profile);
+  if (status == TK_OK)
+    status = read_source_head(stream, profile);
+  if (status == TK_OK || tsql_error_code(cx, status) == SQLITE_ERROR) {
+    memcpy(cx->message, message, sizeof message);
+    if (status == TK_OK)
+      tk_explain_absent_column(cx, profile, name);
+    status = TK_INVALID;
+  }
+  tk_profile_free(cx, profile);
+  return status;
+}
+
+static tk_status match_fit_column(tsql_stream *stream, tk_text name, bool required, int *column) {
+  tk_status status = tsql_source_match(stream->cx, &stream->source, name, required, column);
+  if (status == TK_INVALID && *column < 0 && !stream->declaring)
+    return explain_absent_column(stream, name);
+  TK_TRY(status);
+  return tk_tick(stream->cx, 16 * (size_t)tsql_source_column_count(&stream->source));
+}
+
 tk_status tsql_pick_spec_columns(tsql_stream *stream, const tk_spec *spec, bool lenient) {
   for (size_t i = 0; i < spec->count; i++) {
     const tk_spec_item *item = tk_spec_item_at(spec, i);
     bool ignored = item->kind->role == TK_ROLE_IGNORED;
     int column;
-    TK_TRY(tsql_source_match(stream->cx, &stream->source, tk_buffer_text(&item->name),
-                             !(lenient && ignored), &column));
+    TK_TRY(match_fit_column(stream, tk_buffer_text(&item->name), !(lenient && ignored), &column));
     /* Nothing looks at an ignored value, so any column holds the place of an absent one. */
     TK_TRY(tsql_source_pick(&stream->source, column < 0 ? 0 : column));
-    TK_TRY(tk_tick(stream->cx, 16 * (size_t)tsql_source_column_count(&stream->source)));
   }
   return TK_OK;
 }
@@ -62,8 +107,7 @@ tk_status tsql_pick_once(tsql_source *source, int column, int *place) {
 }
 
 static tk_status pick_fit_column(tsql_stream *stream, tk_text name, bool required, int *place) {
-  TK_TRY(tsql_source_match(stream->cx, &stream->source, name, required, place));
-  TK_TRY(tk_tick(stream->cx, 16 * (size_t)tsql_source_column_count(&stream->source)));
+  TK_TRY(match_fit_column(stream, name, required, place));
   return *place < 0 ? TK_OK : tsql_pick_once(&stream->source, *place, place);
 }
 

@@ -3,19 +3,11 @@
 #define TSQL_FITTING_H
 
 #include "../../../kernel/features/kind.h"
+#include "../../../kernel/profile/star.h"
 #include "../../../kernel/rows/rows.h"
 #include "../../host/tokenizer.h"
 #include "../../vtab/table.h"
 
-/* Either may be -1. */
-typedef struct tsql_skipped_columns {
-  int weight, group;
-} tsql_skipped_columns;
-
-/* Writes `spec` with its star written out, which takes a pass over the stream's source. The star
- * leaves out the columns `skipped`. The source is left with nothing picked. */
-tk_status tsql_expand_spec(tsql_stream *stream, tk_text spec, tsql_skipped_columns skipped,
-                           tk_buffer *out);
 /* Picks a column for each item, in their order. With `lenient`, an ignored one may be absent. */
 tk_status tsql_pick_spec_columns(tsql_stream *stream, const tk_spec *spec, bool lenient);
 
@@ -61,5 +53,21 @@ typedef struct tsql_replay {
  */
 tk_status tsql_scan_alike(const tsql_stream *stream, tsql_replay *replay, tk_sink add, void *state);
 void tsql_replay_free(tk_context *cx, tsql_replay *replay);
+
+/* star.c */
+
+typedef struct tsql_star {
+  int left_out[2]; /* The star leaves out these columns, such as the weight. Either may be -1. */
+  tk_label_purpose label_purpose;
+  tk_skipped_rows skipped; /* Expanding sets this. */
+} tsql_star;
+
+/* Writes `spec` with its star written out and its label's way of writing found, which takes a pass
+ * over the stream's source. The source is left with nothing picked. */
+tk_status tsql_expand_spec(tsql_stream *stream, const tk_spec *spec, tsql_star *star,
+                           tk_buffer *out);
+/* Scans the picked columns, less the rows that the star skips. `replay` may be NULL. */
+tk_status tsql_scan_data(const tsql_stream *stream, const tsql_star *star, tsql_replay *replay,
+                         tk_sink add, void *state);
 
 #endif

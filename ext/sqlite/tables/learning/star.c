@@ -1,86 +1,108 @@
-/* Writes out the star of a spec. Only the columns that it stands for are profiled. */
+/* Gives the kernel a source as the star of a spec needs it, and skips the rows that are no data. */
 #include "fitting.h"
 #include "profiling.h"
 
-static bool is_picked_among(const tsql_source *source, int count, int column) {
-  for (int i = 0; i < count; i++)
-    if (source->picked[i] == column)
-      return true;
-  return false;
-}
+enum { LONGEST_SHOWN_SOURCE = 160 };
 
 /* The written spec will find the column by its name, so that must be possible. */
-static tk_status pick_star_column(tk_context *cx, tsql_source *source, int column) {
+static tk_status check_star_name(tk_context *cx, const tsql_source *source, int column) {
   const char *name = tsql_source_column_name(source, column);
-  if (!name)
-    return TK_NO_MEMORY;
   if (*name)
     TK_TRY(tsql_source_match(cx, source, tk_text_of(name), true, &column));
-  TK_TRY(tk_tick(cx, 16 * (size_t)tsql_source_column_count(source)));
-  return tsql_source_pick(source, column);
+  return tk_tick(cx, 16 * (size_t)tsql_source_column_count(source));
 }
 
-static tk_status pick_star_columns(tsql_stream *stream, const tk_spec *spec,
-                                   tsql_skipped_columns skipped) {
-  tsql_source *source = &stream->source;
-  TK_TRY(tsql_pick_spec_columns(stream, spec, false));
-  int named = source->width;
-  for (int column = 0; column < tsql_source_column_count(source); column++)
-    if (column != skipped.weight && column != skipped.group &&
-        !is_picked_among(source, named, column))
-      TK_TRY(pick_star_column(stream->cx, source, column));
-  if (source->width > TK_MAX_FIT_COLUMNS)
-    return TK_FAIL(stream->cx, "with * the spec has %d columns, and a fit takes at most %d",
-                   source->width, TK_MAX_FIT_COLUMNS);
-  source->width -= named;
+/* The spec's items have been picked. */
+static tk_status assign_columns(tk_context *cx, const tsql_source *source, const tsql_star *star,
+                                const tk_spec *spec, int *items) {
+  int count = tsql_source_column_count(source), used = source->width;
+  for (int column = 0; column < count; column++)
+    items[column] = column == star->left_out[0] || column == star->left_out[1] ? TK_LEFT_OUT_COLUMN
+                                                                               : TK_STAR_COLUMN;
   for (int i = 0; i < source->width; i++)
-    source->picked[i] = source->picked[named + i];
+    if (spec->label < 0 || items[source->picked[i]] != spec->label)
+      items[source->picked[i]] = i;
+  for (int column = 0; column < count; column++) {
+    if (items[column] != TK_STAR_COLUMN)
+      continue;
+    TK_TRY(check_star_name(cx, source, column));
+    used++;
+  }
+  if (used > TK_MAX_FIT_COLUMNS)
+    return TK_FAIL(cx, "with * the spec has %d columns, and a fit takes at most %d", used,
+                   TK_MAX_FIT_COLUMNS);
   return TK_OK;
 }
 
-/* A row is blank only if the columns that the star leaves alone are empty too. */
-static tk_status profile_star_columns(tsql_stream *stream, int count, tk_profile **profile) {
+/* A star needs every column. Without one, only the label is looked at. */
+static tk_status pick_for_star(tsql_stream *stream, const tsql_star *star, const tk_spec *spec,
+                               int *items) {
   tsql_source *source = &stream->source;
-  for (int column = 0; column < tsql_source_column_count(source); column++)
-    if (!is_picked_among(source, count, column))
-      TK_TRY(tsql_source_pick(source, column));
-  return tsql_profile_picked(stream, source, count, NULL, profile);
+  TK_TRY(tsql_pick_spec_columns(stream, spec, false));
+  if (spec->has_star)
+    TK_TRY(assign_columns(stream->cx, source, star, spec, items));
+  source->width = 0;
+  if (spec->has_star)
+    return tsql_pick_every_column(source);
+  items[0] = spec->label;
+  return spec->label < 0 ? TK_OK : tsql_source_pick(source, source->picked[spec->label]);
 }
 
-/* A spec cannot speak of a column without a name, which a separator at the end of each line makes.
- */
-static tk_status append_star_item(tsql_stream *stream, const tk_profile *profile, int position,
-                                  tk_buffer *out) {
-  int column = stream->source.picked[position];
-  const char *name = tsql_source_column_name(&stream->source, column);
-  if (!name)
-    return TK_NO_MEMORY;
-  if (!*name && tk_profile_ignores(profile, position))
-    return TK_OK;
-  if (!*name)
-    return TK_FAIL(stream->cx, "column %d of the source has no name; give it one with AS",
-                   column + 1);
-  TK_TRY(tk_buffer_append_string(stream->cx, out, out->size ? ", " : ""));
-  return tk_profile_append_item(stream->cx, profile, position, out);
+/* Gives the source as it would stand after FROM, for sqlite3_free. */
+static char *source_after_from(const tsql_source *source) {
+  if (strlen(source->text) > LONGEST_SHOWN_SOURCE)
+    return sqlite3_mprintf("(...)");
+  if (source->query)
+    return sqlite3_mprintf("(%s)", source->query);
+  const char *end = tsql_skip_token(source->text);
+  bool is_sql = end > source->text && !*(*end == '.' ? tsql_skip_token(end + 1) : end) &&
+                !sqlite3_keyword_check(source->text, (int)strlen(source->text));
+  return sqlite3_mprintf(is_sql ? "%s" : "\"%w\"", source->text);
 }
 
-tk_status tsql_expand_spec(tsql_stream *stream, tk_text spec, tsql_skipped_columns skipped,
+static tk_status scan_for_star(void *stream, tk_sink add, void *state) {
+  return tsql_scan(stream, &((tsql_stream *)stream)->source, add, state);
+}
+
+tk_status tsql_expand_spec(tsql_stream *stream, const tk_spec *spec, tsql_star *star,
                            tk_buffer *out) {
-  tk_spec parsed = {0};
-  tk_profile *profile = NULL;
-  assert(out->size == 0 && stream->source.width == 0);
-  tk_status status = tk_spec_parse(stream->cx, spec, &parsed);
+  tsql_source *source = &stream->source;
+  tsql_names names = {0};
+  assert(out->size == 0 && source->width == 0);
+  int *items = sqlite3_malloc64(((size_t)tsql_source_column_count(source) + 1) * sizeof *items);
+  char *from = source_after_from(source);
+  tk_status status = items && from ? pick_for_star(stream, star, spec, items) : TK_NO_MEMORY;
   if (status == TK_OK)
-    status = tk_spec_append_text(stream->cx, &parsed, out);
-  if (status == TK_OK && parsed.has_star)
-    status = pick_star_columns(stream, &parsed, skipped);
-  int count = stream->source.width;
-  if (status == TK_OK && count > 0)
-    status = profile_star_columns(stream, count, &profile);
-  for (int position = 0; status == TK_OK && position < count; position++)
-    status = append_star_item(stream, profile, position, out);
-  stream->source.width = 0;
-  tk_profile_free(stream->cx, profile);
-  tk_spec_free(stream->cx, &parsed);
+    status = tsql_name_picked_columns(source, &names);
+  if (status == TK_OK)
+    status = tk_expand_star(stream->cx, spec,
+                            &(tk_star_source){source->width, names.names, items,
+                                              spec->has_star ? source->key_column : -1, from,
+                                              star->label_purpose, scan_for_star, stream},
+                            out, &star->skipped);
+  source->width = 0;
+  tsql_names_free(&names);
+  sqlite3_free(items);
+  sqlite3_free(from);
+  return status;
+}
+
+static tk_status scan_for_fit(const tsql_stream *stream, tsql_replay *replay, tk_sink add,
+                              void *state) {
+  return replay ? tsql_scan_alike(stream, replay, add, state)
+                : tsql_scan(stream, &stream->source, add, state);
+}
+
+tk_status tsql_scan_data(const tsql_stream *stream, const tsql_star *star, tsql_replay *replay,
+                         tk_sink add, void *state) {
+  if (!star->skipped.blank && !star->skipped.headers)
+    return scan_for_fit(stream, replay, add, state);
+  tsql_names names = {0};
+  tk_status status = tsql_name_picked_columns(&stream->source, &names);
+  tk_row_filter filter = {star->skipped, names.names, add, state, {0}};
+  if (status == TK_OK)
+    status = scan_for_fit(stream, replay, tk_filter_rows, &filter);
+  tk_array_free(stream->cx, &filter.columns);
+  tsql_names_free(&names);
   return status;
 }

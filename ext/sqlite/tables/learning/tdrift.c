@@ -45,7 +45,7 @@ static tk_status snapshot_reference(const tsql_stream *stream, tk_buffer *snapsh
   if (status == TK_OK)
     status = tsql_pick_every_column(&source);
   if (status == TK_OK)
-    status = tsql_profile_picked(stream, &source, source.width, &tokenizers, &profile);
+    status = tsql_profile_picked(stream, &source, &tokenizers, &profile);
   if (status == TK_OK)
     status = tk_profile_append_snapshot(stream->cx, profile, snapshot);
   tk_profile_free(stream->cx, profile);

@@ -34,16 +34,17 @@ static tk_status fit_run(tsql_stream *stream) {
   tk_value spec = tk_options_value(stream->options, "spec");
   bool refits = spec.type == TK_BLOB;
   tk_fitter_options options = {.tokenizers = tsql_tokenizers(), .workers = stream->workers};
+  tsql_star star = {.left_out = {-1, -1}, .label_purpose = TK_LABEL_FITTED};
   if (refits)
     options.old_fit = spec.text;
   else
-    TK_TRY(tsql_expand_spec(stream, spec.text, (tsql_skipped_columns){-1, -1}, &state->spec));
+    TK_TRY(tsql_expand_spec(stream, &state->given_spec, &star, &state->spec));
   TK_TRY(tk_spec_parse(stream->cx, tk_buffer_text(&state->spec), &state->full_spec));
   TK_TRY(tsql_pick_spec_columns(stream, &state->full_spec, refits));
   options.needs_record =
       state->given_spec.has_star && tsql_inputs_are_reordered(&stream->source, &state->full_spec);
   TK_TRY(tk_fitter_of_spec(stream->cx, tk_buffer_text(&state->spec), &options, &state->fitter));
-  TK_TRY(tsql_scan(stream, &stream->source, fit_add, state->fitter));
+  TK_TRY(tsql_scan_data(stream, &star, NULL, fit_add, state->fitter));
   if (tk_fitter_has_rows(state->fitter))
     TK_TRY(tk_fitter_finish(stream->cx, state->fitter, &state->fit));
   tk_fitter_free(stream->cx, state->fitter);

@@ -27,21 +27,22 @@ tk_status tsql_name_picked_columns(const tsql_source *source, tsql_names *names)
   return TK_OK;
 }
 
-static tk_status add_profile_chunk(tk_context *cx, void *profile, const tk_chunk *chunk,
-                                   tk_place *place) {
-  (void)place;
-  return tk_profile_add(cx, profile, chunk);
-}
-
-tk_status tsql_profile_picked(const tsql_stream *stream, const tsql_source *source, int width,
-                              const tk_tokenizers *tokenizers, tk_profile **profile) {
+tk_status tsql_start_profile(tk_context *cx, const tsql_source *source,
+                             const tk_tokenizers *tokenizers, tk_profile **profile) {
   tsql_names names = {0};
   tk_status status = tsql_name_picked_columns(source, &names);
   if (status == TK_OK)
-    status = tk_profile_new(stream->cx, names.names, width, tokenizers, profile);
+    status = tk_profile_new(cx, names.names, source->width, tokenizers, profile);
   tsql_names_free(&names);
-  TK_TRY(status);
-  TK_TRY(tsql_scan(stream, source, add_profile_chunk, *profile));
+  for (int c = 0; status == TK_OK && c < source->width; c++)
+    tk_profile_hints(*profile, c)->is_key = source->picked[c] == source->key_column;
+  return status;
+}
+
+tk_status tsql_profile_picked(const tsql_stream *stream, const tsql_source *source,
+                              const tk_tokenizers *tokenizers, tk_profile **profile) {
+  TK_TRY(tsql_start_profile(stream->cx, source, tokenizers, profile));
+  TK_TRY(tsql_scan(stream, source, tk_profile_sink, *profile));
   return tk_profile_finish(stream->cx, *profile);
 }
 
@@ -74,8 +75,7 @@ static tk_status profile_run(tsql_stream *stream) {
   profile_state *state = stream->state;
   state->tokenizers = tsql_tokenizers();
   state->width = stream->source.width;
-  return tsql_profile_picked(stream, &stream->source, state->width, &state->tokenizers,
-                             &state->profile);
+  return tsql_profile_picked(stream, &stream->source, &state->tokenizers, &state->profile);
 }
 
 static tk_status profile_end(tk_context *cx, void *state) {

@@ -15,6 +15,7 @@ typedef struct train_state {
   tk_training_options options;
   tk_spec spec;
   tk_buffer expanded; /* the spec's text, without its star */
+  tsql_star star;
   tsql_replay replay;
   tk_trained trained;
   bool given;
@@ -58,9 +59,10 @@ static tk_status pick_training_columns(tsql_stream *stream, train_state *state) 
                            : tsql_source_match(cx, &stream->source, name.text, true, &named[i]);
     TK_TRY(TK_AT(cx, status, "%s", tk_option_column_names[i]));
   }
-  tsql_skipped_columns skipped = {named[TK_WEIGHT_COLUMN], named[TK_GROUP_COLUMN]};
-  TK_TRY(tsql_expand_spec(stream, tk_options_value(stream->options, "spec").text, skipped,
-                          &state->expanded));
+  bool classes = state->options.problem == TK_CLASSIFICATION;
+  state->star = (tsql_star){.left_out = {named[TK_WEIGHT_COLUMN], named[TK_GROUP_COLUMN]},
+                            .label_purpose = classes ? TK_LABEL_CLASSES : TK_LABEL_TRAINED};
+  TK_TRY(tsql_expand_spec(stream, &state->spec, &state->star, &state->expanded));
   tk_spec_free(cx, &state->spec);
   state->spec = (tk_spec){0};
   TK_TRY(tk_spec_parse(cx, tk_buffer_text(&state->expanded), &state->spec));
@@ -73,7 +75,8 @@ static tk_status pick_training_columns(tsql_stream *stream, train_state *state) 
 
 static tk_status scan_training_source(void *user, tk_sink add, void *state) {
   const tsql_stream *stream = user;
-  return tsql_scan_alike(stream, &((train_state *)stream->state)->replay, add, state);
+  train_state *train = stream->state;
+  return tsql_scan_data(stream, &train->star, &train->replay, add, state);
 }
 
 static tk_status train_run(tsql_stream *stream) {
