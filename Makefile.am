@@ -54,7 +54,8 @@ tkernelinclude_HEADERS = include/tkernel/analyzers.h include/tkernel/arrange.h i
 	include/tkernel/sketches.h include/tkernel/sparse.h include/tkernel/tensor.h include/tkernel/text.h
 if LEARNING
 include_HEADERS += include/tkernel_learning.h
-tkernelinclude_HEADERS += include/tkernel/fit.h include/tkernel/model.h include/tkernel/train.h
+tkernelinclude_HEADERS += include/tkernel/fit.h include/tkernel/model.h \
+	include/tkernel/profile.h include/tkernel/train.h
 endif
 pkgconfig_DATA = sqlite-tensor.pc tkernel.pc
 

@@ -11,6 +11,7 @@ extern "C" {
 
 #include "tkernel/fit.h"
 #include "tkernel/model.h"
+#include "tkernel/profile.h"
 #include "tkernel/train.h"
 
 #ifdef __cplusplus

@@ -93,6 +93,14 @@ def test_labels_are_read_as_ttrain_reads_them(db, models, labels, expected):
     assert models.training_data(db, "s", fit).y.tolist() == expected
 
 
+def test_classes_are_united_as_ttrain_unites_them(db, models):
+    db.fill("s(a, y)", enumerate(["Café", "cafe\u0301", "Café", "tea", "9.0", 9]))
+    y = models.training_data(db, "s", fit_of(db, "a number, y label(nocase=1)")).y
+    assert y.tolist() == ["Café", "Café", "Café", "tea", "9", "9"]
+    y = models.training_data(db, "s", fit_of(db, "a number, y label")).y
+    assert y.tolist() == ["Café", "café", "Café", "tea", "9", "9"]
+
+
 def test_what_gives_no_training_data(db, models):
     db.fill("s(a, y)", enumerate([1, 2, "many", 3]))
     fit = fit_of(db, "a number, y label")

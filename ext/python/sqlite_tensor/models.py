@@ -79,12 +79,23 @@ def _number(cursor: sqlite3.Cursor, label: _Label) -> Union[int, float, None]:
     return number if isinstance(number, (int, float)) else None
 
 
-def _label_array(cursor: sqlite3.Cursor, labels: list[_Label]) -> NDArray[Any]:
-    categories = {label: _category(label) for label in labels}
-    numbers = {label: _number(cursor, label) for label in categories}
+def _class_names(cursor: sqlite3.Cursor, labels: list[_Label], nocase: bool) -> dict[_Label, str]:
+    """The class of each label, which the extension finds as it does for a column of categories."""
+    spec, texts = f"y vocab(nocase={nocase})", json.dumps(list(map(_category, labels)))
+    fit = _one(cursor, "SELECT tfit(?, value) FROM json_each(?)", spec, texts)
+    (column,) = json.loads(_one(cursor, "SELECT tensor_fit_json(?)", fit))["columns"]
+    distinct = list(dict.fromkeys(labels))
+    ids = cursor.execute("SELECT tensor_apply_column(?, 'y', value) FROM json_each(?)",
+                         (fit, json.dumps(list(map(_category, distinct)))))
+    return {label: column["vocabulary"][at] for label, (at,) in zip(distinct, ids)}
+
+
+def _label_array(cursor: sqlite3.Cursor, labels: list[_Label], nocase: bool) -> NDArray[Any]:
+    numbers = {label: _number(cursor, label) for label in set(labels)}
     strays = [label for label in labels if numbers[label] is None]
     if not strays:
         return np.array([numbers[label] for label in labels])
+    categories = _class_names(cursor, labels, nocase)
     if len(strays) <= len(labels) // 2 and len(set(categories.values())) > 2:
         raise ValueError(
             f"most labels are numbers, but not {strays[0]!r}; to leave such rows out, "
@@ -109,6 +120,7 @@ def training_data(
         names = json.loads(_one(cursor, "SELECT tensor_feature_names(?)", fit))
         columns = json.loads(_one(cursor, "SELECT tensor_fit_json(?)", fit))["columns"]
         labeled = any(column["kind"] == "label" for column in columns)
+        nocase = any(column["kind"] == "label" and column.get("nocase") for column in columns)
         rows.execute(
             "SELECT features, label FROM tapply(?, ?, ?) WHERE label IS NOT NULL OR NOT ?",
             (source, fit, not held_out, labeled),
@@ -119,7 +131,8 @@ def training_data(
             labels += [label for _, label in block]
         if not blocks:
             raise ValueError(f"the source has no row{' with a label' if labeled else ''}")
-        return TrainingData(_join(blocks), _label_array(cursor, labels) if labeled else None, names)
+        y = _label_array(cursor, labels, nocase) if labeled else None
+        return TrainingData(_join(blocks), y, names)
 
 
 def _comes_from(estimator: object, package: str) -> bool:
