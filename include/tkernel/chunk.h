@@ -9,6 +9,8 @@
 #include "base.h"
 
 enum { TK_CHUNK_ROWS = 2048, TK_MIXED = -1 };
+/* What says that it takes long chunks takes up to this many rows, and shares them among threads. */
+enum { TK_LONG_CHUNK_ROWS = 65536 };
 
 typedef union tk_datum {
   int64_t integer; /* It is 0 for a NULL. */

@@ -18,12 +18,14 @@ typedef struct tk_vocab_options {
   int64_t top_k;               /* It is negative for all. */
   int64_t frequency_threshold; /* It is negative for none. */
   bool weighted;
+  tk_workers *workers; /* It may be NULL. They help with long chunks. */
 } tk_vocab_options;
 
 TK_API tk_status tk_option_vocab(tk_context *cx, tk_value top_k, tk_value frequency_threshold,
                                  tk_vocab_options *options);
 TK_API tk_status tk_vocab_new(tk_context *cx, const tk_vocab_options *options, tk_vocab **vocab);
-/* Counts the first column, by the weights in the second if the vocabulary is weighted. */
+/* Counts the first column, by the weights in the second if the vocabulary is weighted. It takes
+ * long chunks. */
 TK_API tk_status tk_vocab_add_chunk(tk_context *cx, tk_vocab *vocab, const tk_chunk *chunk,
                                     tk_place *place);
 /* Counts a value once; NULL is skipped. Not for a weighted vocabulary. */
@@ -84,10 +86,12 @@ typedef struct tk_dedup_options {
    * its key's last kept row. It is a number above 0, and goes with neither of the two above. */
   tk_value within;
   int time; /* It is the position in a row of a number, or of ISO text, which counts seconds. */
+  tk_workers *workers; /* It may be NULL. They help with long chunks. */
 } tk_dedup_options;
 
 TK_API tk_status tk_dedup_new(tk_context *cx, const tk_dedup_options *options, tk_dedup **dedup);
-/* The chunk has the options' width, and must last until tk_dedup_next finds no more rows. */
+/* The chunk has the options' width, and must last until tk_dedup_next finds no more rows.
+ * It takes long chunks. */
 TK_API tk_status tk_dedup_add_chunk(tk_context *cx, tk_dedup *dedup, const tk_chunk *chunk,
                                     tk_place *place);
 TK_API tk_status tk_dedup_end(tk_context *cx, tk_dedup *dedup);

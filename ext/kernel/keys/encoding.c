@@ -1,6 +1,8 @@
 /* Writes the rarer kinds of key, and reads all of them back. */
 #include "encoding.h"
 
+#include "../base/text.h"
+
 #define SIGN_BIT (UINT64_C(1) << 63)
 
 static tk_status reserve_key_bytes(tk_context *cx, tk_key_batch *batch, size_t size, uint8_t **at) {
@@ -34,36 +36,47 @@ static uint8_t *put_key_real(uint8_t *at, double real) {
   return at + 9;
 }
 
-static tk_status add_escaped_text(tk_context *cx, tk_key_batch *batch, tk_text text) {
-  for (const char *zero; (zero = memchr(text.bytes, 0, text.size));) {
+static uint8_t *put_key_text(uint8_t *at, tk_text text, bool last) {
+  for (const char *zero; !last && (zero = memchr(text.bytes, 0, text.size));) {
     size_t size = (size_t)(zero - text.bytes) + 1;
-    TK_TRY(tk_key_add_bytes(cx, batch, (tk_text){text.bytes, size}));
-    ((uint8_t *)batch->bytes.data)[batch->bytes.size++] = TK_KEY_GOES_ON;
-    text = (tk_text){zero + 1, text.size - size};
+    at = (uint8_t *)memcpy(at, tk_text_take(&text, size), size) + size;
+    *at++ = TK_KEY_GOES_ON;
   }
-  TK_TRY(tk_key_add_bytes(cx, batch, text));
-  ((uint8_t *)batch->bytes.data)[batch->bytes.size++] = 0;
-  return TK_OK;
+  at = (uint8_t *)memcpy(at, text.bytes, text.size) + text.size;
+  *at = 0;
+  return at + !last;
+}
+
+uint8_t *tk_put_key_value(uint8_t *at, const tk_value *value, bool last) {
+  if (value->type == TK_INTEGER)
+    return tk_put_key_integer(at, value->integer);
+  if (value->type == TK_REAL)
+    return put_key_real(at, value->real);
+  *at = value->type == TK_NULL     ? TK_TAG_NULL
+        : value->type == TK_STRING ? TK_TAG_STRING
+                                   : TK_TAG_BLOB;
+  return value->type == TK_NULL ? at + 1 : put_key_text(at + 1, value->text, last);
+}
+
+/* A short text is taken to be all zeros, which saves counting them. */
+static size_t most_escapes(tk_text text) {
+  enum { SHORT_TEXT = 256 };
+  size_t zeros = 0;
+  if (text.size <= SHORT_TEXT)
+    return text.size;
+  for (size_t i = 0; i < text.size; i++)
+    zeros += text.bytes[i] == 0;
+  return zeros;
 }
 
 tk_status tk_key_add_any_value(tk_context *cx, tk_key_batch *batch, const tk_value *value,
                                bool last) {
-  bool text = value->type >= TK_STRING;
+  size_t size =
+      value->type < TK_STRING ? 0 : value->text.size + (last ? 0 : most_escapes(value->text));
   uint8_t *at;
-  TK_TRY(reserve_key_bytes(cx, batch, text ? value->text.size : 0, &at));
-  if (value->type == TK_INTEGER) {
-    at = tk_put_key_integer(at, value->integer);
-  } else if (text) {
-    *at++ = value->type == TK_STRING ? TK_TAG_STRING : TK_TAG_BLOB;
-    if (last)
-      at = (uint8_t *)memcpy(at, value->text.bytes, value->text.size) + value->text.size;
-  } else if (value->type == TK_REAL) {
-    at = put_key_real(at, value->real);
-  } else {
-    *at++ = TK_TAG_NULL;
-  }
-  batch->bytes.size = (size_t)(at - (uint8_t *)batch->bytes.data);
-  return text && !last ? add_escaped_text(cx, batch, value->text) : TK_OK;
+  TK_TRY(reserve_key_bytes(cx, batch, size, &at));
+  batch->bytes.size += (size_t)(tk_put_key_value(at, value, last) - at);
+  return TK_OK;
 }
 
 tk_status tk_key_batch_of_rows(tk_context *cx, tk_key_batch *batch, tk_key_columns key,

@@ -22,7 +22,7 @@ enum {
 };
 
 /* Numbers are written, and short keys are read, a whole word at a time: hence the slack. */
-enum { TK_KEY_SLACK = 48 };
+enum { TK_KEY_SLACK = 48, TK_LONGEST_KEY_NUMBER = 18 };
 enum { TK_BATCH_KEYS = 64, TK_INLINE_KEY = 15 };
 
 /* Keys that wait to be looked up together. Start it as {0}. A key is any bytes: add its parts, then
@@ -38,6 +38,9 @@ typedef struct tk_key_batch {
 tk_status tk_key_add_bytes(tk_context *cx, tk_key_batch *batch, tk_text bytes);
 tk_status tk_key_add_any_value(tk_context *cx, tk_key_batch *batch, const tk_value *value,
                                bool last);
+
+/* Writes a value as tk_key_add_value does, where there is room and slack, and gives its end. */
+uint8_t *tk_put_key_value(uint8_t *at, const tk_value *value, bool last);
 
 TK_INLINE uint8_t *tk_put_key_integer(uint8_t *at, int64_t integer) {
   uint64_t magnitude = (uint64_t)(integer < 0 ? ~integer : integer);

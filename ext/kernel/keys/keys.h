@@ -24,6 +24,7 @@ typedef struct tk_keys {
 
   size_t count, room; /* entries in memory, and how many fit before it grows */
   tk_array entries, arena, index;
+  bool index_is_stale; /* The next lookup fills it again. */
   tk_tape tape;
   tk_array run_ends; /* uint64_t offsets on the tape */
   size_t longest_spilled_key;
@@ -35,8 +36,6 @@ tk_status tk_keys_lookup(tk_context *cx, tk_keys *keys, const tk_key_batch *batc
 /* Adds each key without looking for it, which makes the table a stable sorter. One table takes
  * lookups or appends between two spills, not both. */
 tk_status tk_keys_append(tk_context *cx, tk_keys *keys, const tk_key_batch *batch, void **payloads);
-/* Would a lookup of this batch leave everything in memory? */
-bool tk_keys_has_room(const tk_context *cx, const tk_keys *keys, const tk_key_batch *batch);
 
 enum { TK_LOOKUP_ROWS = 512 };
 
@@ -50,6 +49,10 @@ tk_status tk_keys_lookup_rows(tk_context *cx, tk_keys *keys, tk_key_batch *batch
 bool tk_keys_is_full(const tk_context *cx, const tk_keys *keys, const tk_key_batch *batch);
 /* The working memory that each key takes, beside the bytes of one that is not inline. */
 size_t tk_keys_entry_cost(const tk_keys *keys);
+
+static inline size_t tk_keys_memory(const tk_keys *keys) {
+  return keys->entries.capacity + keys->arena.capacity + keys->index.capacity;
+}
 
 /* The key of an entry. An inline one is padded with zeros, and its last byte is its size. */
 typedef union tk_stored_key {
@@ -94,8 +97,8 @@ static inline bool tk_keys_spilled(const tk_keys *keys) {
 }
 
 /* Drops the entries in memory whose payload fails `keep`. */
-void tk_keys_retain(tk_context *cx, tk_keys *keys,
-                    bool (*keep)(const void *payload, const void *user), const void *user);
+void tk_keys_retain(tk_keys *keys, bool (*keep)(const void *payload, const void *user),
+                    const void *user);
 /* Gives back the memory of the entries, which it drops, and of the index. */
 void tk_keys_free_entries(tk_context *cx, tk_keys *keys);
 /* Empties the table, which keeps its settings. */

@@ -3,8 +3,7 @@
  * The index is at most half full, with linear probing. The low bits of a key's 32-bit hash choose
  * its slot; the slot holds the other bits of the hash, and in the low bits the entry's position
  * plus one. So a probe seldom visits a wrong entry, and growth moves no entry. */
-#include "hash.h"
-#include "keys.h"
+#include "hashed.h"
 
 enum { SMALLEST_ROOM = 8, REINDEX_BATCH = 32, STAGE_KEYS = 16 };
 
@@ -12,48 +11,19 @@ static size_t table_entry_size(const tk_keys *keys) {
   return sizeof(tk_stored_key) + keys->payload_size;
 }
 
-static bool is_in_arena(const tk_stored_key *key) {
-  return key->in_arena.marker == UINT32_MAX;
-}
-
-TK_INLINE uint32_t inline_key_hash(const tk_stored_key *key, uint64_t seed) {
-  return (uint32_t)XXH3_64bits_withSeed(key, sizeof *key, seed);
-}
-
-TK_INLINE uint32_t stored_key_hash(const tk_stored_key *key, uint64_t seed) {
-  return is_in_arena(key) ? key->in_arena.hash : inline_key_hash(key, seed);
-}
-
-/* Gives its hash. A long key's offset is left for when it is added. */
-TK_INLINE uint32_t make_stored_key(tk_text bytes, uint64_t seed, tk_stored_key *key) {
-  static const uint8_t masks[32] = {255, 255, 255, 255, 255, 255, 255, 255,
-                                    255, 255, 255, 255, 255, 255, 255, 255};
-  if (bytes.size > TK_INLINE_KEY) {
-    uint32_t hash = (uint32_t)XXH3_64bits_withSeed(bytes.bytes, bytes.size, seed);
-    *key = (tk_stored_key){.in_arena = {hash, (uint32_t)bytes.size, 0, UINT32_MAX}};
-    return hash;
-  }
-  const tk_u64 *words = (const tk_u64 *)bytes.bytes;
-  const tk_u64 *mask = (const tk_u64 *)(masks + 16 - bytes.size);
-  tk_stored_key made = {{words[0] & mask[0], (words[1] & mask[1]) | (uint64_t)bytes.size << 56}};
-  *key = made;
-  return inline_key_hash(&made, seed);
-}
-
 static uint32_t index_mask(const tk_keys *keys) {
   return (uint32_t)(keys->index.size / sizeof(uint32_t) - 1);
 }
 
-static void reindex(const tk_context *cx, tk_keys *keys) {
+static void reindex(tk_keys *keys, uint64_t seed) {
   uint32_t *index = memset(keys->index.data, 0, keys->index.size);
   uint32_t mask = index_mask(keys);
   for (size_t start = 0; start < keys->count; start += REINDEX_BATCH) {
     size_t count = tk_min_size(REINDEX_BATCH, keys->count - start);
     uint32_t hashes[REINDEX_BATCH];
-    for (size_t i = 0; i < count; i++) {
-      hashes[i] = stored_key_hash(tk_keys_entry(keys, start + i), cx->seed);
+    tk_hash_entries(keys, start, count, seed, hashes);
+    for (size_t i = 0; i < count; i++)
       __builtin_prefetch(&index[hashes[i] & mask], 1);
-    }
     for (size_t i = 0; i < count; i++) {
       uint32_t slot = hashes[i] & mask;
       while (index[slot])
@@ -61,15 +31,17 @@ static void reindex(const tk_context *cx, tk_keys *keys) {
       index[slot] = (hashes[i] & ~mask) | (uint32_t)(start + i + 1);
     }
   }
+  keys->index_is_stale = false;
 }
 
-static tk_status fit_index(tk_context *cx, tk_keys *keys) {
+tk_status tk_keys_size_index(tk_context *cx, tk_keys *keys) {
   if (keys->index.size >= 2 * keys->room * sizeof(uint32_t))
     return TK_OK;
   size_t size = sizeof(uint32_t) << (64 - __builtin_clzll(2 * keys->room - 1));
+  tk_array_free(cx, &keys->index); /* Growing it would copy what is of no more use. */
   TK_TRY(tk_array_set_capacity(cx, &keys->index, size));
   keys->index.size = size;
-  reindex(cx, keys);
+  keys->index_is_stale = true;
   return tk_tick(cx, 4 * keys->count);
 }
 
@@ -95,8 +67,7 @@ size_t tk_keys_entry_cost(const tk_keys *keys) {
  * the chunks. */
 static double headroom(const tk_context *cx, const tk_keys *keys, const tk_key_batch *batch,
                        table_need need) {
-  size_t held =
-      keys->entries.capacity + keys->arena.capacity + keys->index.capacity + batch->bytes.capacity;
+  size_t held = tk_keys_memory(keys) + batch->bytes.capacity;
   size_t others = tk_min_size(cx->memory_used - held, cx->memory_limit);
   size_t allowed = keys->may_spill ? tk_memory_allowance(cx, held) : cx->memory_limit - others;
   return (double)allowed /
@@ -106,11 +77,6 @@ static double headroom(const tk_context *cx, const tk_keys *keys, const tk_key_b
 bool tk_keys_is_full(const tk_context *cx, const tk_keys *keys, const tk_key_batch *batch) {
   return keys->count > 0 &&
          headroom(cx, keys, batch, (table_need){keys->count, keys->arena.size}) < 1;
-}
-
-bool tk_keys_has_room(const tk_context *cx, const tk_keys *keys, const tk_key_batch *batch) {
-  table_need need = need_with_batch(keys, batch);
-  return need_is_met(keys, need) || headroom(cx, keys, batch, need) >= 1;
 }
 
 /* Doubles `size` until it holds `needed`, but to no more than its share of the limit. */
@@ -131,6 +97,11 @@ static tk_status grow_table(tk_context *cx, tk_keys *keys, table_need need, doub
                                                 : TK_OK;
 }
 
+tk_status tk_keys_reserve(tk_context *cx, tk_keys *keys, size_t count, size_t long_key_bytes) {
+  table_need need = {keys->count + count, keys->arena.size + long_key_bytes};
+  return need_is_met(keys, need) ? TK_OK : grow_table(cx, keys, need, 2);
+}
+
 static tk_status make_room(tk_context *cx, tk_keys *keys, const tk_key_batch *batch) {
   table_need need = need_with_batch(keys, batch);
   if (need_is_met(keys, need))
@@ -145,18 +116,30 @@ static tk_status make_room(tk_context *cx, tk_keys *keys, const tk_key_batch *ba
   return grow_table(cx, keys, need, times);
 }
 
-TK_INLINE void *add_entry(tk_keys *keys, const tk_stored_key *key, const tk_key_batch *batch,
-                          size_t position) {
+/* Adds an entry, and leaves its payload unset. */
+TK_INLINE void *add_key(tk_keys *keys, const tk_stored_key *key, const char *long_keys) {
   tk_stored_key *entry = tk_keys_entry(keys, keys->count++);
   *entry = *key;
-  if (is_in_arena(key)) {
-    tk_text bytes = tk_key_batch_key(batch, position);
+  if (tk_key_is_long(key)) {
     entry->in_arena.offset = (uint32_t)keys->arena.size;
-    memcpy((char *)keys->arena.data + keys->arena.size, bytes.bytes, bytes.size);
-    keys->arena.size += bytes.size;
+    memcpy((char *)keys->arena.data + keys->arena.size, long_keys + key->in_arena.offset,
+           key->in_arena.size);
+    keys->arena.size += key->in_arena.size;
   }
+  return entry + 1;
+}
+
+void tk_keys_copy_entry(tk_keys *to, const tk_keys *from, size_t position) {
+  tk_u64 *payload = add_key(to, tk_keys_entry(from, position), from->arena.data);
+  const tk_u64 *source = tk_keys_payload(from, position);
+  for (size_t i = 0; i < from->payload_size / sizeof *payload; i++)
+    payload[i] = source[i];
+  to->index_is_stale = true;
+}
+
+TK_INLINE void *add_entry(tk_keys *keys, const tk_stored_key *key, const char *long_keys) {
   /* Most payloads are a word or three, for which a call to memset is slow. */
-  tk_u64 *payload = (tk_u64 *)(entry + 1);
+  tk_u64 *payload = add_key(keys, key, long_keys);
   if (keys->payload_size == 8)
     memset(payload, 0, 8);
   else if (keys->payload_size == 24)
@@ -167,12 +150,12 @@ TK_INLINE void *add_entry(tk_keys *keys, const tk_stored_key *key, const tk_key_
 }
 
 TK_INLINE bool entry_has_key(const tk_keys *keys, const tk_stored_key *entry,
-                             const tk_stored_key *key, const tk_key_batch *batch, size_t position) {
-  if (!is_in_arena(key))
+                             const tk_stored_key *key, const char *long_keys) {
+  if (!tk_key_is_long(key))
     return entry->words[0] == key->words[0] && entry->words[1] == key->words[1];
-  return entry->words[0] == key->words[0] && is_in_arena(entry) &&
+  return entry->words[0] == key->words[0] && tk_key_is_long(entry) &&
          memcmp((const char *)keys->arena.data + entry->in_arena.offset,
-                tk_key_batch_key(batch, position).bytes, key->in_arena.size) == 0;
+                long_keys + key->in_arena.offset, key->in_arena.size) == 0;
 }
 
 /* The position plus one of the entry that the key's first two slots suggest, or 0. It has no
@@ -185,84 +168,26 @@ TK_INLINE uint32_t likely_entry(const uint32_t *index, uint32_t mask, uint32_t h
 }
 
 TK_INLINE void *find_or_add(tk_keys *keys, const tk_stored_key *key, uint32_t hash,
-                            const tk_key_batch *batch, size_t position) {
+                            const char *long_keys) {
   uint32_t *index = keys->index.data;
   uint32_t mask = index_mask(keys);
   uint32_t slot = hash & mask;
   for (; index[slot]; slot = (slot + 1) & mask) {
     tk_stored_key *entry = tk_keys_entry(keys, (index[slot] & mask) - 1);
-    if ((index[slot] ^ hash) <= mask && entry_has_key(keys, entry, key, batch, position))
+    if ((index[slot] ^ hash) <= mask && entry_has_key(keys, entry, key, long_keys))
       return entry + 1;
   }
   index[slot] = (hash & ~mask) | (uint32_t)(keys->count + 1);
-  return add_entry(keys, key, batch, position);
+  return add_entry(keys, key, long_keys);
 }
 
-/* Keys in the form in which the table holds them. The bytes of a long one are in a batch. */
-typedef struct hashed_keys {
-  size_t count;
-  tk_stored_key stored[TK_LOOKUP_ROWS];
-  uint32_t hashes[TK_LOOKUP_ROWS];
-} hashed_keys;
-
-static void hash_batch(const tk_key_batch *batch, uint64_t seed, hashed_keys *restrict hashed) {
-  const char *bytes = batch->bytes.data;
-  hashed->count = batch->count;
-  for (size_t i = 0, start = 0; i < batch->count; start = batch->ends[i++])
-    hashed->hashes[i] =
-        make_stored_key((tk_text){bytes + start, batch->ends[i] - start}, seed, &hashed->stored[i]);
-}
-
-/* The commonest keys need no batch: one NULL, integer or short text. False for any other. */
-TK_INLINE bool make_inline_key(const tk_column *column, size_t row, tk_stored_key *key) {
-  size_t size = 1;
-  *key = (tk_stored_key){{0, 0}};
-  if (column->types[row] == TK_STRING) {
-    tk_text text = {column->data[row].bytes, column->sizes[row]};
-    if (text.size >= TK_INLINE_KEY)
-      return false;
-    key->bytes[0] = TK_TAG_STRING;
-    if (text.size >= 4) {
-      tk_copy_word(key->bytes + 1, text);
-    } else if (text.size > 0) {
-      key->bytes[1] = (uint8_t)text.bytes[0];
-      key->bytes[1 + text.size / 2] = (uint8_t)text.bytes[text.size / 2];
-      key->bytes[text.size] = (uint8_t)text.bytes[text.size - 1];
-    }
-    size += text.size;
-  } else if (column->types[row] == TK_INTEGER) {
-    size = (size_t)(tk_put_key_integer(key->bytes, column->data[row].integer) - key->bytes);
-    if (column->data[row].integer == -1) /* the one integer that leaves ones after its key */
-      memset(key->bytes + 1, 0, 8);
-  } else if (column->types[row] == TK_NULL) {
-    key->bytes[0] = TK_TAG_NULL;
-  } else {
-    return false;
-  }
-  key->bytes[TK_INLINE_KEY] = (uint8_t)size;
-  return true;
-}
-
-/* Stops at the first key that is not inline. False if that leaves too few to be worth a lookup. */
-static bool hash_inline_keys(tk_column column, size_t start, size_t count, uint64_t seed,
-                             hashed_keys *restrict hashed) {
-  size_t made = 0;
-  while (made < count && make_inline_key(&column, start + made, &hashed->stored[made]))
-    made++;
-  if (made < tk_min_size(count, TK_BATCH_KEYS))
-    return false;
-  /* Apart, since a key that was just written in pieces is slow to read whole. */
-  for (size_t i = 0; i < made; i++)
-    hashed->hashes[i] = inline_key_hash(&hashed->stored[i], seed);
-  hashed->count = made;
-  return true;
-}
-
-/* A pipeline: a key's slot is fetched, some keys later its entry, and some keys later it is used.
- */
-static void probe_keys(tk_keys *table, const hashed_keys *hashed, const tk_key_batch *batch,
-                       void **restrict payloads) {
-  tk_keys copy = *table; /* which the compiler can hold in registers across stores */
+/* This is a pipeline. A key's slot is fetched, some keys later its entry is, and some keys after
+ * that it is used. */
+void tk_keys_probe(tk_keys *table, const tk_hashed_keys *hashed, uint64_t seed,
+                   void **restrict payloads) {
+  if (table->index_is_stale)
+    reindex(table, seed);
+  tk_keys copy = *table; /* The compiler can hold a copy in registers across stores. */
   tk_keys *keys = &copy;
   size_t count = hashed->count;
   const uint32_t *index = keys->index.data;
@@ -280,9 +205,9 @@ static void probe_keys(tk_keys *table, const hashed_keys *hashed, const tk_key_b
       continue;
     const tk_stored_key *key = &hashed->stored[i];
     tk_stored_key *entry = tk_keys_entry(keys, likely[i] - (likely[i] != 0));
-    payloads[i] = likely[i] && entry_has_key(keys, entry, key, batch, i)
+    payloads[i] = likely[i] && entry_has_key(keys, entry, key, hashed->long_keys)
                       ? entry + 1
-                      : find_or_add(keys, key, hashed->hashes[i], batch, i);
+                      : find_or_add(keys, key, hashed->hashes[i], hashed->long_keys);
   }
   table->count = copy.count;
   table->arena.size = copy.arena.size;
@@ -290,30 +215,29 @@ static void probe_keys(tk_keys *table, const hashed_keys *hashed, const tk_key_b
 
 tk_status tk_keys_lookup(tk_context *cx, tk_keys *keys, const tk_key_batch *batch,
                          void **payloads) {
-  hashed_keys hashed;
+  tk_hashed_keys hashed;
   if (batch->count == 0)
     return TK_OK;
   TK_TRY(tk_tick(cx, 16 * batch->count + batch->bytes.size));
   TK_TRY(make_room(cx, keys, batch));
-  TK_TRY(fit_index(cx, keys));
-  hash_batch(batch, cx->seed, &hashed);
-  probe_keys(keys, &hashed, batch, payloads);
+  TK_TRY(tk_keys_size_index(cx, keys));
+  tk_hash_batch(batch, cx->seed, &hashed);
+  tk_keys_probe(keys, &hashed, cx->seed, payloads);
   return TK_OK;
 }
 
 tk_status tk_keys_lookup_rows(tk_context *cx, tk_keys *keys, tk_key_batch *batch,
                               tk_key_columns key, size_t start, size_t end, void **payloads,
                               size_t *count) {
-  hashed_keys hashed;
+  tk_hashed_keys hashed;
   assert(start < end && keys->may_spill);
   if (tk_keys_is_full(cx, keys, batch))
     TK_TRY(tk_keys_spill(cx, keys));
   tk_key_batch_clear(batch);
-  if (key.count != 1 ||
-      !hash_inline_keys(key.chunk->columns[key.columns[0]], start,
-                        tk_min_size(end - start, TK_LOOKUP_ROWS), cx->seed, &hashed)) {
+  if (!tk_hash_plain_rows(key, start, tk_min_size(end - start, TK_LOOKUP_ROWS), cx->seed,
+                          &hashed)) {
     TK_TRY(tk_key_batch_of_rows(cx, batch, key, start, end));
-    hash_batch(batch, cx->seed, &hashed);
+    tk_hash_batch(batch, cx->seed, &hashed);
   }
   table_need need = {keys->count + hashed.count, keys->arena.size + batch->long_key_bytes};
   double times = headroom(cx, keys, batch, need);
@@ -325,8 +249,8 @@ tk_status tk_keys_lookup_rows(tk_context *cx, tk_keys *keys, tk_key_batch *batch
   }
   if (!need_is_met(keys, need))
     TK_TRY(grow_table(cx, keys, need, times));
-  TK_TRY(fit_index(cx, keys));
-  probe_keys(keys, &hashed, batch, payloads);
+  TK_TRY(tk_keys_size_index(cx, keys));
+  tk_keys_probe(keys, &hashed, cx->seed, payloads);
   *count = hashed.count;
   return tk_tick(cx, 16 * hashed.count + batch->bytes.size);
 }
@@ -335,16 +259,15 @@ tk_status tk_keys_append(tk_context *cx, tk_keys *keys, const tk_key_batch *batc
                          void **payloads) {
   TK_TRY(tk_tick(cx, 8 * batch->count + batch->bytes.size));
   TK_TRY(make_room(cx, keys, batch));
-  for (size_t i = 0; i < batch->count; i++) {
-    tk_stored_key key;
-    make_stored_key(tk_key_batch_key(batch, i), cx->seed, &key);
-    payloads[i] = add_entry(keys, &key, batch, i);
-  }
+  tk_hashed_keys hashed;
+  tk_hash_batch(batch, cx->seed, &hashed);
+  for (size_t i = 0; i < batch->count; i++)
+    payloads[i] = add_entry(keys, &hashed.stored[i], hashed.long_keys);
   return TK_OK;
 }
 
-void tk_keys_retain(tk_context *cx, tk_keys *keys,
-                    bool (*keep)(const void *payload, const void *user), const void *user) {
+void tk_keys_retain(tk_keys *keys, bool (*keep)(const void *payload, const void *user),
+                    const void *user) {
   size_t count = keys->count;
   keys->count = 0;
   keys->arena.size = 0;
@@ -353,15 +276,14 @@ void tk_keys_retain(tk_context *cx, tk_keys *keys,
       continue;
     tk_stored_key *entry =
         memmove(tk_keys_entry(keys, keys->count++), tk_keys_entry(keys, i), table_entry_size(keys));
-    if (is_in_arena(entry)) {
+    if (tk_key_is_long(entry)) {
       char *arena = keys->arena.data;
       memmove(arena + keys->arena.size, arena + entry->in_arena.offset, entry->in_arena.size);
       entry->in_arena.offset = (uint32_t)keys->arena.size;
       keys->arena.size += entry->in_arena.size;
     }
   }
-  if (keys->index.size)
-    reindex(cx, keys);
+  keys->index_is_stale = true;
 }
 
 void tk_keys_free_entries(tk_context *cx, tk_keys *keys) {

@@ -5,12 +5,12 @@
  * position) pairs, and a *pass* over those in order decides all the rows so far. The stream is then
  * read in stretches that grow fourfold, so it stays lazy at a linear cost. Keeping the last row of
  * each key is one such pass, at the end. */
-#include "../keys/keys.h"
+#include "../keys/partitions.h"
 #include "row_tape.h"
 #include "row_time.h"
 #include "rows.h"
 
-enum { DEAD_BYTES_ALLOWED = 128 * 1024 };
+enum { DEAD_BYTES_ALLOWED = 128 * 1024, MARK_WORDS = TK_LONG_CHUNK_ROWS / 64 };
 
 /* A key's payload. It ends before the time unless there is a `within`. */
 typedef struct kept_row {
@@ -30,6 +30,10 @@ struct tk_dedup {
   size_t batch_start, taken;          /* the chunk's rows before the last batch, and after it */
   uint16_t kept_rows[TK_LOOKUP_ROWS]; /* within that batch */
   size_t kept_count, given;
+
+  tk_partitions partitions;
+  bool chunk_is_marked; /* The partitions have decided all of the chunk's rows. */
+  uint64_t *marks;      /* Each partition has a bit for each row, which is set if it keeps it. */
 
   tk_tape rows;
   tk_array boxed_row;
@@ -54,6 +58,7 @@ tk_status tk_dedup_new(tk_context *cx, const tk_dedup_options *options, tk_dedup
   (*dedup)->options = *options;
   size_t payload_size = dedup_is_timed(*dedup) ? sizeof(kept_row) : sizeof(int64_t);
   (*dedup)->keys = (tk_keys){.payload_size = payload_size, .may_spill = true};
+  (*dedup)->partitions = (tk_partitions){.whole = &(*dedup)->keys, .workers = options->workers};
   (*dedup)->kept.may_spill = true;
   (*dedup)->replay.block = TK_TAPE_BLOCK;
   return TK_OK;
@@ -76,10 +81,10 @@ static bool key_is_in_window(const void *payload, const void *user) {
 }
 
 /* Forgets the keys that have left the window, once they are at least half of the table. */
-static void forget_old_keys(tk_context *cx, tk_dedup *dedup) {
+static void forget_old_keys(tk_dedup *dedup) {
   uint64_t window = (uint64_t)dedup->options.window;
   if (window > 0 && dedup->keys.count / 2 > window + TK_BATCH_KEYS)
-    tk_keys_retain(cx, &dedup->keys, key_is_in_window, dedup);
+    tk_keys_retain(&dedup->keys, key_is_in_window, dedup);
 }
 
 /* These two decide the chunk's next `count` rows, list those that are kept, and give how many. */
@@ -110,14 +115,57 @@ static size_t keep_by_time(tk_dedup *dedup, void *const *payloads, size_t count)
   return kept_count;
 }
 
+static void mark_first_rows(void *user, const tk_found_rows *found) {
+  const tk_dedup *dedup = user;
+  uint64_t *marks = dedup->marks + found->partition * MARK_WORDS;
+  int64_t first = dedup->position + 1;
+  for (size_t i = 0, count = found->count; i < count; i++) {
+    int64_t *kept = found->payloads[i];
+    uint32_t row = found->rows[i];
+    bool keep = *kept == 0;
+    *kept |= (first + row) & -(int64_t)keep;
+    marks[row / 64] |= (uint64_t)keep << row % 64;
+  }
+}
+
+/* Helpers take part only where a row is kept for being its key's first. */
+static tk_status mark_chunk(tk_context *cx, tk_dedup *dedup) {
+  const tk_dedup_options *options = &dedup->options;
+  tk_key_columns key = {dedup->chunk, options->key, options->key_width};
+  dedup->chunk_is_marked = false;
+  if (!tk_dedup_gains_from_long_chunks(options) || tk_keys_spilled(&dedup->keys) ||
+      (!dedup->marks && dedup->chunk->count <= TK_CHUNK_ROWS))
+    return TK_OK;
+  if (!dedup->marks &&
+      !(dedup->marks = tk_new(cx, sizeof(uint64_t[TK_MOST_PARTITIONS][MARK_WORDS]))))
+    return TK_NO_MEMORY;
+  return tk_partitions_fold(cx, &dedup->partitions, key, mark_first_rows, dedup,
+                            &dedup->chunk_is_marked);
+}
+
+/* Lists the marked rows among the chunk's next `count`, clears their marks, and gives how many. */
+static size_t keep_by_marks(tk_dedup *dedup, size_t count) {
+  size_t kept_count = 0;
+  for (size_t row = 0; row < count; row += 64) {
+    uint64_t *marks = dedup->marks + (dedup->taken + row) / 64, kept = 0;
+    for (size_t i = 0; i < dedup->partitions.count; i++, marks += MARK_WORDS) {
+      kept |= *marks;
+      *marks = 0;
+    }
+    for (; kept; kept &= kept - 1)
+      dedup->kept_rows[kept_count++] = (uint16_t)(row + (size_t)__builtin_ctzll(kept));
+  }
+  return kept_count;
+}
+
 /* Files the keys of the chunk's next rows, and lists each row that replaces its key's. */
-static tk_status file_batch(tk_context *cx, tk_dedup *dedup) {
+static tk_status file_keys(tk_context *cx, tk_dedup *dedup, size_t *filed) {
   tk_key_columns key = {dedup->chunk, dedup->options.key, dedup->options.key_width};
   size_t start = dedup->taken, end = dedup->chunk->count, count;
   tk_keys *keys = &dedup->keys;
   void *payloads[TK_LOOKUP_ROWS];
   if (!tk_keys_spilled(keys)) {
-    forget_old_keys(cx, dedup);
+    forget_old_keys(dedup);
     if (tk_keys_is_full(cx, keys, &dedup->batch)) {
       TK_TRY(tk_tape_flush(cx, &dedup->rows));
       TK_TRY(tk_keys_spill(cx, keys));
@@ -132,6 +180,16 @@ static tk_status file_batch(tk_context *cx, tk_dedup *dedup) {
   }
   dedup->kept_count = dedup_is_timed(dedup) ? keep_by_time(dedup, payloads, count)
                                             : keep_by_position(dedup, payloads, count);
+  *filed = count;
+  return TK_OK;
+}
+
+static tk_status file_batch(tk_context *cx, tk_dedup *dedup) {
+  size_t start = dedup->taken, count = tk_min_size(dedup->chunk->count - start, TK_LOOKUP_ROWS);
+  if (dedup->chunk_is_marked)
+    dedup->kept_count = keep_by_marks(dedup, count);
+  else
+    TK_TRY(file_keys(cx, dedup, &count));
   dedup->given = 0;
   dedup->batch_start = start;
   dedup->taken += count;
@@ -287,6 +345,7 @@ tk_status tk_dedup_add_chunk(tk_context *cx, tk_dedup *dedup, const tk_chunk *ch
     TK_TRY(tk_read_row_times(cx, &dedup->time_reader, chunk, dedup->options.time, place));
   dedup->chunk = chunk;
   dedup->taken = 0;
+  TK_TRY(mark_chunk(cx, dedup));
   return take_chunk_rows(cx, dedup);
 }
 
@@ -331,6 +390,8 @@ void tk_dedup_free(tk_context *cx, tk_dedup *dedup) {
   tk_keys_close(cx, &dedup->kept_reader);
   tk_keys_free(cx, &dedup->kept);
   tk_keys_free(cx, &dedup->keys);
+  tk_partitions_free(cx, &dedup->partitions);
+  tk_delete(cx, dedup->marks);
   tk_key_batch_free(cx, &dedup->batch);
   tk_array_free(cx, &dedup->time_reader.times);
   tk_array_free(cx, &dedup->boxed_row);

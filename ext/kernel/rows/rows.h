@@ -28,4 +28,9 @@ int64_t tk_vocab_documents(const tk_vocab *vocab);
  * more rows, and `store` must outlast it. */
 tk_status tk_row_store_share(tk_context *cx, const tk_row_store *store, tk_row_store **shared);
 
+static inline bool tk_dedup_gains_from_long_chunks(const tk_dedup_options *options) {
+  return options->workers && !options->window && !options->keep_last &&
+         options->within.type == TK_NULL;
+}
+
 #endif

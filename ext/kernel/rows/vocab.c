@@ -1,7 +1,7 @@
 /* A vocabulary counts values in one key table. It then ranks them by sorting another, whose keys
  * are (count, value). Both spill, so it is exact at any size. */
 #include "../base/total.h"
-#include "../keys/keys.h"
+#include "../keys/partitions.h"
 #include "rows.h"
 
 /* Below this many candidates, cutting them back to top_k is not worth a sort. */
@@ -18,8 +18,9 @@ struct tk_vocab {
   bool ranked, real_weights, has_documents;
   tk_chunk_builder rows; /* that were added one by one */
   tk_key_batch batch;
-  tk_keys counts;  /* payloads are int64_t, tk_total if weighted, or vocab_tally with documents */
-  tk_keys ranking; /* payloads are the documents, if it has them */
+  tk_keys counts; /* payloads are int64_t, tk_total if weighted, or vocab_tally with documents */
+  tk_partitions partitions; /* Helpers count in these. */
+  tk_keys ranking;          /* payloads are the documents, if it has them */
   int64_t batch_documents[TK_BATCH_KEYS];
   tk_keys_reader reader;
   tk_value least_count; /* what a value needs to be ranked */
@@ -44,6 +45,7 @@ tk_status tk_vocab_new(tk_context *cx, const tk_vocab_options *options, tk_vocab
   (*vocab)->counts = (tk_keys){.payload_size = weighted ? sizeof(tk_total) : sizeof(int64_t),
                                .may_spill = true,
                                .merge = weighted ? tk_merge_totals : tk_merge_counts};
+  (*vocab)->partitions = (tk_partitions){.whole = &(*vocab)->counts, .workers = options->workers};
   (*vocab)->ranking = (tk_keys){.may_spill = true, .descending = true};
   if (options->frequency_threshold >= 0)
     (*vocab)->least_count = tk_integer(options->frequency_threshold);
@@ -70,27 +72,43 @@ void tk_vocab_keep_documents(tk_vocab *vocab) {
   vocab->ranking.payload_size = sizeof(int64_t);
 }
 
+typedef struct counted_chunk {
+  const tk_vocab *vocab;
+  const tk_column *columns;
+} counted_chunk;
+
 /* NULL is counted like any value, and left out of the ranking. Weights are numbers by now. */
+static void count_rows(void *user, const tk_found_rows *found) {
+  const counted_chunk *counted = user;
+  const tk_column *columns = counted->columns;
+  void *const *payloads = found->payloads;
+  if (counted->vocab->options.weighted) {
+    for (size_t i = 0; i < found->count; i++)
+      tk_total_add(payloads[i], tk_column_value(&columns[WEIGHT_COLUMN], tk_found_row(found, i)));
+  } else if (counted->vocab->has_documents) {
+    for (size_t i = 0; i < found->count; i++)
+      merge_word_tallies(
+          payloads[i],
+          &(vocab_tally){columns[WEIGHT_COLUMN].data[tk_found_row(found, i)].integer,
+                         columns[DOCUMENTS_COLUMN].data[tk_found_row(found, i)].integer});
+  } else {
+    for (size_t i = 0, count = found->count; i < count; i++)
+      ++*(int64_t *)payloads[i];
+  }
+}
+
 static tk_status count_chunk(tk_context *cx, tk_vocab *vocab, const tk_chunk *chunk) {
-  const tk_column *columns = chunk->columns;
   tk_key_columns key = {chunk, (const int[]){WORD_COLUMN}, 1};
+  counted_chunk counted = {vocab, chunk->columns};
   void *payloads[TK_LOOKUP_ROWS];
+  bool folded;
   assert(!vocab->ranked);
-  for (size_t start = 0, count; start < chunk->count; start += count) {
-    TK_TRY(tk_keys_lookup_rows(cx, &vocab->counts, &vocab->batch, key, start, chunk->count,
-                               payloads, &count));
-    if (vocab->options.weighted) {
-      for (size_t i = 0; i < count; i++)
-        tk_total_add(payloads[i], tk_column_value(&columns[WEIGHT_COLUMN], start + i));
-    } else if (vocab->has_documents) {
-      for (size_t i = 0; i < count; i++)
-        merge_word_tallies(payloads[i],
-                           &(vocab_tally){columns[WEIGHT_COLUMN].data[start + i].integer,
-                                          columns[DOCUMENTS_COLUMN].data[start + i].integer});
-    } else {
-      for (size_t i = 0; i < count; i++)
-        ++*(int64_t *)payloads[i];
-    }
+  TK_TRY(tk_partitions_fold(cx, &vocab->partitions, key, count_rows, &counted, &folded));
+  for (tk_found_rows found = {.payloads = payloads}; !folded && found.first < chunk->count;
+       found.first += found.count) {
+    TK_TRY(tk_keys_lookup_rows(cx, &vocab->counts, &vocab->batch, key, found.first, chunk->count,
+                               payloads, &found.count));
+    count_rows(&counted, &found);
   }
   return TK_OK;
 }
@@ -135,6 +153,13 @@ tk_status tk_vocab_add_chunk(tk_context *cx, tk_vocab *vocab, const tk_chunk *ch
   assert(!vocab->has_documents);
   if (!vocab->options.weighted)
     return count_chunk(cx, vocab, chunk);
+  int weights = chunk->columns[WEIGHT_COLUMN].type;
+  if ((weights == TK_INTEGER || weights == TK_REAL) &&
+      !memchr(chunk->columns[WORD_COLUMN].types, TK_NULL, chunk->count)) {
+    vocab->real_weights |= weights == TK_REAL;
+    TK_TRY(count_collected_rows(cx, vocab));
+    return count_chunk(cx, vocab, chunk);
+  }
   place->column = WEIGHT_COLUMN;
   for (place->row = 0; place->row < chunk->count; place->row++) {
     tk_value value = tk_chunk_value(chunk, WORD_COLUMN, place->row);
@@ -212,6 +237,7 @@ static tk_status add_candidate(tk_context *cx, tk_vocab *vocab) {
 
 static tk_status rank_vocab(tk_context *cx, tk_vocab *vocab) {
   TK_TRY(count_collected_rows(cx, vocab));
+  TK_TRY(tk_partitions_gather(cx, &vocab->partitions));
   tk_key_batch_clear(&vocab->batch);
   TK_TRY(tk_keys_read(cx, &vocab->counts, false, &vocab->reader));
   while (vocab->options.top_k != 0) {
@@ -287,6 +313,7 @@ void tk_vocab_free(tk_context *cx, tk_vocab *vocab) {
   tk_keys_close(cx, &vocab->reader);
   tk_keys_free(cx, &vocab->counts);
   tk_keys_free(cx, &vocab->ranking);
+  tk_partitions_free(cx, &vocab->partitions);
   tk_key_batch_free(cx, &vocab->batch);
   tk_chunk_builder_free(cx, &vocab->rows);
   tk_delete(cx, vocab);

@@ -3,7 +3,8 @@
  * A *slab* is as many leaves as make about one chunk. The caller's thread reads a *round* of slabs,
  * any thread decodes each, and the caller's thread gives their chunks to the sink, in order. So the
  * sink sees the same rows for any number of helpers. With helpers, one round is decoded while the
- * round before it is given and the one after it is read. */
+ * round before it is given and the one after it is read. A sink that can share its own work among
+ * the helpers gets the slabs of a round joined in one *long chunk*. */
 #include "pages.h"
 
 enum {
@@ -36,6 +37,8 @@ struct tsql_page_reader {
   size_t slab_pages, slabs_read;
   page_round rounds[2];
   tk_chunk picked; /* what the sink sees: some rows of a slab, by picked column */
+  tk_chunk joined; /* It is the long chunk, by picked column too. */
+  void *joined_memory;
   tsql_progress progress;
   bool too_big; /* the next row passes the length limit */
 };
@@ -208,7 +211,8 @@ static tk_status complete_hard_rows(tsql_page_reader *pages, page_slab *slab, si
   return TK_OK;
 }
 
-static tk_status give_chunk(tsql_page_reader *pages, page_slab *slab) {
+/* Points pages->picked at the slab's next rows, and counts them as given. */
+static tk_status pick_chunk(tsql_page_reader *pages, page_slab *slab) {
   const tk_chunk *decoded = &slab->leaves.chunk;
   size_t start = slab->given, end;
   TK_TRY(tsql_page_scan_poll(&pages->scan));
@@ -221,29 +225,70 @@ static tk_status give_chunk(tsql_page_reader *pages, page_slab *slab) {
   chunk->first_row = pages->progress.rows;
   for (int i = 0; i < chunk->width; i++)
     chunk->columns[i] = tsql_column_from(&decoded->columns[pages->scan.decoded_column[i]], start);
-  tk_chunk_find_types(chunk);
   slab->given = end;
   pages->progress.rows += (int64_t)chunk->count;
   if (pages->reader->lazy)
     pages->progress.last_rowid = tsql_rowid_of(&pages->scan.layout, &slab->leaves, end - 1);
-  return tsql_reader_deliver(pages->reader, chunk);
+  return TK_OK;
 }
 
-/* Gives the next chunk of a decoded round, if it has one. */
-static tk_status give_from_round(tsql_page_reader *pages, page_round *round, bool *given) {
-  for (*given = false; round->next < round->count;) {
+/* The next slab of a decoded round that has rows to give or is damaged, or NULL. */
+static page_slab *next_slab(page_round *round) {
+  while (round->next < round->count) {
     page_slab *slab = &round->slabs[round->next];
-    *given = slab->given < slab->leaves.chunk.count;
-    if (*given)
-      return give_chunk(pages, slab);
-    if (slab->leaves.damaged)
-      return tsql_fail_corrupt(pages->scan.cx);
+    if (slab->given < slab->leaves.chunk.count || slab->leaves.damaged)
+      return slab;
     if (slab->leaves.next_leaf < slab->leaves.count)
       decode_next_rows(round, slab);
     else
       round->next++;
   }
+  return NULL;
+}
+
+static size_t most_joined_rows(const tsql_page_reader *pages) {
+  size_t row_bytes = tk_chunk_bytes(pages->picked.width, TK_CHUNK_ROWS) / TK_CHUNK_ROWS;
+  return tk_min_size(tk_chunk_budget(pages->scan.cx) / 4 / (row_bytes + 1), TK_LONG_CHUNK_ROWS);
+}
+
+/* A hard row is left for a chunk of its own slab, since it can fail and its text does not last. */
+static bool can_join(const tsql_page_reader *pages, const page_slab *slab) {
+  return slab && slab->given < slab->leaves.chunk.count && slab->leaves.hard_count == 0 &&
+         pages->joined.count + slab->leaves.chunk.count <= most_joined_rows(pages);
+}
+
+static tk_status join_slabs(tsql_page_reader *pages, page_round *round) {
+  tk_chunk *joined = &pages->joined;
+  if (!pages->joined_memory) {
+    size_t room = most_joined_rows(pages);
+    pages->joined_memory =
+        pages->scan.cx->host->reallocate(NULL, tk_chunk_bytes(pages->picked.width, room) + 1);
+    if (!pages->joined_memory)
+      return TK_NO_MEMORY;
+    tk_chunk_lay_out(joined, pages->picked.width, room, pages->joined_memory);
+  }
+  joined->first_row = pages->progress.rows;
+  for (page_slab *slab; can_join(pages, slab = next_slab(round));) {
+    TK_TRY(pick_chunk(pages, slab));
+    tk_chunk_append(joined, &pages->picked);
+  }
   return TK_OK;
+}
+
+/* Gives the next chunk of a decoded round, if it has one. */
+static tk_status give_from_round(tsql_page_reader *pages, page_round *round, bool *given) {
+  page_slab *slab = next_slab(round);
+  *given = slab != NULL;
+  if (!slab)
+    return TK_OK;
+  if (slab->given == slab->leaves.chunk.count)
+    return tsql_fail_corrupt(pages->scan.cx);
+  pages->joined.count = 0;
+  bool joins = pages->reader->takes_long_chunks && round->count > 1 && can_join(pages, slab);
+  tk_chunk *chunk = joins ? &pages->joined : &pages->picked;
+  TK_TRY(joins ? join_slabs(pages, round) : pick_chunk(pages, slab));
+  tk_chunk_find_types(chunk);
+  return tsql_reader_deliver(pages->reader, chunk);
 }
 
 static tk_status give_round(tsql_page_reader *pages, page_round *round) {
@@ -319,5 +364,6 @@ void tsql_page_reader_close(tsql_page_reader *pages) {
   tsql_row_completer_free(&pages->completer);
   tsql_page_scan_close(&pages->scan);
   tk_delete(cx, pages->picked.columns);
+  tk_delete(cx, pages->joined_memory);
   tk_delete(cx, pages);
 }

@@ -13,7 +13,8 @@ typedef struct tsql_reader {
   const tsql_source *source;
   tk_sink add;
   void *state;
-  bool lazy; /* each read gives one chunk, which lasts until the next */
+  bool lazy;              /* each read gives one chunk, which lasts until the next */
+  bool takes_long_chunks; /* With helpers, the page reader then gives many slabs as one chunk. */
   tk_workers *workers;
 
   struct tsql_page_reader *pages;

@@ -142,6 +142,8 @@ static tk_status dedup_open(tsql_stream *stream) {
   const char *of_near = tk_options_has(stream->options, "cosine") ? "cosine" : "raw";
   if (tk_options_has(stream->options, of_near))
     return TK_FAIL(stream->cx, "the option %s needs the option near", of_near);
+  options.workers = stream->workers;
+  stream->reader.takes_long_chunks = tk_dedup_gains_from_long_chunks(&options);
   return tk_dedup_new(stream->cx, &options, &state->dedup);
 }
 

@@ -39,6 +39,8 @@ static tk_status vocab_open(tsql_stream *stream) {
                               .frequency_threshold =
                                   tk_options_integer(stream->options, "frequency_threshold"),
                               .weighted = stream->source.width == 2};
+  options.workers = stream->workers;
+  stream->reader.takes_long_chunks = true;
   stream->width = VOCAB_WIDTH;
   return tk_vocab_new(stream->cx, &options, &state->vocab);
 }

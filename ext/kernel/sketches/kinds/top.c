@@ -106,7 +106,7 @@ static tk_status prune_top_tally(tk_context *cx, top_sketch *sketch) {
                        sizeof(tk_stored_key) + sizeof(top_tally), keys->count, &toll));
   for (size_t i = 0; i < keys->count; i++)
     pay_top_toll(&toll, &((top_tally *)tk_keys_payload(keys, i))->credit);
-  tk_keys_retain(cx, keys, top_tally_stays, NULL);
+  tk_keys_retain(keys, top_tally_stays, NULL);
   return TK_OK;
 }
 
