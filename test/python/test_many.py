@@ -6,7 +6,7 @@ import re
 import sqlite3
 import statistics
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, nullcontext
 from functools import partial
 
 import numpy as np
@@ -88,6 +88,20 @@ def test_quantiles_distinct_counts_and_top_values(merged, rows):
     ((quantiles, distinct, top),) = merged("summaries", uneven(rows))
     assert json.loads(quantiles) == pytest.approx([prices[299], prices[593]], rel=0.01)
     assert (distinct, dict(json.loads(top))) == (len(items), dict(items.most_common(3)))
+
+
+def test_the_guides_program(package, client, rows, tmp_path, monkeypatch):
+    (tmp_path / "tenants").mkdir()
+    write(tmp_path / "tenants", uneven(rows))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("distributed.Client", lambda: nullcontext(client))
+    names = {"__name__": "__main__"}
+    exec(code_of("guides/many-databases.md", "python"), names)
+    ((mean, variance, p99, distinct, top),) = names["summary"]
+    prices, items = sorted(row[2] for row in rows), Counter(row[0] for row in rows)
+    assert (mean, variance) == (statistics.mean(prices), statistics.pvariance(prices))
+    assert p99 == pytest.approx(prices[593], rel=0.01)
+    assert (distinct, json.loads(top)[0]) == (len(items), items.most_common(1)[0][0])
 
 
 def test_undefined_parts_are_counted(merged):

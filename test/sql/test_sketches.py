@@ -97,6 +97,12 @@ def test_weights_multiply_the_rows_of_a_sketch(db):
     assert db.call("tcounts", db.call("tensor_sketch", pages, halves)) == '[["b",10.5],["a",3.0]]'
 
 
+def test_a_count_of_minus_zero_is_stored_as_zero(db):
+    given, stored = (sketch("top", 1, 5, b"\3\1\2" + struct.pack("<2d", count, 0.5))
+                     for count in (-0.0, 0.0))
+    assert db.call("tensor_sketch", given, None) == db.call("tensor_sketch", stored, None)
+
+
 def test_the_largest_weights_are_exact(db):
     merged = of_rows(db, "top(size=2)", [*"abcab"], [2**63 - 2, 2**62, 1, 1, 1])
     assert json.loads(db.call("tcounts", db.call("tensor_sketch", merged, "d"), 2)) == [

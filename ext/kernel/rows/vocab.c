@@ -135,7 +135,8 @@ tk_status tk_vocab_add(tk_context *cx, tk_vocab *vocab, const tk_value *value) {
 
 tk_status tk_vocab_add_weighted(tk_context *cx, tk_vocab *vocab, const tk_value *value,
                                 tk_value weight) {
-  TK_TRY(tk_read_data_number(cx, weight, &weight));
+  if (weight.type != TK_INTEGER)
+    TK_TRY(tk_read_data_number(cx, weight, &weight));
   if (weight.type == TK_NULL || value->type == TK_NULL)
     return TK_OK;
   vocab->real_weights |= weight.type == TK_REAL;

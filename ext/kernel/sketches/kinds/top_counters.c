@@ -107,10 +107,10 @@ TK_INLINE char *put_top_value(char *at, const tk_value *value) {
 /* A credit is at most its count but for rounding, which must not take it out of the type's range.
  */
 TK_INLINE char *put_top_amounts(char *at, int flags, const tk_top_counter *counter) {
-  double count = tk_number_real(counter->count);
+  double count = tk_number_real(counter->count) + 0.0;
   bool below = counter->credit < count;
   if (flags & TK_TOP_REAL) {
-    at = put_top_real(at, count + 0.0);
+    at = put_top_real(at, count);
     return flags & TK_TOP_INEXACT ? put_top_real(at, below ? counter->credit : count) : at;
   }
   at = tk_put_varint(at, (uint64_t)counter->count.integer);
