@@ -75,6 +75,8 @@ def test_only_training_rows_get_targets_from_other_folds(db, models):
     expected = [y[folds != fold].mean() for fold in folds]
     assert models.training_data(db, "s", fit).x.ravel().tolist() == expected
     assert models.training_data(db, "s", fit, held_out=True).x.ravel().tolist() == [3] * 4
+    with pytest.raises(sqlite3.Error, match="another order"):
+        models.training_data(db, "SELECT * FROM s ORDER BY y", fit)
 
 
 @pytest.mark.parametrize(
@@ -85,6 +87,7 @@ def test_only_training_rows_get_targets_from_other_folds(db, models):
         (["\ufeffno", " yes", 7.0, "[1]"], ["no", "yes", "7", "[1]"]),
         (["007", "010"], ["007", "010"]),
         ([1, "x", 1], ["1", "x", "1"]),
+        (["e\u0301", "é", "É", "9.0", "-0.0"], ["é", "é", "É", "9", "0"]),
     ],
 )
 def test_labels_are_read_as_ttrain_reads_them(db, models, labels, expected):

@@ -100,8 +100,6 @@ tk_status tk_words_describe(tk_context *cx, const tk_fit_column *column, tk_buff
 }
 
 tk_status tk_categories_describe(tk_context *cx, const tk_fit_column *column, tk_buffer *out) {
-  if (tk_column_ignores_case(column))
-    TK_TRY(tk_describe_member(cx, out, "nocase", tk_integer(1)));
   return tk_column_folds(column) ? tk_describe_member(cx, out, "fold", tk_integer(1)) : TK_OK;
 }
 

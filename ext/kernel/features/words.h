@@ -102,7 +102,7 @@ tk_status tk_words_name_position(tk_context *cx, const tk_fit_column *column, si
                                  tk_buffer *name);
 /* size, vocabulary and counts. */
 tk_status tk_words_describe(tk_context *cx, const tk_fit_column *column, tk_buffer *out);
-/* Describes fold and nocase, if they are set. */
+/* Describes fold, if it is set. */
 tk_status tk_categories_describe(tk_context *cx, const tk_fit_column *column, tk_buffer *out);
 /* Both, and oov_buckets. */
 tk_status tk_words_describe_categories(tk_context *cx, const tk_fit_column *column, tk_buffer *out);

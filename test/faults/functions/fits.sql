@@ -4,3 +4,6 @@ SELECT tensor_fit_spec(:whole_fit), tensor_fit_json(:whole_fit), tensor_feature_
 SELECT tfit_part('x robust, v zscore(fill=1), n tfidf(chars=2-3, stop=a)', x, :vector, note) FROM t
 SELECT tensor_fit(tfit_merge(:part)) FROM t WHERE i = 0
 SELECT tensor_record(tensor_record('b', 1), tensor_record('a', 'x', 'c', NULL))
+SELECT tensor_fit_json(tensor_fit(tfit_part('c vocab(nocase=1, missing=Й), v number', c, v))) FROM spelled
+SELECT tensor_fit(tfit_merge(column1)) FROM (VALUES (:old_part), ((SELECT tfit_part('c vocab', 9))))
+SELECT tmetric('accuracy', c, 'Й'), tfit('c tfidf(stop=й)', c) FROM spelled
