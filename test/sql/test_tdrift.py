@@ -8,7 +8,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from support import encode
+from support import encode, xxh3
 
 
 def drift(db, before, now):
@@ -102,6 +102,30 @@ def test_unseen_categories_count_beyond_chance(db, once, unseen, verdict):
     _, _, psi, share, found = drift(db, before, now)
     assert (share, found) == (unseen / 3000, verdict)
     assert verdict == by_unseen(once, 3000, unseen, 3000) and psi < 0.15
+
+
+@pytest.mark.parametrize("now, verdict", [
+    (lambda i: f"c{i * 7 % 12000}", "stable"), (lambda i: f"new{i}", "drifted"),
+    (lambda i: f"{'c' if i % 8 else 'new'}{i}", "drifted"),
+    (lambda i: f"c{i}" if i % 100 else f"new{i % 700}", "stable"),
+])
+def test_too_many_categories_to_list_are_sampled(db, now, verdict):
+    db.fill("r(x)", [(f"c{i % 12000}",) for i in range(24000)])
+    db.fill("s(x)", [(now(i),) for i in range(12000)])
+    snapshot = db.one("SELECT snapshot FROM tprofile('r')")
+    column, = json.loads(snapshot)["columns"]
+    hashes = [xxh3(f"c{i}".encode()) for i in range(12000)]
+    assert column["hashes"] == sorted(h >> 32 for h in hashes if h % 2**32 % column["one_in"] == 0)
+    found = db.rows("SELECT unseen, verdict FROM tdrift('s', NULL, ?)", snapshot)
+    assert found == [(None, verdict)]
+
+
+@pytest.mark.parametrize("before, now", [
+    (["é", "e\u0301", "9.0", "x"], ["e\u0301", "e\u0301", 9, "x"]),
+    ([*(f"{i}.0" for i in range(30)), "many"],) * 2,
+])
+def test_categories_are_compared_as_a_fit_compares_them(db, before, now):
+    assert drift(db, before, now)[2:] == (0, 0, "stable")
 
 
 def test_nothing_is_above_infinity(db):
@@ -230,6 +254,8 @@ def test_a_snapshot_may_be_laid_out_afresh(db):
     (snapshot(NUMBERS, max="2"), "expected a number"),
     (snapshot(NUMBERS, max=None), "lacks max"),
     (snapshot(NUMBERS).replace('"snapshot": 2', '"snapshot": 1'), "its type has no min"),
+    (snapshot(WORDS, values=None, one_in=2), "lacks hashes"),
+    (snapshot(WORDS, values=None, one_in=0, hashes=[1]), "its type has no one_in"),
     (snapshot(WORDS, once=5), "do not add up"),
     (snapshot(NUMBERS, type="date", format="%Q"), "format"),
     (snapshot(WORDS, top=list("abcdefghijklmnopqrstu")), "more than 20 top"),

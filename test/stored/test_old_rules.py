@@ -1,4 +1,4 @@
-"""old_rules.db holds what a release stored before the rules changed. Change none of these values."""
+"""old_rules.db holds what a release stored before the rules changed. Change no value."""
 
 import json
 

@@ -174,6 +174,16 @@ static bool is_worth_folding(const tk_column_profile *column) {
   return distinct <= MOST_FOLDED_VALUES && !tk_is_prose(column, distinct - column->typed_numbers);
 }
 
+static tk_status sample_category(tk_context *cx, tk_column_profile *column, tk_text category) {
+  int64_t one_in = tk_sampled_one_in(column), hash;
+  if (!one_in || !tk_is_sampled(category, one_in, &hash))
+    return TK_OK;
+  TK_TRY(tk_array_grow(cx, &column->hashes, column->hashes.size + sizeof hash));
+  ((int64_t *)column->hashes.data)[column->hashes.size / sizeof hash] = hash;
+  column->hashes.size += sizeof hash;
+  return TK_OK;
+}
+
 static tk_status summarize_text(tk_context *cx, void *user, const tk_counted *counted) {
   tk_profile *profile = user;
   tk_column_profile *column = tk_profile_column(profile, counted->column);
@@ -190,6 +200,7 @@ static tk_status summarize_text(tk_context *cx, void *user, const tk_counted *co
                                   : pass_on_to_numbers(cx, profile, column, counted, number);
   column->uniques++;
   column->seen_once += counted->count == 1;
+  TK_TRY(sample_category(cx, column, counted->value.text));
   TK_TRY(tk_keep_commonest(cx, &column->top, TK_TOP_BINNED, counted));
   return profile->tokenizers && is_worth_folding(column) ? count_folded(cx, profile, counted)
                                                          : TK_OK;

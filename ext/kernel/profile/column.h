@@ -9,6 +9,7 @@
 #include "edges.h"
 #include "examples.h"
 #include "profile.h"
+#include "sample.h"
 #include "survey.h"
 
 enum {
@@ -123,6 +124,7 @@ typedef struct tk_column_profile {
   tk_examples spellings;
   int64_t respelled;
   int64_t seen_once; /* These are the categories that only one row has. */
+  tk_array hashes;   /* These are the int64_t hashes of a sample of very many categories. */
 } tk_column_profile;
 
 /* A total or an average, at the end of the rows. */
@@ -173,6 +175,12 @@ static inline int64_t tk_blank_lines(const tk_profile *profile) {
 /* Gives the rows that are neither empty nor a marker. */
 static inline int64_t tk_unmarked_rows(const tk_column_profile *column) {
   return column->filled - column->survey.markers;
+}
+
+/* Gives how many categories there are for each that is sampled, or 0 if all can be listed. */
+static inline int64_t tk_sampled_one_in(const tk_column_profile *column) {
+  int64_t distinct = column->survey.distinct_texts;
+  return distinct > TK_MOST_SNAPSHOT_VALUES ? distinct / TK_SAMPLED_VALUES + 1 : 0;
 }
 
 static inline tk_text tk_trimmed_name(const tk_column_profile *column) {

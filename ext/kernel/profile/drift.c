@@ -16,6 +16,8 @@ typedef struct drift_column {
   int source; /* its position there, or -1 */
   int64_t missing;
   int64_t unseen; /* These rows have a new category, or a number far outside the old range. */
+  /* These are sums over the new categories in a sample, of their rows and of the squares. */
+  double sampled, sampled_squares;
   int64_t counts[TK_MOST_BINS];
 } drift_column;
 
@@ -131,10 +133,24 @@ static bool is_far_outside(const tk_reference_column *before, double number) {
   return number / 2 - before->max / 2 > half_width || before->min / 2 - number / 2 > half_width;
 }
 
+static tk_status count_drift_category(tk_context *cx, tk_drift *drift, int c, tk_value value) {
+  const tk_reference_column *before = tk_reference_at(&drift->reference, c);
+  tk_column_counts *counts = &drift->reference.categories;
+  tk_value hash = tk_integer(0);
+  tk_phrase digits;
+  if (value.type != TK_BLOB) {
+    value = tk_string(tk_category_text(&value, &digits));
+    if (!drift->reference.is_version_1 && !before->has_other_forms)
+      TK_TRY(tk_canonical_category(cx, &value.text, &drift->category_room));
+  }
+  if (before->one_in && tk_is_sampled(value.text, before->one_in, &hash.integer))
+    TK_TRY(tk_column_counts_add(cx, counts, c, &hash, (tk_occurrences){1, 1}));
+  return tk_column_counts_add(cx, counts, c, &value, (tk_occurrences){1, 1});
+}
+
 static tk_status bin_drift_value(tk_context *cx, tk_drift *drift, int c, tk_value value) {
   const tk_reference_column *before = tk_reference_at(&drift->reference, c);
   drift_column *now = drift_column_at(drift, c);
-  tk_phrase digits;
   bool ordered = tk_type_is_ordered(before->type);
   if (!tk_trim_filled(&value) ||
       (ordered && !read_ordered_value(&drift->reference, before, &value)) ||
@@ -145,12 +161,7 @@ static tk_status bin_drift_value(tk_context *cx, tk_drift *drift, int c, tk_valu
     now->counts[bin_of_number(before, value)]++;
     now->unseen += is_far_outside(before, tk_number_real(value));
   } else if (before->bins) {
-    if (value.type != TK_BLOB)
-      value = tk_string(tk_category_text(&value, &digits));
-    if (value.type != TK_BLOB && !drift->reference.is_version_1)
-      TK_TRY(tk_canonical_category(cx, &value.text, &drift->category_room));
-    return tk_column_counts_add(cx, &drift->reference.categories, c, &value,
-                                (tk_occurrences){1, 1});
+    return count_drift_category(cx, drift, c, value);
   }
   return TK_OK;
 }
@@ -175,6 +186,12 @@ static tk_status bin_category(tk_context *cx, void *user, const tk_counted *coun
   const tk_drift *drift = user;
   drift_column *now = drift_column_at(drift, counted->column);
   size_t bin = tk_reference_at(&drift->reference, counted->column)->bins - 1;
+  if (counted->value.type == TK_INTEGER) {
+    double rows = counted->first_row > 0 ? (double)counted->count : 0;
+    now->sampled += rows;
+    now->sampled_squares += rows * rows;
+    return TK_OK;
+  }
   if (counted->first_row <= TK_FIRST_BIN_ROW)
     bin = (size_t)(TK_FIRST_BIN_ROW - counted->first_row);
   now->counts[bin] += counted->count;
@@ -227,6 +244,10 @@ static drift_verdict judge_by_unseen(const tk_drift *drift, const tk_reference_c
                                      const drift_column *now) {
   double n = (double)drift->reference.rows, m = (double)drift->rows;
   double once = (double)before->seen_once, unseen = (double)now->unseen;
+  /* A sample takes or leaves all rows of a category, so its own error is allowed for first. */
+  if (before->one_in)
+    unseen =
+        fmin(fmax(now->sampled - 3 * sqrt(now->sampled_squares), 0) * (double)before->one_in, m);
   double pooled = (once + unseen) / (n + m);
   double excess = unseen / m - once / n - 3 * sqrt(pooled * (1 - pooled) * (1 / n + 1 / m));
   return excess < 0.01 ? DRIFT_STABLE : excess < 0.05 ? DRIFT_SHIFTED : DRIFT_DRIFTED;
@@ -238,7 +259,7 @@ static void judge_drift(const tk_drift *drift, const tk_reference_column *before
   double psi;
   drift_verdict verdict = judge_by_index(drift, before, now, &psi);
   if (!drift->reference.is_version_1 &&
-      (before->lists_values || tk_type_is_ordered(before->type))) {
+      (before->lists_values || before->one_in || tk_type_is_ordered(before->type))) {
     drift_verdict by_unseen = judge_by_unseen(drift, before, now);
     verdict = by_unseen > verdict ? by_unseen : verdict;
   }

@@ -47,6 +47,7 @@ void tk_profile_free(tk_context *cx, tk_profile *profile) {
         &column->totals, &column->spellings, &column->flawed, &column->distribution.infinities};
     for (size_t i = 0; i < TK_COUNT_OF(lists); i++)
       tk_examples_free(cx, lists[i]);
+    tk_array_free(cx, &column->hashes);
   }
   tk_array_free(cx, &profile->columns);
   tk_array_free(cx, &profile->names);

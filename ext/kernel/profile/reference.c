@@ -15,6 +15,7 @@ enum {
   TYPE_KEY,
   MISSING_KEY,
   ONCE_KEY,
+  ONE_IN_KEY,
   MIN_KEY,
   MAX_KEY,
   FORMAT_KEY,
@@ -24,16 +25,18 @@ enum {
   BOUNDARIES_KEY,
   TOP_KEY,
   COUNTS_KEY,
-  VALUES_KEY
+  VALUES_KEY,
+  HASHES_KEY
 };
 static const char *const snapshot_column_keys[] = {
-    "name",    "type", "missing",    "once", "min",    "max",    "format", "pivot",
-    "decimal", "unit", "boundaries", "top",  "counts", "values", NULL};
+    "name",    "type", "missing",    "once", "one_in", "min",    "max",    "format", "pivot",
+    "decimal", "unit", "boundaries", "top",  "counts", "values", "hashes", NULL};
 
 typedef struct snapshot_reader {
   tk_json json;
   tk_reference *reference;
   size_t splits; /* the boundaries or top values of the column being read */
+  tk_array room;
 } snapshot_reader;
 
 typedef tk_status (*snapshot_member_reader)(tk_context *cx, snapshot_reader *reader, int key);
@@ -101,10 +104,18 @@ static tk_status read_snapshot_element(tk_context *cx, snapshot_reader *reader, 
   tk_value value = tk_null();
   if (key == COUNTS_KEY)
     return read_snapshot_count(cx, &reader->json, &column->counts[column->bins++]);
-  reader->splits += key != VALUES_KEY;
+  reader->splits += key < COUNTS_KEY;
   if (key == BOUNDARIES_KEY)
     return read_snapshot_boundary(cx, &reader->json, column->boundaries, position);
-  TK_TRY(read_snapshot_string(cx, &reader->json, &value));
+  if (key == HASHES_KEY) {
+    value = tk_integer(0);
+    TK_TRY(read_snapshot_count(cx, &reader->json, &value.integer));
+  } else {
+    TK_TRY(read_snapshot_string(cx, &reader->json, &value));
+    tk_text canonical = value.text;
+    TK_TRY(tk_canonical_category(cx, &canonical, &reader->room));
+    column->has_other_forms |= !tk_same_text(canonical, value.text);
+  }
   int64_t row = key == TOP_KEY ? TK_FIRST_BIN_ROW - (int64_t)position : TK_LISTED_ROW;
   return tk_column_counts_add(cx, &reference->categories, reference->width - 1, &value,
                               (tk_occurrences){0, row});
@@ -114,7 +125,8 @@ static tk_status read_snapshot_list(tk_context *cx, snapshot_reader *reader, int
   static const size_t longest[] = {[BOUNDARIES_KEY] = 2 * TK_DECILES,
                                    [TOP_KEY] = TK_TOP_BINNED,
                                    [COUNTS_KEY] = TK_MOST_BINS,
-                                   [VALUES_KEY] = TK_MOST_SNAPSHOT_VALUES};
+                                   [VALUES_KEY] = TK_MOST_SNAPSHOT_VALUES,
+                                   [HASHES_KEY] = TK_MOST_SNAPSHOT_VALUES};
   TK_TRY(tk_json_expect(cx, &reader->json, '['));
   for (size_t position = 0;; position++) {
     bool more;
@@ -158,6 +170,8 @@ static tk_status read_column_member(tk_context *cx, snapshot_reader *reader, int
   if (key == MISSING_KEY || key == ONCE_KEY)
     return read_snapshot_count(cx, &reader->json,
                                key == ONCE_KEY ? &column->seen_once : &column->missing);
+  if (key == ONE_IN_KEY)
+    return read_snapshot_count(cx, &reader->json, &column->one_in);
   if (key == MIN_KEY || key == MAX_KEY)
     return read_snapshot_real(cx, &reader->json, key == MIN_KEY ? &column->min : &column->max);
   TK_TRY(read_snapshot_string(cx, &reader->json, &value));
@@ -189,6 +203,9 @@ static tk_status check_column_keys(tk_context *cx, const tk_reference *reference
                       (type == TK_COLUMN_CATEGORY ? 1U << VALUES_KEY : 0);
   if (!reference->is_version_1 && tk_type_is_ordered(type))
     optional |= type == TK_COLUMN_DATE ? 1U << PIVOT_KEY : 1U << DECIMAL_KEY | 1U << UNIT_KEY;
+  if (!reference->is_version_1 && type == TK_COLUMN_CATEGORY && column->one_in &&
+      !column->lists_values)
+    needed |= 1U << ONE_IN_KEY | 1U << HASHES_KEY;
   if (needed & ~given)
     return TK_FAIL(cx, "it lacks %s", snapshot_column_keys[__builtin_ctz(needed & ~given)]);
   if (given & ~(needed | optional))
@@ -275,6 +292,7 @@ tk_status tk_reference_read(tk_context *cx, tk_text snapshot, tk_reference *refe
   snapshot_reader reader = {.json = {.text = snapshot}, .reference = reference};
   tk_status status = read_whole_snapshot(cx, &reader);
   tk_json_free(cx, &reader.json);
+  tk_array_free(cx, &reader.room);
   return status == TK_INVALID ? TK_AT(cx, status, "not a snapshot from tprofile") : status;
 }
 

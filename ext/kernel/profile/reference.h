@@ -16,12 +16,17 @@ typedef struct tk_reference_column {
   tk_value boundaries[2 * TK_DECILES];
   double min, max;
   int64_t seen_once;
+  int64_t one_in; /* It is 0 unless the values are sampled. */
+  /* A profile leaves the values of a doubtful column as they were written, so the source's must be
+   * left too. */
+  bool has_other_forms;
   unsigned keys; /* It has a bit for each key that the snapshot gave. */
   bool lists_values;
 } tk_reference_column;
 
 /* The reference's categories come before any row of the source, so they are counted with no rows
- * and a first row below zero: TK_LISTED_ROW if it has them, and less for those with a bin. */
+ * and a first row below zero: TK_LISTED_ROW if it has them, and less for those with a bin. The
+ * hashes of a sample are counted as INTEGERs beside them. */
 enum { TK_LISTED_ROW = -1, TK_FIRST_BIN_ROW = -2 };
 
 /* Start it as {0}, and free it even if reading fails. */

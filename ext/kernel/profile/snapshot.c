@@ -1,5 +1,7 @@
 /* Writes a snapshot: the bins of each column and the rows in them, as JSON that people can read
  * and SQL can query. docs/snapshot-format.md is the contract, and reference.c the reader. */
+#include <stdlib.h>
+
 #include "../features/kind.h"
 #include "column.h"
 
@@ -78,6 +80,23 @@ static tk_status append_top_bins(tk_context *cx, const tk_examples *top, int64_t
   return append_bins(cx, out, ",\"top\":", values, counts, top->count);
 }
 
+static int compare_sampled_hashes(const void *a, const void *b) {
+  return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+/* The hashes are sorted, since they came in no fixed order. */
+static tk_status append_rare_categories(tk_context *cx, const tk_column_profile *column,
+                                        tk_buffer *out) {
+  size_t count = column->hashes.size / sizeof(int64_t);
+  TK_TRY(append_member(cx, out, ",\"once\":", tk_integer(column->seen_once)));
+  if (column->uniques <= TK_MOST_SNAPSHOT_VALUES || count == 0 || count > TK_MOST_SNAPSHOT_VALUES)
+    return TK_OK;
+  qsort(column->hashes.data, count, sizeof(int64_t), compare_sampled_hashes);
+  TK_TRY(append_member(cx, out, ",\"one_in\":", tk_integer(tk_sampled_one_in(column))));
+  TK_TRY(tk_buffer_append_string(cx, out, ",\"hashes\":"));
+  return tk_json_append_integers(cx, out, column->hashes.data, count);
+}
+
 /* Each column's values come from one walk over all of them, which writes the columns between. */
 typedef struct snapshot_writer {
   const tk_profile *profile;
@@ -104,7 +123,7 @@ static tk_status start_snapshot_columns(tk_context *cx, snapshot_writer *writer,
                          ",\"type\":", tk_string(tk_text_of(tk_column_type_names[column->type]))));
     TK_TRY(append_member(cx, out, ",\"missing\":", tk_integer(column->missing)));
     if (column->type == TK_COLUMN_CATEGORY)
-      TK_TRY(append_member(cx, out, ",\"once\":", tk_integer(column->seen_once)));
+      TK_TRY(append_rare_categories(cx, column, out));
     if (tk_type_is_ordered(column->type))
       TK_TRY(append_decile_bins(cx, column, rows, out));
     else if (column->type == TK_COLUMN_CATEGORY || column->type == TK_COLUMN_EMPTY)

@@ -5,7 +5,8 @@ INSERT INTO corpus SELECT 'snapshot', '{"snapshot":1,"rows":4,"columns":[' || co
   ('{"name":"note","type":"text","missing":3},{"name":"gone","type":"empty","missing":4,"top":[],"counts":[0]}'));
 INSERT INTO corpus SELECT 'snapshot', '{"snapshot":2,"rows":4,"columns":[' || column1 || ']}' FROM (VALUES
   ('{"name":"n","type":"real","missing":1,"min":-9e999,"max":2.5,"boundaries":[2,2.5],"counts":[1,1,1]}'),
-  ('{"name":"word","type":"category","missing":0,"once":1,"top":["red"],"counts":[3,1],"values":["b","red"]}'));
+  ('{"name":"word","type":"category","missing":0,"once":1,"top":["red"],"counts":[3,1],"values":["b","red"]}'),
+  ('{"name":"word","type":"category","missing":0,"once":0,"top":[],"counts":[4],"one_in":1,"hashes":[7,4294967295]}'));
 
 INSERT INTO corpus SELECT 'cell', column1 FROM (VALUES
   (' -12.5e3'), ('N/A'), ('007'), ('1.234,5'), ('1''234 kg'), ('-$1,200.50'), ('Total:'), ('[1,2]'),
