@@ -159,6 +159,14 @@ def test_classes_are_categories(db):
         ["Sí"] * 4 + ["no"] * 3 + ["9"] * 2) * 3
 
 
+def test_a_marker_covers_every_spelling_of_its_class(db):
+    db.fill("t(x, y)", enumerate(["a", "b", "Inválido", "INVÁLIDO", nfd("inválido")]))
+    for options, rows in ("", 4), (", nocase=1", 2):
+        for marker in "inválido", nfd("inválido"):
+            spec = f"y label(missing={marker}{options}), x zscore"
+            assert db.one("SELECT rows FROM ttrain('t', ?)", spec) == rows
+
+
 def test_a_target_takes_its_two_classes_alike(db):
     db.fill("t(x, y)", [("a", "Sí"), ("a", nfd("sí")), ("b", "no"), ("b", "NO")])
     fit = db.one("SELECT fit FROM tfit('t', 'y label(nocase=1), x target(smooth=0)')")

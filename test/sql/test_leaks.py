@@ -70,17 +70,18 @@ def test_training_takes_the_same_rows_as_text_and_with_unlabeled_ones(db, noise)
 
 @pytest.mark.parametrize("source", ["SELECT * FROM shuffled", "shuffled", "through"])
 @pytest.mark.parametrize("limit", [1 << 30, 1 << 19])
-def test_ttrain_learns_from_the_rows_of_its_first_pass(db, source, limit):
+def test_ttrain_learns_from_the_rows_of_one_pass(db, source, limit):
     db.fill("t(u, pad, y)", [(f"u{i % 40}", "p" * 300, i * i % 7) for i in range(400)])
     ticks = iter(range(10**6))
     db.create_function("tick", 0, lambda: next(ticks) * 7919 % 401)
     db.execute("CREATE TEMP VIEW shuffled AS SELECT * FROM t ORDER BY tick() LIMIT 300")
     db.execute("CREATE VIRTUAL TABLE temp.through USING tdedup(shuffled, window=1)")
-    db.execute(f"CREATE TABLE first AS {source if ' ' in source else f'SELECT * FROM {source}'}")
+    for name in "first", "second":  # A pass to look at the labels may come before.
+        db.execute(f"CREATE TABLE {name} AS SELECT * FROM ({source})")
     ticks = iter(range(10**6))
     db.call("tensor_memory_limit", limit)
     sql = "SELECT * FROM ttrain(?, 'y label, u target, pad ignore', 'folds=3')"
-    assert db.rows(sql, source) == db.rows(sql, "first")
+    assert db.rows(sql, source) in [db.rows(sql, "first"), db.rows(sql, "second")]
 
 
 @pytest.mark.parametrize("spec, needs_record", [

@@ -2,21 +2,21 @@
  * a better one, so one loop serves every dtype and both directions. A tie goes to the first. */
 #include "moves.h"
 
-typedef struct ranking {
+typedef struct rank_order {
   const tk_tensor *x;
   uint64_t mask;    /* An ordinal becomes its key by an exclusive or with this. */
   uint64_t nan_key; /* No real number has the least key or the greatest. */
-} ranking;
+} rank_order;
 
 #define GREATEST_FIRST ((uint64_t)INT64_MAX)
 #define LEAST_FIRST ((uint64_t)INT64_MIN)
 
-TK_INLINE uint64_t real_rank_key(const ranking *by, double real) {
+TK_INLINE uint64_t real_rank_key(const rank_order *by, double real) {
   /* Adding 0.0 makes the two zeros one. */
   return isnan(real) ? by->nan_key : (uint64_t)tk_ordinal_of(real + 0.0) ^ by->mask;
 }
 
-TK_INLINE uint64_t rank_key(const ranking *by, size_t element) {
+TK_INLINE uint64_t rank_key(const rank_order *by, size_t element) {
   const void *values = by->x->values;
   switch (by->x->dtype) {
   case TK_FLOAT32:
@@ -33,7 +33,7 @@ TK_INLINE uint64_t rank_key(const ranking *by, size_t element) {
 }
 
 /* Which of `count` stored elements from `start` on is the best. There is at least one. */
-static tk_status find_best_element(tk_context *cx, const ranking *by, size_t start, size_t count,
+static tk_status find_best_element(tk_context *cx, const rank_order *by, size_t start, size_t count,
                                    size_t *best) {
   enum { BETWEEN_TICKS = 1 << 14 };
   uint64_t best_key = UINT64_MAX;
@@ -60,7 +60,7 @@ static int64_t number_entry(const tk_tensor *x, size_t entry, int first, int end
 }
 
 /* A line without entries is all zeros, so its best position is 0. */
-static tk_status search_sparse_lines(tk_context *cx, const ranking *by, int kept, int64_t length,
+static tk_status search_sparse_lines(tk_context *cx, const rank_order *by, int kept, int64_t length,
                                      const tk_slots *slots) {
   const tk_tensor *x = by->x;
   int64_t *positions = slots->values;
@@ -96,7 +96,7 @@ static tk_status measure_line(tk_context *cx, const tk_tensor *x, int kept, int6
   return TK_OK;
 }
 
-static tk_status search_lines(tk_context *cx, const ranking *by, int kept, tk_buffer *out) {
+static tk_status search_lines(tk_context *cx, const rank_order *by, int kept, tk_buffer *out) {
   int64_t length;
   TK_TRY(measure_line(cx, by->x, kept, &length));
   tk_tensor form = *by->x;
@@ -119,7 +119,7 @@ tk_status tk_tensor_arg_extreme(tk_context *cx, const tk_tensor *x, bool greates
                                 tk_buffer *out) {
   TK_TRY(tk_require_numeric(cx, x));
   tk_tensor view = *x;
-  ranking by = {&view, greatest ? GREATEST_FIRST : LEAST_FIRST, .nan_key = 0};
+  rank_order by = {&view, greatest ? GREATEST_FIRST : LEAST_FIRST, .nan_key = 0};
   if (axis < 0)
     return search_lines(cx, &by, 0, out);
   tk_axes order = {.count = x->rank};
@@ -136,7 +136,7 @@ tk_status tk_tensor_arg_extreme(tk_context *cx, const tk_tensor *x, bool greates
 /* The best elements of a line so far. When it is full it is sorted and cut to k, and from then on
  * only what beats the last of those can enter. So the cost follows the line's length, not k. */
 typedef struct shortlist {
-  ranking by;
+  rank_order by;
   size_t k, count, room;
   uint32_t *elements;  /* There are `room`, and equal ones are in the order of their positions. */
   tk_sort_item *items; /* There are twice `room`. */

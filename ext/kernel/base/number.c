@@ -12,26 +12,26 @@
 enum { DECIDING_DIGITS = 768, INT64_DIGITS = 19 };
 
 /* digits × 10^exponent, without leading zeros. */
-typedef struct decimal {
+typedef struct decimal_digits {
   size_t count;
   int64_t exponent;
   char digits[DECIDING_DIGITS + 2 + TK_NUMBER_ROOM];
-} decimal;
+} decimal_digits;
 
-static uint64_t decimal_significand(const decimal *number) {
+static uint64_t decimal_significand(const decimal_digits *number) {
   uint64_t significand = 0;
   for (size_t i = 0; i < number->count; i++)
     significand = significand * 10 + (uint64_t)(number->digits[i] - '0');
   return significand;
 }
 
-static void drop_last_zeros(decimal *number) {
+static void drop_last_zeros(decimal_digits *number) {
   for (; number->count > 1 && number->digits[number->count - 1] == '0'; number->count--)
     number->exponent++;
 }
 
 /* Of the digits alone. False if they do not fit int64. */
-TK_INLINE bool decimal_to_integer(const decimal *number, bool negative, tk_value *integer) {
+TK_INLINE bool decimal_to_integer(const decimal_digits *number, bool negative, tk_value *integer) {
   if (number->count > INT64_DIGITS)
     return false;
   uint64_t magnitude = decimal_significand(number);
@@ -41,14 +41,14 @@ TK_INLINE bool decimal_to_integer(const decimal *number, bool negative, tk_value
   return true;
 }
 
-static const char *decimal_for_libc(decimal *number) {
+static const char *decimal_for_libc(decimal_digits *number) {
   char *mark = number->digits + number->count;
   *mark = 'e';
   *tk_write_number(mark + 1, tk_integer(number->exponent), false) = '\0';
   return number->digits;
 }
 
-static double decimal_to_real(decimal *number) {
+static double decimal_to_real(decimal_digits *number) {
   static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                   1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                   1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
@@ -65,7 +65,8 @@ static double decimal_to_real(decimal *number) {
 
 /* Adds the digits at `at` and gives their end. Past those that decide, one more digit records
  * whether any of the rest is not zero. */
-static const char *scan_digits(const char *at, const char *end, bool fraction, decimal *number) {
+static const char *scan_digits(const char *at, const char *end, bool fraction,
+                               decimal_digits *number) {
   for (; at < end && tk_is_digit(*at); at++) {
     number->exponent -= fraction;
     if (number->count > DECIDING_DIGITS) {
@@ -84,7 +85,7 @@ static bool scan_sign(const char **at, const char *end) {
 }
 
 /* Reads all that is left as an exponent, after its 'e'. */
-static bool scan_exponent(const char *at, const char *end, decimal *number) {
+static bool scan_exponent(const char *at, const char *end, decimal_digits *number) {
   bool negative = scan_sign(&at, end);
   int64_t exponent = 0;
   if (at == end)
@@ -108,7 +109,7 @@ static bool parse_number_word(tk_text word, bool negative, tk_value *number) {
 }
 
 /* Leaves the digits of a REAL in `read`, and none for a word. */
-TK_INLINE bool scan_number(tk_text text, decimal *read, tk_value *number) {
+TK_INLINE bool scan_number(tk_text text, decimal_digits *read, tk_value *number) {
   read->count = 0;
   read->exponent = 0;
   text = tk_text_trim(text);
@@ -138,14 +139,14 @@ TK_INLINE bool scan_number(tk_text text, decimal *read, tk_value *number) {
 }
 
 bool tk_parse_number(tk_text text, tk_value *number) {
-  decimal read;
+  decimal_digits read;
   return scan_number(text, &read, number);
 }
 
 /* Goes by the digits, since their double may be another integer, or whole when they are not. False
  * unless *number is an INTEGER; *fraction then tells whether that is for want of being whole. */
 static bool parse_whole_number(tk_text text, tk_value *number, bool *fraction) {
-  decimal read;
+  decimal_digits read;
   *fraction = false;
   if (!scan_number(text, &read, number))
     return false;
@@ -176,7 +177,7 @@ tk_status tk_read_number(tk_context *cx, tk_value value, tk_value *number) {
 }
 
 static tk_status read_single(tk_context *cx, tk_value value, tk_value *number) {
-  decimal read;
+  decimal_digits read;
   TK_TRY(tk_read_data_number(cx, value, number));
   if (number->type == TK_REAL && tk_may_round_twice(number->real) &&
       scan_number(tk_text_trim_unicode(value.text), &read, number))

@@ -34,12 +34,11 @@ static tk_status start_learner(tk_context *cx, tk_fitter *fitter, size_t positio
   learner->fitting = &fitter->options;
   learner->writing = learner->item->writing;
   learner->label = fitter->spec.label < 0 ? NULL : &fitter->learners[fitter->spec.label];
-  if (kind->takes_nocase)
-    learner->record.variant = tk_options_flag(learner->options, "nocase");
+  learner->record.variant = learner->item->ignores_case;
   if (kind->takes_categories && kind->role == TK_ROLE_INPUT &&
       !fitter->options.rules->compares_bytes)
     TK_TRY(tk_add_marker_keys(cx, &tk_spec_item_at(&fitter->spec, position)->markers,
-                              tk_learner_ignores_case(learner)));
+                              learner->item->ignores_case));
   if (fitter->options.makes_part && kind->state_size && !kind->write_part)
     return TK_FAIL(cx,
                    "%s does not merge, so it has no part; fit all of its rows at once with tfit",

@@ -83,14 +83,6 @@ struct tk_kind {
 
 #define TK_NOCASE_OPTION TK_FLAG_OPTION("nocase", false)
 
-static inline bool tk_column_ignores_case(const tk_fit_column *column) {
-  return column->kind->takes_nocase && column->record->variant;
-}
-
-static inline bool tk_learner_ignores_case(const tk_learner *learner) {
-  return learner->item->kind->takes_nocase && learner->record.variant;
-}
-
 TK_INLINE size_t tk_learning_row(const tk_learning_rows *rows) {
   return rows->rows ? rows->rows[rows->at] : rows->at;
 }
@@ -114,6 +106,7 @@ static inline tk_fit_column tk_learner_column(const tk_learner *learner) {
   return (tk_fit_column){.record = &learner->record,
                          .kind = learner->item->kind,
                          .rules = learner->fitting->rules,
+                         .ignores_case = learner->item->ignores_case,
                          .markers = tk_buffer_text(&learner->item->markers),
                          .writing = &learner->item->writing,
                          .parameters = tk_buffer_text(&learner->parameters)};

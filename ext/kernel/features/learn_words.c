@@ -36,7 +36,7 @@ tk_status tk_words_start_categories(tk_context *cx, tk_learner *learner) {
 
 /* A part keeps every spelling, since only the whole can tell which is the commonest. */
 static bool counts_spellings(const tk_learner *learner) {
-  return tk_learner_ignores_case(learner) && !learner->fitting->makes_part;
+  return learner->item->ignores_case && !learner->fitting->makes_part;
 }
 
 typedef struct category_counter {
@@ -80,11 +80,11 @@ static tk_status append_listed_text(tk_context *cx, tk_buffer *ends, tk_buffer *
 /* Turns a category's name into the word by which the index finds it. */
 static tk_status key_of_name(tk_context *cx, tk_learner *learner, tk_text *word) {
   tk_word_learner *words = learner->state;
-  return tk_learner_ignores_case(learner) ? tk_fold_case(cx, word, &words->room.caseless) : TK_OK;
+  return learner->item->ignores_case ? tk_fold_case(cx, word, &words->room.caseless) : TK_OK;
 }
 
 tk_status tk_words_append(tk_context *cx, tk_learner *learner, tk_text word, tk_word_entry entry) {
-  if (tk_learner_ignores_case(learner))
+  if (learner->item->ignores_case)
     TK_TRY(append_listed_text(cx, &learner->name_ends, &learner->names, word));
   TK_TRY(key_of_name(cx, learner, &word));
   TK_TRY(append_listed_text(cx, &learner->ends, &learner->text, word));

@@ -54,6 +54,17 @@ static bool label_is_missing(const tk_fit_column *column, const tk_value *label)
          (!column->rules->reads_plain_values && tk_is_missing_class(text));
 }
 
+/* A marker also covers the other spellings of its class. */
+static tk_status drop_marked_class(tk_context *cx, const tk_fit_column *column, tk_value *label) {
+  tk_category_room room = {0};
+  tk_text key = tk_text_trim_unicode(label->text);
+  tk_status status = tk_category_key(cx, &key, column->ignores_case, &room);
+  if (status == TK_OK && tk_is_marker(column->markers, key))
+    *label = tk_null();
+  tk_category_room_free(cx, &room);
+  return status;
+}
+
 /* A label may be a class, so it is read as a number only if it has a way of writing. */
 tk_status tk_read_label(tk_context *cx, const tk_fit_column *column, tk_value *label) {
   const tk_writing *writing = column->writing;
@@ -61,6 +72,8 @@ tk_status tk_read_label(tk_context *cx, const tk_fit_column *column, tk_value *l
     return TK_OK;
   if (label_is_missing(column, label))
     *label = tk_null();
+  if (label->type == TK_STRING && column->markers.size && !column->rules->compares_bytes)
+    TK_TRY(drop_marked_class(cx, column, label));
   if (label->type != TK_STRING || !(writing->decimal || writing->forgives))
     return TK_OK;
   tk_value number;

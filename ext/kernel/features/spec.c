@@ -91,8 +91,10 @@ static tk_status spec_parse_item(tk_context *cx, tk_lexer *lexer, tk_spec *spec)
   }
   tk_status status = spec_parse_kind(cx, lexer, item);
   TK_TRY(TK_IN_COLUMN(cx, status, name));
+  item->ignores_case = item->kind->takes_nocase && tk_options_flag(&item->options, "nocase");
   if (item->kind->role != TK_ROLE_LABEL)
     return TK_OK;
+  TK_TRY(tk_add_marker_keys(cx, &item->markers, item->ignores_case));
   if (spec->label >= 0)
     return TK_FAIL(cx, "a spec has one label, but column %s is a second", tk_quote_text(name).text);
   spec->label = (int)spec->count - 1;

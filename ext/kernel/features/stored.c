@@ -113,6 +113,7 @@ tk_status tk_fit_open_column(tk_context *cx, tk_fit fit, size_t position, tk_fit
       (tk_fit_column){.record = record,
                       .kind = kind,
                       .rules = fit.rules,
+                      .ignores_case = kind->takes_nocase && record->variant,
                       .name = {bytes + record->body, record->name_size},
                       .markers = {bytes + at.markers, record->markers_size},
                       .slots = (const tk_word_slot *)(bytes + at.slots),

@@ -67,6 +67,7 @@ typedef struct tk_fit_column {
   const tk_column_record *record;
   const tk_kind *kind;
   const tk_fit_rules *rules;
+  bool ignores_case; /* It has the option nocase. */
   tk_text name;
   tk_text markers; /* each ends with a zero byte */
   const tk_writing *writing;

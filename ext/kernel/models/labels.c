@@ -18,7 +18,7 @@ static tk_status find_label_key(tk_context *cx, tk_label_reader *reader, const t
                                 tk_text *text) {
   return label->rules->compares_bytes
              ? TK_OK
-             : tk_category_key(cx, text, tk_column_ignores_case(label), &reader->room);
+             : tk_category_key(cx, text, label->ignores_case, &reader->room);
 }
 
 static tk_status sort_class_keys(tk_context *cx, tk_label_reader *reader,

@@ -221,7 +221,7 @@ static void free_classes(tk_context *cx, tk_labels *labels) {
 }
 
 tk_status tk_labels_finish(tk_context *cx, tk_labels *labels, const tk_spec_item *item) {
-  labels->ignores_case = tk_options_flag(&item->options, "nocase");
+  labels->ignores_case = item->ignores_case;
   TK_TRY(number_classes(cx, labels));
   if (labels->problem == TK_ANY_PROBLEM)
     labels->problem = labels->class_count == 2 || labels->strays > labels->rows / 2

@@ -15,8 +15,7 @@ static bool column_is_empty(const tk_fit_column *column) {
 }
 
 static tk_status describe_label(tk_context *cx, const tk_fit_column *column, tk_buffer *out) {
-  return tk_column_ignores_case(column) ? tk_describe_member(cx, out, "nocase", tk_integer(1))
-                                        : TK_OK;
+  return column->ignores_case ? tk_describe_member(cx, out, "nocase", tk_integer(1)) : TK_OK;
 }
 
 const tk_kind tk_kind_label = {

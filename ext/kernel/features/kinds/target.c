@@ -66,7 +66,7 @@ static tk_status note_label_class(tk_context *cx, tk_learner *learner, const tk_
   target_learner *state = learner->state;
   tk_phrase digits;
   tk_text class = tk_category_text(label, &digits);
-  TK_TRY(tk_category_key(cx, &class, tk_learner_ignores_case(learner->label), &state->words.room));
+  TK_TRY(tk_category_key(cx, &class, learner->label->item->ignores_case, &state->words.room));
   for (size_t i = 0; i < 2; i++) {
     if (!state->classes[i].size)
       TK_TRY(tk_buffer_append(cx, &state->classes[i], class.bytes, class.size));
@@ -182,7 +182,7 @@ static tk_status store_target_word(tk_context *cx, tk_learner *learner) {
     TK_TRY(tk_buffer_append(cx, &learner->parameters, &value, sizeof value));
   }
   TK_TRY(tk_tick(cx, 64 * state->folds));
-  if (tk_learner_ignores_case(learner))
+  if (learner->item->ignores_case)
     return TK_OK;
   return tk_words_append(cx, learner, (tk_text){state->word.data, state->word.size},
                          (tk_word_entry){.count = outside[0].numbers.count});
