@@ -180,6 +180,7 @@ tk_status tk_record_open(tk_context *cx, tk_text bytes, tk_array *storage, tk_fi
 static tk_status join_records(tk_context *cx, const tk_value *records, size_t count,
                               tk_array *storage, tk_array *all, tk_buffer *out) {
   size_t total = 0;
+  assert(count > 0);
   for (size_t i = 0; i < count; i++) {
     tk_fields fields;
     if (!tk_is_record(&records[i]))
