@@ -13,14 +13,14 @@ import sqlite3, sys
 db = sqlite3.connect(":memory:")
 db.enable_load_extension(True)
 for arguments in (-1, 1):
-    db.create_function("tmax", arguments, max)
+    db.create_function("tensor_json", arguments, max)
 cursor = db.execute("VALUES (1), (2), (3)")
 try:
     db.load_extension(sys.argv[1])
 except sqlite3.Error as error:
     print(error)
 cursor.close()
-print(db.execute("SELECT tensor_json('[1]')").fetchone())
+print(db.execute("SELECT tmax(1)").fetchone())
 db.load_extension(sys.argv[1])
 print(db.execute("SELECT * FROM tdedup('VALUES (7), (7)')").fetchall())
 db.close()
@@ -31,7 +31,7 @@ def test_a_name_that_cannot_be_replaced():
     command = [sys.executable, "-c", CLASH, EXTENSION]
     lines = subprocess.check_output(command, text=True).splitlines()
     assert "active statements" in lines[0]
-    assert lines[1:] == ["('[1]',)", "[(7,)]"]
+    assert lines[1:] == ["(1,)", "[(7,)]"]
 
 
 def test_memory_that_runs_out_while_loading():

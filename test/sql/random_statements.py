@@ -43,12 +43,16 @@ class Statements:
             f"{ours} = {operand()}",
             f"{operand()} = {ours}",
             f"{ours} IS {operand()}",
-            f"{ours} {self.pick(['<', '>=', '<>', 'IS NOT'])} {operand()}",
+            f"{ours} {self.pick(['<', '<=', '>', '>=', '<>', 'IS NOT'])} {operand()}",
             f"{ours} {self.pick(['IN', 'IN', 'NOT IN'])} ({operand()}, {operand()})",
             f"{ours} IN (SELECT {self.other('i')} FROM other AS i WHERE {some})",
             f"({one}, {two}) {self.pick(['=', 'IS'])} ({operand()}, {operand()})",
-            # docs/limits.md: this needs the same types on both sides.
             f"({one}, {two}) IN (SELECT {one}, {two} FROM twin AS t WHERE {some})",
+            f"({one}, {two}) IN (SELECT {self.other('i')}, {self.other('i')} FROM other AS i)",
+            f"{ours} BETWEEN {operand()} AND {operand()}",
+            f"({one}, {two}) {self.pick(['<', '>='])} ({operand()}, {operand()})",
+            f"({ours} = {operand()} OR {ours} = {operand()})",
+            f"{one} {self.pick(['LIKE', 'GLOB'])} 'a{self.pick('%*')}'",
             f"{ours} IS NULL",
         ])
 
@@ -57,6 +61,18 @@ class Statements:
             return self.comparison(operand if self.random.random() < 0.85 else self.constant)
         left, right = (self.condition(operand, depth - 1) for _ in range(2))
         return f"({left} {self.pick(['AND', 'OR'])} {right})"
+
+    def filter(self):
+        """A query without the rowid, which would keep some filters from the source."""
+        shown = ", ".join(f"+t.{column}" for column in sorted(set(self.columns[:-1])))
+        where, on = self.condition(self.constant, 1), self.condition(self.other, 1)
+        return self.pick([
+            f"SELECT {shown} FROM {{t}} AS t WHERE {where}",
+            f"SELECT {shown} FROM {{t}} AS t WHERE {where} AND {self.comparison(self.constant)}",
+            f"SELECT o.rowid, {shown} FROM other AS o CROSS JOIN {{t}} AS t ON {on}",
+            f"SELECT o.rowid, {shown} FROM other AS o LEFT JOIN {{t}} AS t ON {on} AND {where}",
+            f"SELECT o.rowid FROM other AS o WHERE EXISTS (SELECT 1 FROM {{t}} AS t WHERE {on})",
+        ])
 
     def query(self):
         on, column, join = self.condition(self.other), self.column(), self.pick(self.joins)
@@ -80,7 +96,7 @@ class Statements:
         ])
 
     def write(self):
-        """Each reads {t} before it changes a row: docs/limits.md has the other case."""
+        """Each reads {t} before it changes a row."""
         on = self.condition(lambda: self.disguise(f"base.{self.pick(['a', 'b', 'n', 'id'])}"))
         return self.pick([
             f"UPDATE base SET a = (SELECT sum(t.rowid) FROM {{t}} AS t WHERE {on}), n = n + 1",

@@ -18,6 +18,7 @@ TABLES = [
     "tapply('SELECT a, n FROM s', (SELECT tfit('n zscore', rowid) FROM other))",
     "USING tbatch(s, size=2, dense_float=n, carry=id)",
     "USING tdedup(s)",
+    "USING tdedup(s, key='a,b')",
     "USING tdedup(s, key=a, keep=last)",
     "USING tdedup(s, key='b,word', window=3)",
     "USING tdedup(s, key=a, time=id, within=3)",
@@ -48,6 +49,13 @@ TABLES = [
     "tvocab('SELECT b, n FROM s', NULL, 1)",
     "tvocab(tensor_query('SELECT a FROM s WHERE n <> ?', 2))",
 ]
+# These are tried only with filters.
+NAMED = [
+    "USING treduce(s, dims='a,b', value=id, axes=[], op='sum,min')",
+    "USING treduce(s, dims='n,label', value=id, shape='[4,2]', axes=label, keep_dims=1)",
+    "USING tdedup(s, key=a, near=vector)",
+    "tapply('s', (SELECT tfit('n zscore', rowid) FROM other))",
+]
 REST = "n, word, vector, label FROM base"
 SOURCES = {
     "columns": f"SELECT id, a, b, {REST}",
@@ -56,13 +64,18 @@ SOURCES = {
              f"UNION ALL SELECT id, b, a, {REST} WHERE id >= 9",
     "table": None,
 }
-TYPES = ["", "TEXT", "INTEGER", "REAL", "NUMERIC", "TEXT COLLATE NOCASE"]
+# A filter can reach the sources of these, and those that are created keep the source's collations.
+FILTERING = re.compile(r"(USING )?t(apply|dedup|predict|reduce)\(")
+PASSING = re.compile(r"USING t(apply|dedup|predict)\(")
+INDEXES = ["a", "b", "a, b", "b DESC, n", "a COLLATE NOCASE", "b COLLATE RTRIM", "word", "n, a",
+           "word COLLATE NOCASE, vector", "label", "CAST(b AS TEXT)"]
+TYPES = ["", "TEXT", "INTEGER", "REAL", "NUMERIC", "TEXT COLLATE NOCASE", "COLLATE RTRIM"]
 COMMON = [None, 1, 1.0, "1", 2, "2", "a", "A"]
 RARE = [" 1", "1.0", "01", "1e0", b"1", "a ", "", "é", "É", 0, -0.0, 0.1 + 0.2, 0.3, "0.3", "1\0x"]
 RARE += ["a\0b", "A\0c", 2**53 + 1, str(2**53 + 1), 2.0**53, 1e300, "1.0e+300", "Inf", float("inf")]
 RARE += [1e20, "1" + "0" * 20, "1e20", -(2**63), str(-(2**63) - 1), "0.30000000000000004441"]
 ROUNDS = int(os.environ.get("ROUNDS", 1))
-QUERIES, WRITES = 60, 15
+QUERIES, WRITES, FILTERS = 60, 15, 40
 
 
 def fill(db, rng, source):
@@ -89,7 +102,15 @@ def make_table(db, line):
     return "ours", "ours"
 
 
-def make_twin(db, table, name):
+def collation_of(db, column):
+    """A UNION compares by the collation of its first side."""
+    union = f"SELECT count(*) FROM (SELECT {column} FROM s WHERE 0 UNION VALUES ('a'), (?))"
+    if db.one(union, "A") == 1:
+        return "NOCASE"
+    return "RTRIM" if db.one(union, "a ") == 1 else "BINARY"
+
+
+def make_twin(db, table, name, collated):
     """The types come after the rows, since a UNION's values need not suit its column's type."""
     columns = db.rows("SELECT name, type FROM pragma_table_info(?)", name)
     quoted = [f'"{column}"' for column, _ in columns]
@@ -98,7 +119,8 @@ def make_twin(db, table, name):
     for at, (column, kind) in enumerate(columns):
         if kind == "REAL" and db.rows(f"SELECT 1 FROM twin WHERE typeof({quoted[at]}) = 'integer'"):
             columns[at] = column, "NUMERIC"  # which compares alike, and leaves an integer as it is
-    typed = ", ".join(f'"{column}" {kind}' for column, kind in columns)
+    collations = {column: f"COLLATE {collation_of(db, column)}" for column in "ab" if collated}
+    typed = ", ".join(f'"{name}" {kind} {collations.get(name, "")}' for name, kind in columns)
     db.execute("PRAGMA writable_schema = ON")
     db.rows("UPDATE sqlite_master SET sql = ? WHERE name = 'twin'", f"CREATE TABLE twin({typed})")
     db.executescript("""PRAGMA writable_schema = OFF; -- and ALTER TABLE reloads the schema
@@ -117,23 +139,63 @@ def outcome(db, sql, parameters, written=None):
     return sorted(map(repr, rows))
 
 
+def compare(db, table, sql, parameters, written=None):
+    """Only a row-value IN may be an error in place of the copy's rows."""
+    try:
+        ours = outcome(db, sql.format(t=table), parameters, written)
+    except sqlite3.OperationalError as error:
+        assert "row-value IN differ" in str(error) and ") IN (SELECT" in sql, (sql, error)
+        db.rollback()
+        return
+    assert ours == outcome(db, sql.format(t="twin"), parameters, written), f"{sql} {parameters}"
+
+
+def prepare(db, rng, line, source):
+    values = fill(db, rng, SOURCES[source])
+    table, name = make_table(db, line)
+    columns = make_twin(db, table, name, PASSING.match(line))
+    assert db.one("SELECT count(*) FROM twin") > 0
+    db.execute("PRAGMA automatic_index = OFF")  # so that the copy is always scanned
+    return values, table, Statements(rng, columns, called=name != "ours")
+
+
 @pytest.mark.parametrize("seed", range(ROUNDS))
 @pytest.mark.parametrize("source", SOURCES)
 @pytest.mark.parametrize("line", TABLES)
 def test_a_table_is_like_its_copy(db, line, source, seed):
     rng = random.Random(f"{line} {source} {seed}")
-    values = fill(db, rng, SOURCES[source])
-    table, name = make_table(db, line)
-    statements = Statements(rng, make_twin(db, table, name), called=name != "ours")
-    assert db.one("SELECT count(*) FROM twin") > 0
-    db.execute("PRAGMA automatic_index = OFF")  # so that the copy is always scanned
+    values, table, statements = prepare(db, rng, line, source)
     base = "base" if SOURCES[source] else "s"
-    for number in range(QUERIES + WRITES):
-        written = base if number >= QUERIES else None
-        sql = re.sub(r"\bbase\b", base, statements.write()) if written else statements.query()
-        parameters = rng.choices(values, k=2)
-        ours = outcome(db, sql.format(t=table), parameters, written)
-        assert ours == outcome(db, sql.format(t="twin"), parameters, written), (sql, parameters)
+    db.execute(f"CREATE TABLE spare AS SELECT * FROM {base}")
+    for _ in range(QUERIES):
+        compare(db, table, statements.query(), rng.choices(values, k=2))
+    for _ in range(WRITES):
+        sql = statements.write()
+        # A filter sees an UPDATE's earlier rows, as test_filters.py shows, and the copy cannot.
+        written = "spare" if FILTERING.match(line) and sql.startswith("UPDATE") else base
+        sql = re.sub(r"\bbase\b", written, sql)
+        compare(db, table, sql, rng.choices(values, k=2), written)
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS))
+@pytest.mark.parametrize("indexes", [0, 5])
+@pytest.mark.parametrize("source", SOURCES)
+@pytest.mark.parametrize("line", [line for line in TABLES + NAMED if FILTERING.match(line)])
+def test_a_filter_changes_no_row(db, line, source, indexes, seed):
+    """The copy is made again after the indexes, since they may change the order of a view."""
+    rng = random.Random(f"{line} {source} {indexes} {seed}")
+    values, table, statements = prepare(db, rng, line, source)
+    for number, columns in enumerate(rng.sample(INDEXES, indexes)):
+        db.execute(f"CREATE INDEX i{number} ON {'base' if SOURCES[source] else 's'}({columns})")
+    db.execute("DROP TABLE twin")
+    make_twin(db, table, table.partition("(")[0], PASSING.match(line))
+    favoured = [column for column in statements.columns if column[1:-1] in ("a", "b", "key")]
+    statements.columns[:0] = favoured * 2
+    for _ in range(FILTERS):
+        sql = statements.filter()
+        compare(db, table, sql, rng.choices(values, k=2))
+        if rng.random() < 0.2:  # A statement that writes searches by other rules.
+            compare(db, table, f"CREATE TABLE got AS SELECT 0, * FROM ({sql})", values, "got")
 
 
 def test_every_table_is_compared(db):

@@ -174,3 +174,52 @@ def test_a_row_value_in(db, rows, count):
     db.fill("u(id TEXT, day TEXT)", [("2", "y"), ("07", "z"), ("1", "z"), ("01", "x")])
     db.execute("CREATE VIRTUAL TABLE d USING tdedup(s)")
     assert db.one(f"SELECT count(*) FROM d WHERE (id, day) IN ({rows})") == count
+
+
+@pytest.mark.parametrize("table", ["tdedup(s)", "tdedup(s, window=1)"])
+@pytest.mark.parametrize("ours", ["TEXT", "", "INTEGER", "TEXT COLLATE NOCASE"])
+@pytest.mark.parametrize("theirs", ["TEXT", "", "INTEGER", "INTEGER UNIQUE"])
+@pytest.mark.parametrize("left, right", [
+    ("a, b", "a, b"), ("b, a", "b, a"), ("b, a", "b, a COLLATE NOCASE"), ("b, a", "b, +a"),
+    ("b, a COLLATE NOCASE", "b, a"), ("a, b || ''", "a, b"),
+])
+def test_a_row_value_in_is_right_or_an_error(db, table, ours, theirs, left, right):
+    db.fill(f"s(a {ours}, b TEXT)", [("02", "x"), ("2", "y"), (2, "x"), ("Z", "x"), ("z", "y")])
+    db.fill(f"u(a {theirs}, b TEXT)", [(2, "x"), ("z", "x"), ("Z", "y")])
+    db.execute(f"CREATE VIRTUAL TABLE d USING {table}")
+    db.execute(f"CREATE TABLE copy(a {ours}, b TEXT)")
+    db.execute("INSERT INTO copy SELECT * FROM d")
+    db.execute(f"CREATE VIEW hidden AS SELECT * FROM d WHERE ({left}) IN (SELECT {right} FROM u)")
+    expected = db.rows(f"SELECT * FROM copy WHERE ({left}) IN (SELECT {right} FROM u)")
+    try:
+        assert sorted(db.rows("SELECT * FROM hidden"), key=repr) == sorted(expected, key=repr)
+    except sqlite3.OperationalError as error:
+        assert "column 'a' and its side of a row-value IN differ" in str(error)
+        assert "COLLATE" in right or ours != "INTEGER" and ours.partition(" ")[0] != theirs
+
+
+def test_a_join_on_text_after_an_empty_statement(db):
+    db.fill("s(a TEXT)", [("x",)])
+    assert db.one("; /* */ SELECT count(*) FROM s CROSS JOIN tvocab('s') ON value = a") == 1
+
+
+@needs_lookups
+def test_a_join_is_refused_if_it_cannot_be_told_from_a_row_value_in(db):
+    db.fill("s(a TEXT)", [("x",)])
+    join = "SELECT count(*) FROM s CROSS JOIN tvocab('s') ON value = a" + " " * 500
+    db.setlimit(sqlite3.SQLITE_LIMIT_SQL_LENGTH, len(join))
+    assert "needs EXPLAIN" in db.error(join)
+
+
+@pytest.mark.parametrize("argument, sums", [
+    ("?1", [1, 1, 1]), ("(SELECT query FROM q)", [1, 1, 1]), ("printf('%s', ?1)", [1, 1, 1]),
+    ("query", [1, 2, 1]), ("iif(n = 1, ?1, ?2)", [1, 2, 1]),
+    ("coalesce(?3, query || '')", [1, 2, 1]),
+    ("(SELECT query FROM q AS i WHERE i.rowid = q.rowid)", [1, 2, 1]),
+    ("CASE n WHEN 1 THEN (SELECT ?1) ELSE (SELECT ?2) END", [1, 2, 1]),
+])
+def test_a_large_argument_is_taken_as_fixed_only_if_it_is(db, argument, sums):
+    one, two = (f"SELECT {n}" + " " * 5000 for n in (1, 2))
+    db.fill("q(n, query)", [(1, one), (2, two), (1, one)])
+    join = f"SELECT value FROM q LEFT JOIN tdedup({argument}) WHERE ?3 IS NULL"
+    assert db.rows(join, one, two, None) == [(n,) for n in sums]

@@ -280,3 +280,10 @@ def test_each_row_of_a_join_has_its_own_source(db):
     assert db.rows("SELECT t.name, p.name, p.type FROM sqlite_master AS t, tprofile(t.name) AS p "
                    "ORDER BY 1, 2") == [("a", "x", "integer"), ("b", "y", "category"),
                                         ("b", "z", "real")]
+
+
+def test_the_snapshot_that_every_row_shares_outlasts_the_table(db):
+    db.fill("wide(a, b, c)", [(1, "x", 2.5)])
+    rows = db.rows("SELECT snapshot FROM tprofile('wide') ORDER BY name DESC")
+    kept = db.one("SELECT (SELECT max(snapshot) FROM tprofile('wide')) || ''")
+    assert rows == [(kept,)] * 3 and db.call("json_valid", kept)

@@ -101,6 +101,11 @@ typedef struct tsql_kept_value {
   char *bytes;
 } tsql_kept_value;
 
+/* Unlike tk_value_compare, it tells 1 from 1.0. */
+static inline bool tsql_is_same_value(tk_value a, tk_value b) {
+  return a.type == b.type && tk_value_compare(a, b) == 0;
+}
+
 tk_status tsql_keep_value(tsql_kept_value *kept, tk_value value);
 void tsql_kept_value_free(tsql_kept_value *kept);
 

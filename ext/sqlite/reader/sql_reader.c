@@ -15,6 +15,7 @@ struct tsql_sql_reader {
   tk_context *cx;
   tsql_rows rows;
   bool pushes, stepped, done;
+  bool ignores_filter;
   size_t most_rows; /* The chunk being collected may have this many. */
   bool full;
   tk_status push_status;
@@ -124,12 +125,32 @@ static tk_status keep_late_error(tsql_sql_reader *sql, int code) {
   return sql->late_message ? TK_OK : TK_NO_MEMORY;
 }
 
+/* A statement that was prepared again may follow another index than the one that was checked. */
+static bool filter_lost_its_plan(const tsql_sql_reader *sql) {
+  return !sql->stepped && !sql->ignores_filter && sql->reader->source->filter.relies_on_plan &&
+         sqlite3_stmt_status(sql->rows.statement, SQLITE_STMTSTATUS_REPREPARE, 0) > 0;
+}
+
+static tk_status ignore_filter(tsql_sql_reader *sql) {
+  tsql_source whole = *sql->reader->source;
+  whole.filter = (tsql_filter){0};
+  sql->ignores_filter = true;
+  tsql_rows_close(&sql->rows);
+  return tsql_rows_prepare(sql->cx, &whole, TSQL_ROWS_STEPPED, NULL, &sql->rows);
+}
+
 static tk_status step_until_full(tsql_sql_reader *sql) {
   sqlite3_stmt *statement = sql->rows.statement;
   int column_count = sqlite3_column_count(statement);
   for (sql->full = false; !sql->full && !sql->done; sql->stepped = true) {
     int code = sqlite3_step(statement);
     TK_TRY(sql->push_status);
+    if (code == SQLITE_ROW && filter_lost_its_plan(sql)) {
+      TK_TRY(ignore_filter(sql));
+      statement = sql->rows.statement;
+      column_count = sqlite3_column_count(statement);
+      code = sqlite3_step(statement);
+    }
     sql->done = code != SQLITE_ROW;
     if (sql->done)
       return keep_late_error(sql, code);
@@ -160,6 +181,20 @@ tk_status tsql_sql_reader_read(tsql_sql_reader *sql, size_t most_rows, bool *end
   *ended = !lazy || sql->builder.chunk.count == 0;
   return *ended && sql->late_message ? tsql_fail(sql->cx, sql->late_code, sql->late_message)
                                      : TK_OK;
+}
+
+bool tsql_sql_reader_park(tsql_sql_reader *sql, uint64_t *steps) {
+  *steps += (unsigned)sqlite3_stmt_status(sql->rows.statement, SQLITE_STMTSTATUS_VM_STEP, 1);
+  sqlite3_reset(sql->rows.statement);
+  return !sql->ignores_filter;
+}
+
+tk_status tsql_sql_reader_rewind(tsql_sql_reader *sql) {
+  assert(sql->done && !sql->late_message);
+  tk_chunk_builder_clear(&sql->builder);
+  sql->builder.chunk.first_row = 0;
+  sql->stepped = sql->done = false;
+  return tsql_filter_bind(sql->cx, sql->reader->source, sql->rows.statement);
 }
 
 void tsql_sql_reader_close(tsql_sql_reader *sql) {

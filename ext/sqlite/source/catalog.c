@@ -169,25 +169,15 @@ static tk_status describe_order(tk_context *cx, tsql_source *source, const tsql_
   return status != TK_OK || source->order ? status : TK_FAIL(cx, "PRAGMA index_xinfo is hidden");
 }
 
-static tk_status note_collations(tk_context *cx, tsql_source *source, const tsql_name *name) {
-  for (int column = 0; column < source->column_count && !source->has_collations; column++) {
-    const char *collation = NULL;
-    int code =
-        sqlite3_table_column_metadata(tsql_db(cx), name->schema, name->table, source->names[column],
-                                      NULL, &collation, NULL, NULL, NULL);
-    TK_TRY(tsql_unless_refused(cx, tsql_check(cx, code)));
-    source->has_collations = sqlite3_stricmp(collation, "BINARY") != 0;
-  }
-  return TK_OK;
-}
-
-static tk_status find_key_column(tk_context *cx, tsql_source *source, const tsql_name *name) {
+static tk_status describe_columns(tk_context *cx, tsql_source *source, const tsql_name *name) {
   for (int column = 0, keys = 0; column < source->column_count; column++) {
+    const char *collation = NULL;
     int is_key = 0;
     int code =
         sqlite3_table_column_metadata(tsql_db(cx), name->schema, name->table, source->names[column],
-                                      NULL, NULL, NULL, &is_key, NULL);
-    TK_TRY(code == SQLITE_ERROR ? TK_OK : tsql_check(cx, code));
+                                      NULL, &collation, NULL, &is_key, NULL);
+    TK_TRY(tsql_unless_refused(cx, tsql_check(cx, code)));
+    source->has_collations |= sqlite3_stricmp(collation, "BINARY") != 0;
     if (is_key)
       source->key_column = keys++ ? -1 : column;
   }
@@ -203,9 +193,7 @@ tk_status tsql_describe_scan(tk_context *cx, tsql_source *source, const tsql_nam
   source->is_view = !is_table;
   if (is_table) {
     TK_TRY(find_rowid(cx, source, name, &has_rowid));
-    if (is_table)
-      TK_TRY(find_key_column(cx, source, name));
-    TK_TRY(note_collations(cx, source, name));
+    TK_TRY(describe_columns(cx, source, name));
   }
   tk_status status = TK_OK;
   if (is_table && !has_rowid)

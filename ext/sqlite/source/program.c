@@ -36,7 +36,7 @@ static tk_status add_instruction(sqlite3_stmt *row, void *user) {
 tk_status tsql_program_read(tk_context *cx, const char *sql, tsql_program *program) {
   sqlite3_stmt *explain;
   *program = (tsql_program){0};
-  TK_TRY(tsql_prepare(cx, &explain, "EXPLAIN %s", sql));
+  TK_TRY(tsql_prepare(cx, &explain, "EXPLAIN %s", tsql_skip_empty_statements(sql)));
   tk_status status = tsql_each_row(cx, explain, add_instruction, program);
   if (status != TK_OK)
     tsql_program_free(program);

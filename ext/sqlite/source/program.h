@@ -5,7 +5,8 @@
 
 #include "source.h"
 
-/* These are the opcodes that we look for, under SQLite's names. Those before Column keep their P4.
+/* These are the opcodes that we look for, under SQLite's names. The comparisons come first, and
+ * those before Column keep their P4.
  */
 /* clang-format off */
 #define TSQL_OPCODES(X) \

@@ -170,5 +170,6 @@ void tsql_source_close(tsql_source *source) {
   sqlite3_finalize(source->columns);
   sqlite3_free(source->table);
   sqlite3_free(source->picked);
+  tsql_filter_free(&source->filter);
   *source = (tsql_source){0};
 }

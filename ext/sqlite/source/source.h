@@ -36,6 +36,41 @@ typedef tk_status (*tsql_row_visitor)(sqlite3_stmt *row, void *user);
 tk_status tsql_each_row(tk_context *cx, sqlite3_stmt *statement, tsql_row_visitor visit,
                         void *user);
 
+/* filter_values.c */
+
+/* This says how a filter reaches the source's rows. A search uses an index or the rowid. */
+typedef enum {
+  TSQL_UNFILTERED,
+  TSQL_SCANNED,
+  TSQL_SEARCHED,
+  TSQL_SEARCHED_BY_VALUE, /* Only the rows of one value in `varying_pick` keep their order. */
+  TSQL_SEARCHED_AND_SORTED
+} tsql_access;
+
+/* A filter is a condition on a source's picked columns, with a value for each of its parameters.
+ * Start it as {0}, which is no filter. */
+typedef struct tsql_filter {
+  char *condition;
+  tsql_kept_value *values;
+  int value_count, room;
+  int varying_pick; /* A range or a list is on this picked column, or else it is -1. */
+  tsql_access access;
+  bool relies_on_plan; /* Under another plan the rows could come in another order. */
+} tsql_filter;
+
+struct tsql_source;
+
+/* Copies the value. */
+tk_status tsql_filter_add_value(tsql_filter *filter, tk_value value);
+/* Keeps only the first `count` values. */
+void tsql_filter_cut_values(tsql_filter *filter, int count);
+bool tsql_filters_have_same_condition(const tsql_filter *a, const tsql_filter *b);
+bool tsql_filters_are_equal(const tsql_filter *a, const tsql_filter *b);
+/* Binds the values of the source's filter, which follow the source's own parameters. */
+tk_status tsql_filter_bind(tk_context *cx, const struct tsql_source *source,
+                           sqlite3_stmt *statement);
+void tsql_filter_free(tsql_filter *filter);
+
 /* source.c */
 
 /* In place of a column, a source may have its rowid picked. */
@@ -69,6 +104,7 @@ typedef struct tsql_source {
   int width;
   char **types, **collations; /* They belong to the first of the picked columns. */
   int type_count, collation_count;
+  tsql_filter filter; /* A reader may leave out the rows that fail it. */
 } tsql_source;
 
 /* Set the members before `is_open`, and zero the rest. Close it even if this fails. */

@@ -22,7 +22,8 @@ tsql_affinity tsql_affinity_of(const char *type) {
 }
 
 /* One more column keeps a lone rowid from being looked up without an affinity, and any index from
- * standing in for the list. The program is empty if the host refuses it. */
+ * standing in for the list. The OFFSET keeps a UNION's last side from lending its collations. The
+ * program is empty if the host refuses it. */
 static tk_status explain_in(tk_context *cx, const tsql_source *source, tsql_program *program) {
   sqlite3_str *builder = sqlite3_str_new(NULL);
   char *sql;
@@ -30,7 +31,9 @@ static tk_status explain_in(tk_context *cx, const tsql_source *source, tsql_prog
   for (int column = 0; column < source->column_count; column++)
     sqlite3_str_appendall(builder, ",?1");
   sqlite3_str_appendf(builder,
-                      source->table ? ") IN (SELECT *, 0 FROM %s)" : ") IN (SELECT *, 0 FROM (%s))",
+                      source->table
+                          ? ") IN (SELECT *, 0 FROM (SELECT * FROM %s LIMIT 1 OFFSET 1))"
+                          : ") IN (SELECT *, 0 FROM (SELECT * FROM (%s) LIMIT 1 OFFSET 1))",
                       source->table ? source->table : source->query);
   TK_TRY(tsql_finish_text(cx, builder, &sql));
   tk_status status = tsql_program_read(cx, sql, program);

@@ -6,9 +6,10 @@
 
 typedef struct dedup_state {
   tk_dedup *dedup;
-  tk_near_dedup *by_cosine; /* in its place, with the option near */
+  tk_near_dedup *by_cosine; /* It stands in its place, with the option near. */
   tsql_names key_names;
   int *key;
+  int key_width;
 } dedup_state;
 
 static tk_status pick_dedup_columns(tsql_stream *stream) {
@@ -137,6 +138,7 @@ static tk_status dedup_open(tsql_stream *stream) {
   options.key = state->key;
   options.width = stream->width = stream->source.width;
   TK_TRY(choose_dedup_time(stream, &options));
+  state->key_width = options.key_width;
   if (tk_options_has(stream->options, "near"))
     return open_near_dedup(stream, options);
   const char *of_near = tk_options_has(stream->options, "cosine") ? "cosine" : "raw";
@@ -178,6 +180,15 @@ static tk_status dedup_next(tk_context *cx, void *sink, tk_value *row, int64_t *
   return TK_OK;
 }
 
+/* A window counts the rows of other keys too. */
+static int dedup_filtered_pick(const tsql_stream *stream, int at) {
+  const dedup_state *state = stream->state;
+  for (int i = 0; i < state->key_width; i++)
+    if (state->key[i] == at)
+      return tk_options_integer(stream->options, "window") ? -1 : at;
+  return -1;
+}
+
 static void dedup_release(tk_context *cx, void *sink) {
   dedup_state *state = sink;
   tk_dedup_free(cx, state->dedup);
@@ -200,5 +211,6 @@ const tsql_table_kind tsql_tdedup = {
     .add = dedup_add,
     .end = dedup_end,
     .next = dedup_next,
+    .filtered_pick = dedup_filtered_pick,
     .release = dedup_release,
 };

@@ -164,6 +164,20 @@ static tk_status reduce_compute(const tsql_stream *stream, int which, const tk_v
   return TK_OK;
 }
 
+/* With a shape, text that spells a coordinate becomes an integer, which the source does not see. */
+static int reduce_filtered_pick(const tsql_stream *stream, int at) {
+  const reduce_state *state = stream->state;
+  const tk_plan *plan = tk_row_reducer_plan(state->reducer);
+  for (int group = 0; group < plan->group.count; group++) {
+    int axis = plan->group.axis[group];
+    if (state->op_count + plan->result_axis[axis] != at)
+      continue;
+    tsql_affinity affinity = tsql_affinity_of(tsql_source_picked_type(&stream->source, axis));
+    return affinity < TSQL_AFFINITY_NUMERIC && tk_options_has(stream->options, "shape") ? -1 : axis;
+  }
+  return -1;
+}
+
 static void reduce_release(tk_context *cx, void *sink) {
   reduce_state *state = sink;
   tk_row_reducer_free(cx, state->reducer);
@@ -184,5 +198,7 @@ const tsql_table_kind tsql_treduce = {
     .next = reduce_next,
     .blocking = true,
     .compute = reduce_compute,
+    .filtered_pick = reduce_filtered_pick,
+    .order_need = TSQL_ORDER_WITHIN_VALUE,
     .release = reduce_release,
 };

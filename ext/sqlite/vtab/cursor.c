@@ -55,36 +55,13 @@ int tsql_cursor_close(sqlite3_vtab_cursor *base) {
   return SQLITE_OK;
 }
 
-static tk_status start_pass(tsql_cursor *cursor, const tsql_plan *plan, sqlite3_value **argv) {
-  tsql_table *table = cursor_table(cursor);
-  tsql_position *position = &cursor->position;
-  tk_value arguments[TSQL_MOST_ARGUMENTS] = {{0}};
-  for (int option = 0; option < TSQL_MOST_ARGUMENTS; option++)
-    if (plan->arguments >> option & 1)
-      TK_TRY(tsql_read_value(*argv++, &arguments[option]));
-  if (!position->cache ||
-      (table->called && !tsql_row_cache_has_arguments(position->cache, arguments))) {
-    tsql_position_close(position);
-    TK_TRY(tsql_row_cache_hold(table, arguments, &position->cache));
-  }
-  if (table->called && !(plan->arguments & 1U << TSQL_SOURCE_OPTION))
-    return TK_FAIL(&position->cache->context, "the first argument must be a source");
-  if (table->called && arguments[TSQL_SOURCE_OPTION].type == TK_NULL)
-    return TK_OK;
-  if (table->called && table->kind->needs_second_argument && !(plan->arguments & 1U << 1))
-    return TK_FAIL(&position->cache->context, "the argument %s is required",
-                   table->kind->options[1].name);
-  return tsql_position_seek(position, plan, argv);
-}
-
-int tsql_cursor_filter(sqlite3_vtab_cursor *base, int number, const char *keys, int argc,
+int tsql_cursor_filter(sqlite3_vtab_cursor *base, int number, const char *plan, int argc,
                        sqlite3_value **argv) {
   tsql_cursor *cursor = (tsql_cursor *)base;
-  tsql_plan plan;
-  (void)argc;
-  cursor_table(cursor)->unused_cursor = NULL;
-  tsql_read_plan(number, keys, &plan);
-  return cursor_code(cursor, start_pass(cursor, &plan, argv));
+  tsql_table *table = cursor_table(cursor);
+  (void)number, (void)argc;
+  table->unused_cursor = NULL;
+  return cursor_code(cursor, tsql_start_pass(&cursor->position, table, (void *)plan, argv));
 }
 
 int tsql_cursor_next(sqlite3_vtab_cursor *base) {
@@ -123,8 +100,10 @@ int tsql_cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
   tsql_cursor *cursor = (tsql_cursor *)base;
   tk_value value = tk_null();
   tk_status status = tsql_position_value(&cursor->position, -1, &value);
-  if (status == TK_OK && value.type != TK_INTEGER)
-    status = TK_FAIL(&cursor->position.cache->context, "the source's rowid cannot be read");
+  tsql_row_cache *cache = cursor->position.cache;
+  bool is_renumbered = tsql_row_cache_is_filtered(cache) && cache->stream.rowid_at < 0;
+  if (status == TK_OK && (value.type != TK_INTEGER || is_renumbered))
+    status = TK_FAIL(&cache->context, "the source's rowid cannot be read");
   *rowid = value.integer;
   return cursor_code(cursor, status);
 }

@@ -76,30 +76,29 @@ static tk_status index_rows(tsql_position *position) {
     TK_TRY(tsql_position_next(position));
     if (!position->number)
       return TK_OK;
-    for (int i = 0; i < position->indexed.key_count; i++) {
+    for (int i = 0; i < position->indexed.count; i++) {
       tsql_key_hasher *hasher = &position->hashers[i];
       tk_value key;
-      TK_TRY(tsql_position_value(position, position->indexed.keys[i].column, &key));
+      TK_TRY(tsql_position_value(position, position->indexed.at[i].column, &key));
       TK_TRY(tsql_hash_key(cx, hasher, &position->converter, key, &hash, &hasher->indexed));
     }
     TK_TRY(tk_row_store_file(cx, position->stored, hash));
   }
 }
 
-static bool have_same_keys(const tsql_plan *a, const tsql_plan *b) {
-  bool same = a->key_count == b->key_count;
-  for (int i = 0; same && i < a->key_count; i++)
-    same = a->keys[i].column == b->keys[i].column &&
-           a->keys[i].ignores_case == b->keys[i].ignores_case;
+static bool have_same_keys(const tsql_keys *a, const tsql_keys *b) {
+  bool same = a->count == b->count;
+  for (int i = 0; same && i < a->count; i++)
+    same = a->at[i].column == b->at[i].column && a->at[i].ignores_case == b->at[i].ignores_case;
   return same;
 }
 
-static tk_status index_by_keys(tsql_position *position, const tsql_plan *plan) {
+static tk_status index_by_keys(tsql_position *position, const tsql_keys *keys) {
   const tsql_column *columns = position->cache->table->columns;
   bool can_hash = true;
-  position->indexed = *plan;
-  for (int i = 0; i < plan->key_count; i++) {
-    tsql_key key = plan->keys[i];
+  position->indexed = *keys;
+  for (int i = 0; i < keys->count; i++) {
+    tsql_key key = keys->at[i];
     position->hashers[i] = (tsql_key_hasher){
         .ignores_case = key.ignores_case,
         .meets_numbers = key.column < 0 || columns[key.column].affinity >= TSQL_AFFINITY_NUMERIC};
@@ -114,7 +113,7 @@ static tk_status look_up_rows(tsql_position *position, const tk_value *keys) {
   tk_context *cx = &position->cache->context;
   uint64_t hash = cx->seed;
   bool can_look_up = true;
-  for (int i = 0; i < position->indexed.key_count; i++) {
+  for (int i = 0; i < position->indexed.count; i++) {
     tsql_key_hasher *hasher = &position->hashers[i];
     uint64_t before = hash;
     unsigned kinds = 0;
@@ -130,29 +129,25 @@ static tk_status look_up_rows(tsql_position *position, const tk_value *keys) {
   return can_look_up ? tk_row_store_find(cx, position->stored, hash) : TK_OK;
 }
 
-static tk_status seek_stored_rows(tsql_position *position, const tsql_plan *plan,
-                                  sqlite3_value **sought) {
-  tk_value keys[TSQL_LOOKUP_KEYS];
+static tk_status seek_stored_rows(tsql_position *position, const tsql_keys *keys) {
   position->number = 0;
-  for (int i = 0; i < plan->key_count; i++) {
-    TK_TRY(tsql_read_value(sought[i], &keys[i]));
-    if (keys[i].type == TK_NULL && !plan->keys[i].null_matches)
+  for (int i = 0; i < keys->count; i++)
+    if (keys->values[i].type == TK_NULL && !keys->at[i].null_matches)
       return TK_OK;
-  }
-  if (plan->key_count > 0 && !have_same_keys(plan, &position->indexed))
-    TK_TRY(index_by_keys(position, plan));
-  if (plan->key_count > 0 && !position->must_scan)
-    TK_TRY(look_up_rows(position, keys));
+  if (keys->count > 0 && !have_same_keys(keys, &position->indexed))
+    TK_TRY(index_by_keys(position, keys));
+  if (keys->count > 0 && !position->must_scan)
+    TK_TRY(look_up_rows(position, keys->values));
   else
     tk_row_store_rewind(position->stored);
   return tsql_position_next(position);
 }
 
-tk_status tsql_position_seek(tsql_position *position, const tsql_plan *plan, sqlite3_value **keys) {
+tk_status tsql_position_seek(tsql_position *position, const tsql_keys *keys) {
+  static const tsql_keys no_keys = {0};
   tsql_row_cache *cache = position->cache;
-  bool is_first = !cache->row;
-  if (is_first)
-    TK_TRY(tsql_row_cache_start(cache, plan->key_count > 0));
+  bool is_first = cache->is_unread;
+  cache->is_unread = false;
   if (is_first && !cache->is_stored) {
     cache->streaming = position;
     position->row = cache->row;
@@ -161,18 +156,27 @@ tk_status tsql_position_seek(tsql_position *position, const tsql_plan *plan, sql
   }
   if (!position->stored)
     TK_TRY(turn_to_store(position));
-  return seek_stored_rows(position, is_first ? &(tsql_plan){0} : plan, keys);
+  return seek_stored_rows(position, is_first ? &no_keys : keys);
+}
+
+void tsql_position_leave_rows(tsql_position *position) {
+  tsql_row_cache *cache = position->cache;
+  if (cache->streaming == position)
+    cache->streaming = NULL;
+  tk_row_store_free(&cache->context, position->stored);
+  sqlite3_free(position->stored_row);
+  position->stored = NULL;
+  position->row = position->stored_row = NULL;
+  position->indexed.count = 0;
+  position->checked_terms = 0;
 }
 
 void tsql_position_close(tsql_position *position) {
   tsql_row_cache *cache = position->cache;
   if (!cache)
     return;
-  if (cache->streaming == position)
-    cache->streaming = NULL;
-  tk_row_store_free(&cache->context, position->stored);
+  tsql_position_leave_rows(position);
   tk_buffer_free(&cache->context, &position->scratch);
-  sqlite3_free(position->stored_row);
   sqlite3_finalize(position->converter);
   tsql_row_cache_release(cache);
   *position = (tsql_position){0};

@@ -7,25 +7,31 @@
  * them, and if it is repeated after all, the source is read a second and last time. */
 enum { SPECULATIVE_BYTES = 4 << 20 };
 
-bool tsql_row_cache_has_arguments(const tsql_row_cache *cache, const tk_value *arguments) {
-  for (int option = 0; option < TSQL_MOST_ARGUMENTS; option++) {
-    tk_value kept = cache->arguments[option].value;
-    if (arguments[option].type != kept.type || tk_value_compare(arguments[option], kept) != 0)
+static bool cache_has_arguments(const tsql_row_cache *cache, const tk_value *arguments) {
+  for (int option = 0; option < TSQL_MOST_ARGUMENTS; option++)
+    if (!tsql_is_same_value(arguments[option], cache->arguments[option].value))
       return false;
-  }
   return true;
 }
 
 static tsql_row_cache *find_writers_cache(const tsql_table *table, const tk_value *arguments) {
   const sqlite3_stmt *writer = table->caches ? tsql_running_writer(table->connection->db) : NULL;
   for (tsql_row_cache *cache = table->caches; writer && cache; cache = cache->next)
-    if (cache->writer == writer && tsql_row_cache_has_arguments(cache, arguments))
+    if (cache->writer == writer && cache_has_arguments(cache, arguments))
       return cache;
   return NULL;
 }
 
-tk_status tsql_row_cache_hold(tsql_table *table, const tk_value *arguments, tsql_row_cache **held) {
-  tsql_row_cache *cache = *held = find_writers_cache(table, arguments);
+static bool writer_has_same_rows(const tsql_row_cache *cache) {
+  tk_value arguments[TSQL_MOST_ARGUMENTS];
+  for (int option = 0; option < TSQL_MOST_ARGUMENTS; option++)
+    arguments[option] = cache->arguments[option].value;
+  return find_writers_cache(cache->table, arguments) != NULL;
+}
+
+tk_status tsql_row_cache_hold(tsql_table *table, const tk_value *arguments, bool may_share,
+                              tsql_row_cache **held) {
+  tsql_row_cache *cache = *held = may_share ? find_writers_cache(table, arguments) : NULL;
   if (cache) {
     cache->holders++;
     return TK_OK;
@@ -77,12 +83,21 @@ static tk_status start_stream(tsql_row_cache *cache) {
   return cache->row ? TK_OK : TK_NO_MEMORY;
 }
 
+/* Opens the stream anew under a filter, which it takes over. */
+static tk_status reopen_stream(tsql_row_cache *cache, tsql_filter *filter) {
+  tsql_filter taken = *filter;
+  *filter = (tsql_filter){0};
+  tk_status status = start_stream(cache);
+  cache->stream.source.filter = taken;
+  return status;
+}
+
 static tk_status keep_rows(tsql_row_cache *cache, tsql_keeping keeping) {
   cache->keeping = keeping;
   return tk_row_store_new(&cache->context, cache->stream.width, &cache->store);
 }
 
-/* Within a small share of the limit too, so that a guess never causes an error. */
+/* The rows keep within a small share of the limit too, so that a guess never causes an error. */
 static bool row_fits_on_a_guess(const tsql_row_cache *cache) {
   uint64_t size = tk_row_store_bytes(cache->store);
   const tk_value *end = cache->row + cache->stream.width;
@@ -131,7 +146,8 @@ tk_status tsql_row_cache_store(tsql_row_cache *cache) {
   const tsql_table_kind *kind = cache->table->kind;
   if (!cache->store) {
     cache->stream_ended = false;
-    TK_TRY(kind->blocking ? kind->end(&cache->context, cache->stream.state) : start_stream(cache));
+    TK_TRY(kind->blocking ? kind->end(&cache->context, cache->stream.state)
+                          : reopen_stream(cache, &cache->stream.source.filter));
     TK_TRY(keep_rows(cache, TSQL_KEEP_ALL_ROWS));
   }
   cache->keeping = TSQL_KEEP_ALL_ROWS;
@@ -141,21 +157,42 @@ tk_status tsql_row_cache_store(tsql_row_cache *cache) {
   return TK_OK;
 }
 
-static tk_status read_first_rows(tsql_row_cache *cache, bool has_keys, bool is_writing) {
+tk_status tsql_row_cache_refill(tsql_row_cache *cache, tsql_filter *filter) {
+  drop_store(cache);
+  cache->is_stored = false;
+  TK_TRY(cache->stream_ended ? tsql_stream_restart(&cache->stream, filter)
+                             : reopen_stream(cache, filter));
+  cache->source_ended = cache->stream_ended = false;
+  cache->is_unread = true;
+  TK_TRY(keep_rows(cache, TSQL_KEEP_ALL_ROWS));
+  return tsql_row_cache_store(cache);
+}
+
+static tk_status read_first_rows(tsql_row_cache *cache, tsql_plan *plan, sqlite3_value **values,
+                                 bool has_keys, bool is_writing) {
   TK_TRY(start_stream(cache));
+  if (plan)
+    TK_TRY(tsql_filter_first_pass(cache, plan, values, is_writing));
+  bool is_filtered = tsql_row_cache_is_filtered(cache);
+  if (plan && !is_filtered && writer_has_same_rows(cache)) {
+    end_stream(cache);
+    return TK_OK;
+  }
+  cache->is_unread = true;
   if (cache->table->kind->blocking)
     return tsql_row_cache_next(cache);
-  TK_TRY(keep_rows(cache, has_keys ? TSQL_KEEP_MANY_IN_FILE : TSQL_KEEP_FEW_ROWS));
+  TK_TRY(keep_rows(cache, has_keys && !is_filtered ? TSQL_KEEP_MANY_IN_FILE : TSQL_KEEP_FEW_ROWS));
   return is_writing ? tsql_row_cache_store(cache) : tsql_row_cache_next(cache);
 }
 
-tk_status tsql_row_cache_start(tsql_row_cache *cache, bool has_keys) {
+tk_status tsql_row_cache_start(tsql_row_cache *cache, tsql_plan *plan, sqlite3_value **values,
+                               bool has_keys) {
   tk_context *cx = &cache->context;
   const sqlite3_stmt *writer = tsql_running_writer(tsql_db(cx));
   tsql_watch watch;
   TK_TRY(tsql_watch_schema(cx, &watch));
-  tk_status status = read_first_rows(cache, has_keys, writer != NULL);
+  tk_status status = read_first_rows(cache, plan, values, has_keys, writer != NULL);
   TK_TRY(tsql_end_watch(cx, &watch, status));
-  cache->writer = writer;
+  cache->writer = cache->row && !tsql_row_cache_is_filtered(cache) ? writer : NULL;
   return TK_OK;
 }

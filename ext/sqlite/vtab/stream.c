@@ -72,6 +72,22 @@ tk_status tsql_stream_open(tk_context *cx, const tsql_table *table,
   return check_declared_types(stream);
 }
 
+tk_status tsql_stream_restart(tsql_stream *stream, tsql_filter *filter) {
+  const tsql_table_kind *kind = stream->table->kind;
+  if (!tsql_filters_have_same_condition(filter, &stream->source.filter))
+    tsql_reader_close(&stream->reader);
+  tsql_filter_free(&stream->source.filter);
+  stream->source.filter = *filter;
+  *filter = (tsql_filter){0};
+  if (kind->order_need != TSQL_ORDER_OF_RESULTS) {
+    kind->release(stream->cx, stream->state);
+    memset(stream->state, 0, kind->state_size);
+    stream->source.width = 0;
+    TK_TRY(kind->open(stream));
+  }
+  return tsql_reader_rewind(&stream->reader);
+}
+
 void tsql_stream_close(tsql_stream *stream) {
   tsql_reader_close(&stream->reader);
   if (stream->state)

@@ -89,6 +89,14 @@ static void forget_columns(tsql_table *table) {
   table->column_count = 0;
 }
 
+static void mark_filtering_columns(tsql_table *table, const tsql_stream *stream) {
+  for (int i = 0; table->kind->filtered_pick && i < table->column_count; i++) {
+    tsql_column *column = &table->columns[i];
+    column->may_filter = column->origin == TSQL_FROM_ROW && !table->source_was_absent &&
+                         table->kind->filtered_pick(stream, column->index) >= 0;
+  }
+}
+
 /* Words the columns as *sql, which is for sqlite3_free, also after a failure. */
 static tk_status word_columns(tk_context *cx, tsql_table *table, const tsql_stream *stream,
                               char **sql) {
@@ -110,6 +118,8 @@ static tk_status word_columns_from_source(tk_context *cx, tsql_table *table, cha
     status = tsql_source_find_types(cx, &stream.source);
   if (status == TK_OK)
     status = word_columns(cx, table, &stream, sql);
+  if (status == TK_OK)
+    mark_filtering_columns(table, &stream);
   tsql_stream_close(&stream);
   return status;
 }

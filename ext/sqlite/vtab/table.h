@@ -24,7 +24,8 @@ typedef struct tsql_column {
   tsql_origin origin;
   int index;
   bool is_json;
-  bool is_shared; /* Its text comes from tsql_shared_text_new. */
+  bool may_filter; /* In a created table, a term on it may go to the source. */
+  bool is_shared;  /* Its text comes from tsql_shared_text_new. */
   tsql_affinity affinity;
   int typed_by;      /* It took the type of this picked column, or of none if this is -1. */
   char *source_name; /* It passes this column of the source through, if any. */
@@ -97,6 +98,13 @@ typedef struct tsql_table_kind {
    * rows that were kept for a join too, so it must not rely on where the stream is. */
   tk_status (*compute)(const tsql_stream *stream, int which, const tk_value *row,
                        tk_buffer *scratch, tk_value *value);
+  /* If it is set, filters can reach the source. It gives the picked column that position `at` of
+   * the kind's row repeats, or -1 unless the source's rows of one value in that column can be left
+   * out without changing any other row. The picked columns have their types by then. */
+  int (*filtered_pick)(const tsql_stream *stream, int at);
+  /* With TSQL_ORDER_OF_RESULTS, a row that may be filtered comes from one row of the source alone,
+   * and the state can take more rows after their end. */
+  tsql_order_need order_need;
   void (*release)(tk_context *cx, void *state); /* It takes any state. */
 } tsql_table_kind;
 
@@ -133,6 +141,8 @@ tk_status tsql_connect_in_chain(tk_context *cx, tsql_table *table, tsql_connecto
  * needs `arguments`. */
 tk_status tsql_stream_open(tk_context *cx, const tsql_table *table,
                            const tsql_kept_value *arguments, bool declaring, tsql_stream *stream);
+/* After its last row, starts it again under another filter, which it takes over. */
+tk_status tsql_stream_restart(tsql_stream *stream, tsql_filter *filter);
 void tsql_stream_close(tsql_stream *stream);
 /* Opens the value of `option` as another source, under the rules for the table's own. Start *source
  * as {0}, and close it even if this fails. */

@@ -4,3 +4,6 @@ SELECT * FROM tdedup(tensor_query('SELECT t.word AS "a.b" FROM t UNION SELECT ?'
 SELECT t.i, once.i FROM t CROSS JOIN once ON once.word = upper(t.word) COLLATE NOCASE
 SELECT (SELECT id FROM vocabulary WHERE value = t.word) FROM t
 SELECT id FROM t CROSS JOIN tvocab('SELECT ''0.1234567890123456789''') ON value = t.x
+-- A filter that reaches the source, and a row-value IN.
+SELECT value FROM treduce('SELECT i, x FROM t', '[]') WHERE i0 > 0
+SELECT value FROM tvocab('SELECT i FROM t') WHERE (value, count) IN (SELECT i, j FROM t)

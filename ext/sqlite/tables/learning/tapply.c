@@ -133,10 +133,22 @@ static tk_status apply_compute(const tsql_stream *stream, int which, const tk_va
   state->encoder.training_row = extra[APPLY_TRAINING_ROW_AT].integer;
   tk_status status = tk_encode_row(stream->cx, &state->encoder,
                                    tsql_picked_inputs(&state->encoder, &state->places, row));
-  TK_TRY(TK_AT(stream->cx, status, "row %" PRId64, extra[APPLY_POSITION_AT].integer));
+  if (status != TK_OK) {
+    bool has_rowid = stream->rowid_at >= 0 && stream->rowid_at < state->picked;
+    return TK_AT(stream->cx, status, "%s",
+                 tsql_name_row(&stream->source, extra[APPLY_POSITION_AT].integer,
+                               has_rowid ? row[stream->rowid_at] : tk_null())
+                     .text);
+  }
   TK_TRY(tk_encoder_write(stream->cx, &state->encoder, scratch));
   *value = tk_blob(tk_buffer_text(scratch));
   return TK_OK;
+}
+
+/* A fold goes by a row's place among all the fitted rows. */
+static int apply_filtered_pick(const tsql_stream *stream, int at) {
+  const apply_state *state = stream->state;
+  return at < state->picked && !tk_options_flag(stream->options, "training") ? at : -1;
 }
 
 static void apply_release(tk_context *cx, void *user) {
@@ -158,5 +170,7 @@ const tsql_table_kind tsql_tapply = {
     .end = apply_end,
     .next = apply_next,
     .compute = apply_compute,
+    .filtered_pick = apply_filtered_pick,
+    .order_need = TSQL_ORDER_OF_RESULTS,
     .release = apply_release,
 };

@@ -273,6 +273,10 @@ static tk_status predict_compute(const tsql_stream *stream, int answer, const tk
                              value);
 }
 
+static int predict_filtered_pick(const tsql_stream *stream, int at) {
+  return at < ((const predict_state *)stream->state)->passed ? at : -1;
+}
+
 static void predict_release(tk_context *cx, void *sink) {
   predict_state *state = sink;
   tk_predictor_close(cx, &state->predictor);
@@ -294,5 +298,7 @@ const tsql_table_kind tsql_tpredict = {
     .add = predict_add,
     .next = predict_next,
     .compute = predict_compute,
+    .filtered_pick = predict_filtered_pick,
+    .order_need = TSQL_ORDER_OF_RESULTS,
     .release = predict_release,
 };
