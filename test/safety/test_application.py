@@ -173,3 +173,14 @@ def test_under_invalid_missing_every_kind_gives_finite_features(db, kind):
     assert db.call("tensor_apply", fit, 1e6) != missing
     for value in [*BAD_FIELDS, 1e38]:
         assert np.isfinite(to_array(db.call("tensor_apply", fit, value))).all()
+
+
+@pytest.mark.skipif(sqlite3.sqlite_version_info < (3, 38), reason="= does not reach the source")
+def test_a_report_of_one_day_reads_that_day(db):
+    db.executescript("""DROP TRIGGER score; INSERT INTO orders(day, country, amount)
+        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 5000)
+        SELECT 10 + i / 50, NULL, i FROM n""")
+    steps = []
+    db.set_progress_handler(lambda: steps.append(1), 1)
+    assert db.rows("SELECT country, count FROM sales WHERE day = 20") == [(None, 50)]
+    assert len(steps) < 5000  # That is less than one step for each row of the table.
