@@ -206,7 +206,7 @@ def test_forms_that_are_noted(imported, form):
 @pytest.mark.parametrize("form, cause", [
     ("total", "row 61 is a total"), ("bare total", "the sum of the rest"),
     ("word in a cell", "'about 5' in row 5"), ("row of units", "OFFSET 1"),
-    ("semicolons", "separator ';'"), ("tabs", "separator '\\x09'"), ("title", "--skip 2"),
+    ("semicolons", '.separator ";"'), ("tabs", r'.separator "\t"'), ("title", "--skip 2"),
     ("export details", "--skip 3"), ("line for Excel", "--skip 1"), ("code fence", "title"),
     ("old Mac line ends", "carriage return"), ("no header", "has the file a header"),
 ])

@@ -81,3 +81,23 @@ int tk_value_compare(tk_value a, tk_value b) {
     return tk_text_compare(a.text, b.text);
   }
 }
+
+char tk_ascii_stand_in(tk_text text, size_t *size) {
+  enum { FULL_WIDTH_OFFSET = 0xfee0 };
+  uint32_t code = text.size ? (uint8_t)text.bytes[0] : 0;
+  *size = text.size > 0;
+  if (code < 0x80)
+    return (char)code;
+  *size = tk_max_size(tk_utf8_decode(text, &code), 1);
+  if (*size == 1)
+    return '\0';
+  if (tk_is_unicode_space(code))
+    return ' ';
+  if (code == 0x2212 || (code >= 0x2010 && code <= 0x2014))
+    return '-';
+  if (code == 0x2018 || code == 0x2019 || code == 0x02bc)
+    return '\'';
+  if (code >= 0x201c && code <= 0x201e)
+    return '"';
+  return (char)(code >= 0xff01 && code <= 0xff5e ? code - FULL_WIDTH_OFFSET : 0);
+}

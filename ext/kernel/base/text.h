@@ -34,5 +34,8 @@ static inline bool tk_is_character(uint32_t code) {
 size_t tk_utf8_decode(tk_text text, uint32_t *code);
 /* Has it Unicode's property White_Space? */
 bool tk_is_unicode_space(uint32_t code);
+/* Gives the ASCII character that the first one of `text` is or stands for, as a no-break space, a
+ * dash, a curly quote or a full-width form does; or else '\0'. *size is 0 only at the end. */
+char tk_ascii_stand_in(tk_text text, size_t *size);
 
 #endif

@@ -10,22 +10,12 @@ const tk_writing tk_plain_writing = {0};
 
 /* Gives the ASCII character that the first one of `text` stands for, '?' for any other, and '\0' at
  * the end. */
-static char plain_character(tk_text text, size_t *size) {
-  enum { FULL_WIDTH_OFFSET = 0xfee0 };
-  uint32_t code = text.size ? (uint8_t)text.bytes[0] : 0;
+TK_INLINE char plain_character(tk_text text, size_t *size) {
   *size = text.size > 0;
-  if (code < 0x80)
-    return (char)(text.size && code == 0 ? '?' : code);
-  *size = tk_max_size(tk_utf8_decode(text, &code), 1);
-  if (*size == 1)
-    return '?';
-  if (tk_is_unicode_space(code))
-    return ' ';
-  if (code == 0x2212 || (code >= 0x2010 && code <= 0x2014))
-    return '-';
-  if (code == 0x2019 || code == 0x02bc)
-    return '\'';
-  return (char)(code >= 0xff08 && code <= 0xff19 ? code - FULL_WIDTH_OFFSET : '?');
+  if (text.size == 0 || (int8_t)text.bytes[0] > 0)
+    return text.size ? text.bytes[0] : (char)'\0';
+  char plain = tk_ascii_stand_in(text, size);
+  return plain ? plain : (char)'?';
 }
 
 static char peek_plain(tk_text text) {

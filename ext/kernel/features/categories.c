@@ -68,20 +68,20 @@ void tk_category_room_free(tk_context *cx, tk_category_room *room) {
       tk_array_free(cx, arrays[i]);
 }
 
-tk_status tk_category_key(tk_context *cx, tk_text *text, bool ignores_case,
+tk_status tk_category_key(tk_context *cx, tk_text *text, tk_case_rule case_rule,
                           tk_category_room *room) {
   TK_TRY(tk_canonical_category(cx, text, &room->canonical));
-  return ignores_case ? tk_fold_case(cx, text, &room->caseless) : TK_OK;
+  return tk_fold_case(cx, text, case_rule, &room->caseless);
 }
 
-tk_status tk_add_marker_keys(tk_context *cx, tk_buffer *markers, bool ignores_case) {
+tk_status tk_add_marker_keys(tk_context *cx, tk_buffer *markers, tk_case_rule case_rule) {
   tk_buffer given = {0};
   tk_category_room room = {0};
   tk_status status =
       markers->size ? tk_buffer_append(cx, &given, markers->bytes, markers->size) : TK_OK;
   for (tk_text rest = tk_buffer_text(&given); status == TK_OK && rest.size;) {
     tk_text key = tk_take_marker(&rest);
-    status = tk_category_key(cx, &key, ignores_case, &room);
+    status = tk_category_key(cx, &key, case_rule, &room);
     if (status == TK_OK)
       status = tk_add_marker(cx, key, markers);
   }
@@ -105,8 +105,8 @@ static tk_status fold_category(tk_context *cx, tk_category_reader *reader, tk_te
     *text = (tk_text){tokens->data, tokens->size};
   }
   reader->spelling = *text;
-  if (reader->ignores_case && text->size)
-    TK_TRY(tk_fold_case(cx, text, &reader->room->caseless));
+  if (text->size)
+    TK_TRY(tk_fold_case(cx, text, reader->case_rule, &reader->room->caseless));
   drop_marker(reader, text);
   return TK_OK;
 }
@@ -124,8 +124,8 @@ TK_INLINE tk_status read_category(tk_context *cx, tk_category_reader *reader, co
   if (!reader->is_number && !reader->rules->compares_bytes)
     TK_TRY(tk_canonical_category(cx, text, &reader->room->canonical));
   drop_marker(reader, text);
-  return (reader->folds || reader->ignores_case) && text->size ? fold_category(cx, reader, text)
-                                                               : TK_OK;
+  return (reader->folds || reader->case_rule) && text->size ? fold_category(cx, reader, text)
+                                                            : TK_OK;
 }
 
 static tk_status each_tensor_category(tk_context *cx, tk_category_reader *reader, tk_text bytes,

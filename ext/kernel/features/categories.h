@@ -7,6 +7,7 @@
 #include "../base/text.h"
 #include "../core/core.h"
 #include "tkernel_learning.h"
+#include "unicode.h"
 #include "versions.h"
 
 static inline tk_status tk_tokenize(tk_context *cx, const tk_tokenizers *tokenizers, tk_text name,
@@ -50,17 +51,19 @@ typedef struct tk_category_room {
 void tk_category_room_free(tk_context *cx, tk_category_room *room);
 
 /* Gives what tells trimmed text from other categories or classes. It may point into `room`. */
-tk_status tk_category_key(tk_context *cx, tk_text *text, bool ignores_case, tk_category_room *room);
+tk_status tk_category_key(tk_context *cx, tk_text *text, tk_case_rule case_rule,
+                          tk_category_room *room);
 
 /* Adds each marker's key, so that a marker matches every spelling of its category. */
-tk_status tk_add_marker_keys(tk_context *cx, tk_buffer *markers, bool ignores_case);
+tk_status tk_add_marker_keys(tk_context *cx, tk_buffer *markers, tk_case_rule case_rule);
 
 /* How one column reads its values, and what it found in the last. */
 typedef struct tk_category_reader {
   const tk_tokenizers *tokenizers;
   tk_text markers;
   const tk_fit_rules *rules;
-  bool folds, ignores_case;
+  bool folds;
+  tk_case_rule case_rule;
   const char *single_kind; /* the kind's name if it takes no list, else NULL */
   bool refuses_floats;     /* a list of floats is an error */
   tk_category_room *room;

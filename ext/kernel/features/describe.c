@@ -145,8 +145,10 @@ static tk_status append_column(tk_context *cx, tk_buffer *out, const tk_fit_colu
   }
   TK_TRY(append_markers(cx, out, column->markers));
   TK_TRY(tk_describe_writing(cx, out, column->writing));
-  if (column->ignores_case)
-    TK_TRY(tk_describe_member(cx, out, "nocase", tk_integer(1)));
+  if (column->case_rule)
+    TK_TRY(tk_describe_member(cx, out, "nocase",
+                              column->case_rule == TK_FOLD_LOOSELY ? tk_string(tk_text_of("loose"))
+                                                                   : tk_integer(1)));
   TK_TRY(tk_describe_vector_labels(cx, column, out));
   if (column->kind->describe)
     TK_TRY(column->kind->describe(cx, column, out));

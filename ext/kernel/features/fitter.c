@@ -34,11 +34,11 @@ static tk_status start_learner(tk_context *cx, tk_fitter *fitter, size_t positio
   learner->fitting = &fitter->options;
   learner->writing = learner->item->writing;
   learner->label = fitter->spec.label < 0 ? NULL : &fitter->learners[fitter->spec.label];
-  learner->record.variant = learner->item->ignores_case;
+  learner->record.variant = (uint8_t)learner->item->case_rule;
   if (kind->takes_categories && kind->role == TK_ROLE_INPUT &&
       !fitter->options.rules->compares_bytes)
     TK_TRY(tk_add_marker_keys(cx, &tk_spec_item_at(&fitter->spec, position)->markers,
-                              learner->item->ignores_case));
+                              learner->item->case_rule));
   if (fitter->options.makes_part && kind->state_size && !kind->write_part)
     return TK_FAIL(cx,
                    "%s does not merge, so it has no part; fit all of its rows at once with tfit",
@@ -167,6 +167,11 @@ tk_status tk_fitter_add_row(tk_context *cx, tk_fitter *fitter, const tk_value *r
     return TK_FAIL(cx, "expected %zu value%s, one for each column of the spec, not %zu", width,
                    width == 1 ? "" : "s", count);
   }
+  bool is_taken = false;
+  if (fitter->watch.seen != TK_LABELS_SETTLED)
+    TK_TRY(tk_watch_label(cx, fitter, row, &is_taken));
+  if (is_taken)
+    return TK_OK;
   tk_chunk chunk = tk_chunk_of_row(row, (int)width, (tk_column *)(lone + width), lone);
   return tk_fitter_add_chunk(cx, fitter, &chunk, &(tk_place){0});
 }
@@ -227,6 +232,7 @@ static tk_status write_fit_column(tk_context *cx, tk_learner *learner, char *fit
 }
 
 tk_status tk_fitter_finish(tk_context *cx, tk_fitter *fitter, tk_buffer *out) {
+  TK_TRY(tk_settle_labels_as_classes(cx, fitter));
   size_t count = fitter->spec.count;
   tk_fit_header header = {.version = fitter->options.rules->version,
                           .needs_record = fitter->options.needs_record,
@@ -270,6 +276,7 @@ void tk_fitter_free(tk_context *cx, tk_fitter *fitter) {
   tk_delete(cx, fitter->learners);
   tk_array_free(cx, &fitter->labeled_rows);
   tk_array_free(cx, &fitter->label_room);
+  tk_chunk_builder_free(cx, &fitter->watch.held);
   tk_array_free(cx, &fitter->row);
   tk_array_free(cx, &fitter->fields);
   tk_spec_free(cx, &fitter->spec);

@@ -9,6 +9,9 @@
 
 /* The row is a value for each column of the spec, or one record. */
 tk_status tk_fitter_add_row(tk_context *cx, tk_fitter *fitter, const tk_value *row, size_t count);
+/* Has tk_fitter_add_row find out whether a label such as NA is missing or a class. Call this before
+ * the first row. */
+void tk_fitter_watch_labels(tk_fitter *fitter);
 /* Makes finishing fail if a column of numbers has one that tk_vast_number finds. Scaled features no
  * longer show it, so only the fitter can. Call this before the first row. */
 void tk_fitter_refuse_vast_numbers(tk_fitter *fitter);

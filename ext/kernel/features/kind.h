@@ -81,7 +81,7 @@ struct tk_kind {
   tk_status (*describe)(tk_context *cx, const tk_fit_column *column, tk_buffer *out);
 };
 
-#define TK_NOCASE_OPTION TK_FLAG_OPTION("nocase", false)
+#define TK_NOCASE_OPTION TK_OPTION("nocase")
 
 TK_INLINE size_t tk_learning_row(const tk_learning_rows *rows) {
   return rows->rows ? rows->rows[rows->at] : rows->at;
@@ -106,7 +106,7 @@ static inline tk_fit_column tk_learner_column(const tk_learner *learner) {
   return (tk_fit_column){.record = &learner->record,
                          .kind = learner->item->kind,
                          .rules = learner->fitting->rules,
-                         .ignores_case = learner->item->ignores_case,
+                         .case_rule = learner->item->case_rule,
                          .markers = tk_buffer_text(&learner->item->markers),
                          .writing = &learner->item->writing,
                          .parameters = tk_buffer_text(&learner->parameters)};

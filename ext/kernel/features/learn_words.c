@@ -36,7 +36,7 @@ tk_status tk_words_start_categories(tk_context *cx, tk_learner *learner) {
 
 /* A part keeps every spelling, since only the whole can tell which is the commonest. */
 static bool counts_spellings(const tk_learner *learner) {
-  return learner->item->ignores_case && !learner->fitting->makes_part;
+  return learner->item->case_rule && !learner->fitting->makes_part;
 }
 
 typedef struct category_counter {
@@ -49,7 +49,7 @@ static tk_status count_category(tk_context *cx, void *user, tk_text category) {
   tk_word_learner *words = counter->learner->state;
   if (!words->vocab)
     return TK_OK;
-  if (!counter->reader->ignores_case)
+  if (!counter->reader->case_rule)
     return tk_vocab_add_word(cx, words->vocab, category, 1, 0);
   return counts_spellings(counter->learner)
              ? tk_count_spelling(cx, &words->spellings, category, counter->reader->spelling, 1)
@@ -80,11 +80,11 @@ static tk_status append_listed_text(tk_context *cx, tk_buffer *ends, tk_buffer *
 /* Turns a category's name into the word by which the index finds it. */
 static tk_status key_of_name(tk_context *cx, tk_learner *learner, tk_text *word) {
   tk_word_learner *words = learner->state;
-  return learner->item->ignores_case ? tk_fold_case(cx, word, &words->room.caseless) : TK_OK;
+  return tk_fold_case(cx, word, learner->item->case_rule, &words->room.caseless);
 }
 
 tk_status tk_words_append(tk_context *cx, tk_learner *learner, tk_text word, tk_word_entry entry) {
-  if (learner->item->ignores_case)
+  if (learner->item->case_rule)
     TK_TRY(append_listed_text(cx, &learner->name_ends, &learner->names, word));
   TK_TRY(key_of_name(cx, learner, &word));
   TK_TRY(append_listed_text(cx, &learner->ends, &learner->text, word));

@@ -58,7 +58,7 @@ static bool label_is_missing(const tk_fit_column *column, const tk_value *label)
 static tk_status drop_marked_class(tk_context *cx, const tk_fit_column *column, tk_value *label) {
   tk_category_room room = {0};
   tk_text key = tk_text_trim_unicode(label->text);
-  tk_status status = tk_category_key(cx, &key, column->ignores_case, &room);
+  tk_status status = tk_category_key(cx, &key, column->case_rule, &room);
   if (status == TK_OK && tk_is_marker(column->markers, key))
     *label = tk_null();
   tk_category_room_free(cx, &room);

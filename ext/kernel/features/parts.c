@@ -47,6 +47,7 @@ static tk_status write_part_start(tk_context *cx, const tk_fitter *fitter, tk_bu
 
 tk_status tk_fitter_write_part(tk_context *cx, tk_fitter *fitter, tk_buffer *out) {
   assert(fitter->options.makes_part);
+  TK_TRY(tk_settle_labels_as_classes(cx, fitter));
   TK_TRY(write_part_start(cx, fitter, out));
   for (size_t i = 0; i < fitter->spec.count; i++) {
     tk_learner *learner = &fitter->learners[i];

@@ -50,6 +50,17 @@ static tk_status spec_parse_option(tk_context *cx, tk_lexer *lexer, tk_spec_item
   return option->repeats ? spec_add_marker(cx, item) : TK_OK;
 }
 
+/* Reads the options that say how values are read, which several kinds have. */
+static tk_status read_shared_options(tk_context *cx, tk_spec_item *item) {
+  tk_value nocase = tk_options_value(&item->options, "nocase");
+  bool loose = nocase.type != TK_NULL && tk_text_same_word(nocase.text, tk_text_of("loose"));
+  bool folds = false;
+  if (!loose && tk_option_flag(cx, "nocase", nocase, &folds) != TK_OK)
+    return TK_FAIL(cx, "nocase must be 0 or 1, or loose, not %s", tk_quote(nocase).text);
+  item->case_rule = loose ? TK_FOLD_LOOSELY : (tk_case_rule)folds;
+  return tk_writing_of_options(cx, &item->options, &item->writing);
+}
+
 /* Parses all that follows a column's name, up to its comma. */
 static tk_status spec_parse_kind(tk_context *cx, tk_lexer *lexer, tk_spec_item *item) {
   tk_text word = {0};
@@ -69,7 +80,7 @@ static tk_status spec_parse_kind(tk_context *cx, tk_lexer *lexer, tk_spec_item *
       return tk_lex_fail(cx, lexer, "',' or ')'");
     TK_TRY(tk_buffer_append_string(cx, &item->text, ")"));
   }
-  TK_TRY(tk_writing_of_options(cx, &item->options, &item->writing));
+  TK_TRY(read_shared_options(cx, item));
   char next = tk_lex_peek(lexer);
   return next == ',' || next == '\0' ? TK_OK : tk_lex_fail(cx, lexer, "','");
 }
@@ -91,10 +102,9 @@ static tk_status spec_parse_item(tk_context *cx, tk_lexer *lexer, tk_spec *spec)
   }
   tk_status status = spec_parse_kind(cx, lexer, item);
   TK_TRY(TK_IN_COLUMN(cx, status, name));
-  item->ignores_case = item->kind->takes_nocase && tk_options_flag(&item->options, "nocase");
   if (item->kind->role != TK_ROLE_LABEL)
     return TK_OK;
-  TK_TRY(tk_add_marker_keys(cx, &item->markers, item->ignores_case));
+  TK_TRY(tk_add_marker_keys(cx, &item->markers, item->case_rule));
   if (spec->label >= 0)
     return TK_FAIL(cx, "a spec has one label, but column %s is a second", tk_quote_text(name).text);
   spec->label = (int)spec->count - 1;
@@ -118,15 +128,21 @@ static bool is_writing_option(const tk_option *option) {
   return false;
 }
 
-/* A kind that refuses the option's value, as date does fill=0, does not take it. */
+/* A kind that refuses the option's value, as date does fill=0, does not take it. A refused value
+ * would stay set, so it is tried apart first. */
 static tk_status offer_star_option(tk_context *cx, tk_lexer *lexer, tk_spec_item *item) {
   const tk_option *option = NULL;
+  tk_options trial = {.declared = item->kind->options};
+  tk_lexer ahead = *lexer;
   size_t before = item->text.size;
+  tk_status status = tk_lex_option(cx, &ahead, &trial, &option);
+  tk_options_free(cx, &trial);
+  TK_TRY(status);
   TK_TRY(tk_buffer_append_string(cx, &item->text, before ? ", " : ""));
-  tk_status status = spec_parse_option(cx, lexer, item, &option);
-  if (status != TK_OK || is_writing_option(option))
+  TK_TRY(spec_parse_option(cx, lexer, item, &option));
+  if (is_writing_option(option))
     item->text.size = before;
-  return status;
+  return TK_OK;
 }
 
 static bool kind_declares(const tk_kind *kind, tk_text name) {
@@ -165,7 +181,7 @@ static tk_status spec_parse_star_options(tk_context *cx, tk_lexer *lexer, tk_spe
   while (tk_lex_accept(lexer, ','));
   for (tk_spec_item *item = spec->star; item < spec->star + TK_STAR_KINDS; item++) {
     tk_value format = tk_options_value(&item->options, "format");
-    TK_TRY(tk_writing_of_options(cx, &item->options, &item->writing));
+    TK_TRY(read_shared_options(cx, item));
     if (format.type != TK_NULL)
       TK_TRY(tk_check_date_format(cx, format.text));
   }

@@ -13,8 +13,8 @@ typedef struct tk_spec_item {
   tk_buffer text;    /* the whole item, with its spacing and case made regular */
   tk_options options;
   tk_writing writing;
+  tk_case_rule case_rule;
   int markers_given;
-  bool ignores_case; /* It has the option nocase. */
 } tk_spec_item;
 
 /* The star gives a column one of the kinds zscore, date, onehot and tfidf. */
@@ -47,7 +47,7 @@ static inline const tk_spec_item *tk_spec_label(const tk_spec *spec) {
 static inline tk_fit_column tk_item_column(const tk_spec_item *item) {
   return (tk_fit_column){.kind = item->kind,
                          .rules = tk_rules_of_fit(TK_FIT_VERSION),
-                         .ignores_case = item->ignores_case,
+                         .case_rule = item->case_rule,
                          .name = tk_buffer_text(&item->name),
                          .markers = tk_buffer_text(&item->markers),
                          .writing = &item->writing};

@@ -137,7 +137,7 @@ static tk_status open_spellings(tk_context *cx, const tk_fit_column *column,
   *spellings = (stored_spellings){0};
   if (!tk_text_take(&rest, column->ends[words - 1]))
     return TK_FAIL_DAMAGED_FIT(cx, "words");
-  if (column->ignores_case) {
+  if (column->case_rule) {
     spellings->name_ends = tk_text_take(&rest, words * sizeof(uint32_t));
     spellings->names.size = spellings->name_ends ? spellings->name_ends[words - 1] : SIZE_MAX;
     spellings->names.bytes = tk_text_take(&rest, spellings->names.size);
@@ -151,7 +151,7 @@ static tk_status open_spellings(tk_context *cx, const tk_fit_column *column,
 
 tk_status tk_word_name(tk_context *cx, const tk_fit_column *column, size_t id, tk_text *name) {
   stored_spellings spellings;
-  if (!column->ignores_case)
+  if (!column->case_rule)
     return tk_column_word(cx, column, id, name);
   TK_TRY(open_spellings(cx, column, &spellings));
   uint32_t start = id ? spellings.name_ends[id - 1] : 0, end = spellings.name_ends[id];

@@ -74,7 +74,8 @@ static bool column_meets_neighbours(tk_fit fit, size_t position, uint64_t end) {
 
 static bool record_suits_kind(tk_fit fit, const tk_column_record *record, const tk_kind *kind) {
   if (!kind || record->reserved ||
-      (kind->takes_nocase && record->variant > !fit.rules->compares_bytes) ||
+      (kind->takes_nocase &&
+       record->variant > (fit.rules->compares_bytes ? TK_KEEP_CASE : TK_FOLD_LOOSELY)) ||
       (kind->sparse && !fit.header->sparse) ||
       (fit.rules->lacks_parameters ? !kind->is_in_version_1
                                    : record->parameters_size < kind->parameters_size))
@@ -109,21 +110,21 @@ tk_status tk_fit_open_column(tk_context *cx, tk_fit fit, size_t position, tk_fit
   if (record->markers_size && bytes[at.markers + record->markers_size - 1] != '\0')
     return TK_FAIL_DAMAGED_FIT(cx, "markers");
   assert(!fit.rules->lacks_parameters || kind->parameters_size <= sizeof version_1_parameters);
-  *column =
-      (tk_fit_column){.record = record,
-                      .kind = kind,
-                      .rules = fit.rules,
-                      .ignores_case = kind->takes_nocase && record->variant,
-                      .name = {bytes + record->body, record->name_size},
-                      .markers = {bytes + at.markers, record->markers_size},
-                      .slots = (const tk_word_slot *)(bytes + at.slots),
-                      .entries = bytes + at.entries,
-                      .ends = (const tk_u32 *)(bytes + at.ends),
-                      .text = bytes + at.text,
-                      .parameters = fit.rules->lacks_parameters
-                                        ? (tk_text){version_1_parameters, kind->parameters_size}
-                                        : (tk_text){bytes + at.parameters, record->parameters_size},
-                      .item = {bytes + at.item, (size_t)(at.end - at.item)}};
+  *column = (tk_fit_column){
+      .record = record,
+      .kind = kind,
+      .rules = fit.rules,
+      .case_rule = kind->takes_nocase ? (tk_case_rule)record->variant : TK_KEEP_CASE,
+      .name = {bytes + record->body, record->name_size},
+      .markers = {bytes + at.markers, record->markers_size},
+      .slots = (const tk_word_slot *)(bytes + at.slots),
+      .entries = bytes + at.entries,
+      .ends = (const tk_u32 *)(bytes + at.ends),
+      .text = bytes + at.text,
+      .parameters = fit.rules->lacks_parameters
+                        ? (tk_text){version_1_parameters, kind->parameters_size}
+                        : (tk_text){bytes + at.parameters, record->parameters_size},
+      .item = {bytes + at.item, (size_t)(at.end - at.item)}};
   return open_column_writing(column) && kind->is_valid(column) ? TK_OK
                                                                : TK_FAIL_DAMAGED_FIT(cx, "column");
 }

@@ -25,7 +25,7 @@ typedef struct TK_STORED tk_fit_header {
 
 typedef struct TK_STORED tk_column_record {
   uint8_t kind;
-  uint8_t variant;     /* It is 1 for integer boundaries, norm=l2, scale=1 and nocase=1. */
+  uint8_t variant;     /* It is 1 for integer boundaries, norm=l2, and scale=1, or else nocase. */
   uint8_t has_writing; /* A tk_writing then ends the parameters. */
   uint8_t reserved;
   uint32_t offset, width;
@@ -67,7 +67,7 @@ typedef struct tk_fit_column {
   const tk_column_record *record;
   const tk_kind *kind;
   const tk_fit_rules *rules;
-  bool ignores_case; /* It has the option nocase. */
+  tk_case_rule case_rule;
   tk_text name;
   tk_text markers; /* each ends with a zero byte */
   const tk_writing *writing;

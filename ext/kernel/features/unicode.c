@@ -66,7 +66,7 @@ tk_status tk_compose_text(tk_context *cx, tk_text *text, tk_array *room) {
   return map_unicode(cx, text, UTF8PROC_STABLE | UTF8PROC_COMPOSE, room, &(bool){0});
 }
 
-tk_status tk_fold_case(tk_context *cx, tk_text *text, tk_array *room) {
+static tk_status fold_text_case(tk_context *cx, tk_text *text, tk_array *room) {
   bool folded = false;
   if (greatest_text_byte(*text) >= 0x80)
     TK_TRY(map_unicode(cx, text, UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD, room,
@@ -77,5 +77,51 @@ tk_status tk_fold_case(tk_context *cx, tk_text *text, tk_array *room) {
   for (size_t i = 0; i < text->size; i++)
     ((char *)room->data)[i] = (char)tk_lower_case(text->bytes[i]);
   text->bytes = room->data;
+  return TK_OK;
+}
+
+static char tidy_character(tk_text text, size_t at, size_t *size) {
+  char plain = tk_ascii_stand_in((tk_text){text.bytes + at, text.size - at}, size);
+  return tk_is_space(plain) ? ' ' : plain;
+}
+
+/* An ellipsis, or a point that stands alone, is no period. */
+static bool ends_with_period(tk_text text) {
+  return text.size > 1 && text.bytes[text.size - 1] == '.' && text.bytes[text.size - 2] != '.' &&
+         text.bytes[text.size - 2] != ' ';
+}
+
+bool tk_is_untidy(tk_text text) {
+  char before = '\0';
+  for (size_t at = 0, size; at < text.size; at += size) {
+    char plain = tidy_character(text, at, &size);
+    if (plain && (plain != text.bytes[at] || (plain == ' ' && before == ' ')))
+      return true;
+    before = plain;
+  }
+  return ends_with_period(text);
+}
+
+/* The text only shrinks, so it is rewritten where it is. */
+static size_t tidy_in_place(char *bytes, size_t length) {
+  size_t end = 0;
+  for (size_t at = 0, size; at < length; at += size) {
+    char plain = tidy_character((tk_text){bytes, length}, at, &size);
+    if (!plain) {
+      memmove(bytes + end, bytes + at, size);
+      end += size;
+    } else if (plain != ' ' || end == 0 || bytes[end - 1] != ' ') {
+      bytes[end++] = plain;
+    }
+  }
+  return end - ends_with_period((tk_text){bytes, end});
+}
+
+tk_status tk_fold_case(tk_context *cx, tk_text *text, tk_case_rule rule, tk_array *room) {
+  if (rule == TK_KEEP_CASE)
+    return TK_OK;
+  TK_TRY(fold_text_case(cx, text, room));
+  if (rule == TK_FOLD_LOOSELY)
+    text->size = tidy_in_place(room->data, text->size);
   return TK_OK;
 }

@@ -69,7 +69,7 @@ static inline void tk_start_category_reader(tk_category_reader *reader, const tk
                                  .markers = column->markers,
                                  .rules = column->rules,
                                  .folds = tk_column_folds(column),
-                                 .ignores_case = column->ignores_case,
+                                 .case_rule = column->case_rule,
                                  .single_kind = column->kind->sparse ? NULL : column->kind->name,
                                  .room = room};
 }

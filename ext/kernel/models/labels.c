@@ -16,9 +16,8 @@ static int compare_class_keys(const void *a, const void *b) {
 
 static tk_status find_label_key(tk_context *cx, tk_label_reader *reader, const tk_fit_column *label,
                                 tk_text *text) {
-  return label->rules->compares_bytes
-             ? TK_OK
-             : tk_category_key(cx, text, label->ignores_case, &reader->room);
+  return label->rules->compares_bytes ? TK_OK
+                                      : tk_category_key(cx, text, label->case_rule, &reader->room);
 }
 
 static tk_status sort_class_keys(tk_context *cx, tk_label_reader *reader,

@@ -60,14 +60,22 @@ TK_PRINTF(2, 3) static void word_doubt(char part[TK_MESSAGE_SIZE], const char *f
   va_end(arguments);
 }
 
+static bool may_be_heading(const tk_column_profile *column) {
+  if (column->stray.count == 0)
+    return false;
+  const tk_example *stray = tk_example_at(&column->stray, 0);
+  for (size_t at = 0; at < stray->value.text.size; at++)
+    if (tk_is_digit(stray->value.text.bytes[at]))
+      return false;
+  return stray->first_row == 1 && column->reading.stray_rows == 1;
+}
+
 static void describe_strays(const tk_column_profile *column, doubt_words *words) {
   const tk_reading *reading = &column->reading;
   word_doubt(words->problem, "%s, but also %s%s",
              reading->mostly == TK_MOSTLY_DATES ? "dates" : "numbers",
              tk_locate_example(&column->stray, 0).text,
-             column->stray.count && tk_example_at(&column->stray, 0)->first_row == 1
-                 ? " (is that a second header?)"
-                 : "");
+             may_be_heading(column) ? " (is that a second header?)" : "");
   if (reading->strays_have_it)
     word_doubt(words->otherwise,
                " if all have that unit, or the same with invalid=missing in place of it");

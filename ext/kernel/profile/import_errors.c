@@ -7,10 +7,9 @@ bool tk_profile_has_head(const tk_profile *profile) {
 
 static tk_status fail_for_separator(tk_context *cx, const tk_profile *profile, char separator) {
   return TK_FAIL(cx,
-                 "each line is in one column, %s; import the file again with the separator %s, as "
-                 "in .separator \"%s\"",
+                 "the file has another separator, so each line is in one column, %s; import it "
+                 "again, without --csv, after .mode csv and .separator \"%s\"",
                  tk_quote_text(tk_profile_column(profile, 0)->name).text,
-                 tk_quote_text((tk_text){&separator, 1}).text,
                  separator == '\t' ? "\\t" : (char[]){separator, '\0'});
 }
 
@@ -46,7 +45,7 @@ static tk_status check_separators(tk_context *cx, const tk_profile *profile) {
     if (memchr(name.bytes, '\r', name.size))
       return TK_FAIL(cx,
                      "the whole file is in the names, since its lines end in a carriage return; "
-                     "import it again with .separator , \"\\r\"");
+                     "import it again, without --csv, after .mode csv and .separator , \"\\r\"");
   }
   return TK_OK;
 }

@@ -93,6 +93,11 @@ static tk_status suggest_for_text(item_writer *writer, const tk_column_profile *
              : TK_OK;
 }
 
+static tk_status suggest_nocase(item_writer *writer, const tk_column_profile *column) {
+  tk_case_rule rule = tk_choose_case_rule(column);
+  return rule ? suggest_option(writer, "nocase", rule == TK_FOLD_LOOSELY ? "loose" : "1") : TK_OK;
+}
+
 static bool holds_categories(const tk_column_profile *column) {
   return column->type == TK_COLUMN_CATEGORY || column->survey.text_tensors > 0;
 }
@@ -106,9 +111,7 @@ static tk_status suggest_options(item_writer *writer, const tk_profile *profile,
   if (!holds_categories(column))
     return suggest_option(writer, "fill", "mean");
   TK_TRY(suggest_option(writer, "top_k", "1000"));
-  return column->type == TK_COLUMN_CATEGORY && tk_ignores_case(column)
-             ? suggest_option(writer, "nocase", "1")
-             : TK_OK;
+  return column->type == TK_COLUMN_CATEGORY ? suggest_nocase(writer, column) : TK_OK;
 }
 
 static const char *suggested_kind(const tk_column_profile *column) {
@@ -158,8 +161,8 @@ tk_status tk_append_label_item(tk_context *cx, const tk_column_profile *column,
       writing.decimal = TK_DECIMAL_POINT;
     TK_TRY(write_writing(&writer, &writing, &item->writing));
     TK_TRY(write_added_markers(&writer, column->hints.markers, item->markers.size));
-  } else if (column->reading.mostly == TK_MOSTLY_NOTHING && tk_ignores_case(column)) {
-    TK_TRY(suggest_option(&writer, "nocase", "1"));
+  } else if (column->reading.mostly == TK_MOSTLY_NOTHING) {
+    TK_TRY(suggest_nocase(&writer, column));
   }
   return end_item(&writer);
 }

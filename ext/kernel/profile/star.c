@@ -87,6 +87,9 @@ static tk_status find_advised_item(tk_context *cx, const star_expansion *star, i
       return TK_OK;
     tk_profile_free(cx, *advised);
     TK_TRY(profile_star_source(cx, star, c, &hints, advised));
+    /* The column's doubt may have hidden a total, which would skew the advice. */
+    if (star->spec->has_star)
+      TK_TRY(tk_check_source_rows(cx, *advised, star->source->from));
     column = tk_profile_column(*advised, c);
   }
   return append_column_item(cx, star, *advised, c, item);

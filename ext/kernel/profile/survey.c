@@ -178,6 +178,7 @@ static void survey_short_word(tk_survey *survey, tk_text text) {
 static void survey_words(tk_survey *survey, tk_text text, int64_t rows) {
   tk_text_measure measure = tk_measure_text(text);
   survey->may_have_forms |= measure.characters < (int64_t)text.size;
+  survey->has_untidy = survey->has_untidy || tk_is_untidy(text);
   survey->text.words += measure.words * rows;
   survey->text.small_words += measure.small_words * rows;
   survey->text.unspaced += measure.unspaced * rows;
@@ -218,7 +219,9 @@ static tk_status survey_text(tk_context *cx, void *user, const tk_counted *count
 
 static tk_status count_distinct_number(tk_context *cx, void *profile, const tk_counted *counted) {
   (void)cx;
-  tk_profile_column(profile, counted->column)->survey.bare.distinct++;
+  tk_survey *survey = &tk_profile_column(profile, counted->column)->survey;
+  survey->bare.distinct++;
+  survey->distinct_typed++;
   return TK_OK;
 }
 

@@ -38,6 +38,7 @@ typedef struct tk_survey {
   int64_t markers;       /* These rows hold a missing word. */
   int64_t class_markers; /* These hold one that could be a class too, as None could. */
   int64_t distinct_texts;
+  int64_t distinct_typed; /* These INTEGERs and REALs are counted only where it matters. */
   bool has_own_name;
   bool may_have_forms; /* Some text is not ASCII, or is a number with a point. */
 
@@ -57,6 +58,7 @@ typedef struct tk_survey {
   int64_t long_words; /* These are distinct values with a letter and over two characters. */
   /* There is a bit for each word of one or two letters, in any case. */
   uint64_t short_words[TK_SHORT_WORDS / 64 + 1];
+  bool has_untidy;      /* Some value is as tk_is_untidy says. */
   bool has_short_twins; /* Two of them differ only in case. */
 } tk_survey;
 

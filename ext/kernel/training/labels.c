@@ -111,7 +111,7 @@ static tk_status read_class_spelling(tk_context *cx, tk_labels *labels, size_t p
   size_t start = labels->names.size;
   TK_TRY(tk_canonical_category(cx, &name, &room->canonical));
   TK_TRY(tk_array_append(cx, &labels->names, name.bytes, name.size));
-  TK_TRY(tk_category_key(cx, &key, labels->ignores_case, room));
+  TK_TRY(tk_category_key(cx, &key, labels->case_rule, room));
   *read = (class_spelling){start, name.size, start + name.size, key.size, 0, position};
   return tk_array_append(cx, &labels->names, key.bytes, key.size);
 }
@@ -221,7 +221,7 @@ static void free_classes(tk_context *cx, tk_labels *labels) {
 }
 
 tk_status tk_labels_finish(tk_context *cx, tk_labels *labels, const tk_spec_item *item) {
-  labels->ignores_case = item->ignores_case;
+  labels->case_rule = item->case_rule;
   TK_TRY(number_classes(cx, labels));
   if (labels->problem == TK_ANY_PROBLEM)
     labels->problem = labels->class_count == 2 || labels->strays > labels->rows / 2

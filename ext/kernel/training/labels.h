@@ -21,7 +21,7 @@ typedef struct tk_labels {
   /* The distinct labels in the order of their text, until there are too many for classes. */
   tk_array spellings, text;
   bool too_many;
-  bool ignores_case;
+  tk_case_rule case_rule;
   tk_array names;   /* It holds the text of the classes. */
   tk_array classes; /* their tk_values in order, once finished */
   size_t class_count;

@@ -14,10 +14,6 @@ static bool column_is_empty(const tk_fit_column *column) {
          !(record->width | record->entries | record->buckets) && !column->parameters.size;
 }
 
-static tk_status describe_label(tk_context *cx, const tk_fit_column *column, tk_buffer *out) {
-  return column->ignores_case ? tk_describe_member(cx, out, "nocase", tk_integer(1)) : TK_OK;
-}
-
 const tk_kind tk_kind_label = {
     .name = "label",
     .code = 11,
@@ -27,7 +23,6 @@ const tk_kind tk_kind_label = {
     .takes_nocase = true,
     .learn = count_labels,
     .is_valid = column_is_empty,
-    .describe = describe_label,
 };
 
 const tk_kind tk_kind_ignore = {

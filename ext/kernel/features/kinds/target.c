@@ -66,7 +66,7 @@ static tk_status note_label_class(tk_context *cx, tk_learner *learner, const tk_
   target_learner *state = learner->state;
   tk_phrase digits;
   tk_text class = tk_category_text(label, &digits);
-  TK_TRY(tk_category_key(cx, &class, learner->label->item->ignores_case, &state->words.room));
+  TK_TRY(tk_category_key(cx, &class, learner->label->item->case_rule, &state->words.room));
   for (size_t i = 0; i < 2; i++) {
     if (!state->classes[i].size)
       TK_TRY(tk_buffer_append(cx, &state->classes[i], class.bytes, class.size));
@@ -108,7 +108,7 @@ static tk_status tally_label(tk_context *cx, void *user, tk_text category) {
   target_learner *state = user;
   tk_value word = tk_string(category), fold = tk_integer((int64_t)state->fold);
   state->category_hash = tk_category_hash(category);
-  if (state->reader->ignores_case)
+  if (state->reader->case_rule)
     TK_TRY(tk_count_spelling(cx, &state->words.spellings, category, state->reader->spelling, 1));
   TK_TRY(tk_key_add_value(cx, &state->tallies.batch, &word, false));
   TK_TRY(tk_key_add_value(cx, &state->tallies.batch, &fold, true));
@@ -182,7 +182,7 @@ static tk_status store_target_word(tk_context *cx, tk_learner *learner) {
     TK_TRY(tk_buffer_append(cx, &learner->parameters, &value, sizeof value));
   }
   TK_TRY(tk_tick(cx, 64 * state->folds));
-  if (learner->item->ignores_case)
+  if (learner->item->case_rule)
     return TK_OK;
   return tk_words_append(cx, learner, (tk_text){state->word.data, state->word.size},
                          (tk_word_entry){.count = outside[0].numbers.count});

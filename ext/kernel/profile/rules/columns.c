@@ -18,14 +18,15 @@ static bool is_nearly_all(int64_t part, int64_t whole) {
 /* Quantities must not become categories for the sake of some other values. One or two words beside
  * many numbers are markers, however often they come. */
 static bool strays_are_mistakes(const tk_column_profile *column, const tk_candidate *candidate) {
-  int64_t other_texts = column->survey.distinct_texts - candidate->distinct;
+  int64_t other_texts =
+      column->survey.distinct_texts + column->survey.distinct_typed - candidate->distinct;
   /* A label has the option task to say that it is classes. */
   if (column->hints.use == TK_USE_LABEL && 2 * candidate->meant > tk_unmarked_rows(column) &&
       (candidate->reading.writing.decimal || column->survey.class_markers > 0))
     return true;
   if (is_over_four_fifths(candidate->meant, tk_unmarked_rows(column)))
     return candidate->distinct > MOST_LEVELS;
-  return candidate->distinct > 2 * MOST_LEVELS && column->typed_numbers == 0 && other_texts <= 2;
+  return candidate->distinct > 2 * MOST_LEVELS && other_texts <= 2;
 }
 
 static tk_column_type settle_reading(tk_column_profile *column, const tk_candidate *candidate) {
@@ -173,8 +174,10 @@ bool tk_is_everyday_word(tk_text text) {
 }
 
 /* Case may be all that tells short codes apart, as it does the genotypes Aa and AA. */
-bool tk_ignores_case(const tk_column_profile *column) {
-  return column->survey.long_words > 0 && !column->survey.has_short_twins;
+tk_case_rule tk_choose_case_rule(const tk_column_profile *column) {
+  if (column->survey.long_words == 0 || column->survey.has_short_twins)
+    return TK_KEEP_CASE;
+  return column->survey.has_untidy ? TK_FOLD_LOOSELY : TK_FOLD_CASE;
 }
 
 static bool holds_years(const tk_column_profile *column) {
@@ -182,9 +185,9 @@ static bool holds_years(const tk_column_profile *column) {
 }
 
 /* A sample of a counter is spread evenly, which a sorted measurement seldom is. The bound is that
- * of Kolmogorov's test at 1%, with room for gaps. */
+ * of Kolmogorov's test at 5%, with room for gaps. */
 static bool is_evenly_spread(const tk_column_profile *column) {
-  double range = column->most - column->least, bound = 0.05 + 1.63 / sqrt((double)column->uniques);
+  double range = column->most - column->least, bound = 0.05 + 1.36 / sqrt((double)column->uniques);
   for (int i = 0; i < TK_DECILES; i++) {
     double share = (tk_number_real(column->distribution.deciles[i]) - column->least) / range;
     if (fabs(share - (i + 1) / 10.0) > bound)

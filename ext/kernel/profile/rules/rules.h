@@ -52,7 +52,7 @@ bool tk_is_prose(const tk_column_profile *column, int64_t uniques);
 bool tk_lacks_spaces(const tk_column_profile *column);
 /* Is text of one or two letters a word, whose case tells nothing? */
 bool tk_is_everyday_word(tk_text text);
-bool tk_ignores_case(const tk_column_profile *column);
+tk_case_rule tk_choose_case_rule(const tk_column_profile *column);
 bool tk_is_identifier(const tk_profile *profile, const tk_column_profile *column);
 /* Would a logarithm help a linear model? */
 bool tk_is_skewed(const tk_column_profile *column);

@@ -30,7 +30,9 @@ static tk_status start_fitter(tsql_call *call, bool makes_part, tk_fitter **fitt
   TK_TRY(tsql_argument(call, 0, &spec));
   if (spec.type != TK_STRING)
     return TK_FAIL(call->cx, "spec must be text, not %s", tk_describe_value(spec).text);
-  return tk_fitter_of_spec(call->cx, spec.text, &options, fitter);
+  TK_TRY(tk_fitter_of_spec(call->cx, spec.text, &options, fitter));
+  tk_fitter_watch_labels(*fitter);
+  return TK_OK;
 }
 
 static tk_status tfit_start(tsql_call *call, void *fitter) {

@@ -16,6 +16,7 @@ static tk_status check_star_name(tk_context *cx, const tsql_source *source, int 
 static tk_status assign_columns(tk_context *cx, const tsql_source *source, const tsql_star *star,
                                 const tk_spec *spec, int *items) {
   int count = tsql_source_column_count(source), used = source->width;
+  bool has_line_end = false;
   for (int column = 0; column < count; column++)
     items[column] = column == star->left_out[0] || column == star->left_out[1] ? TK_LEFT_OUT_COLUMN
                                                                                : TK_STAR_COLUMN;
@@ -26,9 +27,11 @@ static tk_status assign_columns(tk_context *cx, const tsql_source *source, const
     if (items[column] != TK_STAR_COLUMN)
       continue;
     TK_TRY(check_star_name(cx, source, column));
+    has_line_end |= strchr(tsql_source_column_name(source, column), '\r') != NULL;
     used++;
   }
-  if (used > TK_MAX_FIT_COLUMNS)
+  /* The whole file may be in the names, which is a better thing to say. */
+  if (used > TK_MAX_FIT_COLUMNS && !has_line_end)
     return TK_FAIL(cx, "with * the spec has %d columns, and a fit takes at most %d", used,
                    TK_MAX_FIT_COLUMNS);
   return TK_OK;
@@ -52,8 +55,12 @@ static tk_status pick_for_star(tsql_stream *stream, const tsql_star *star, const
 static char *source_after_from(const tsql_source *source) {
   if (strlen(source->text) > LONGEST_SHOWN_SOURCE)
     return sqlite3_mprintf("(...)");
-  if (source->query)
-    return sqlite3_mprintf("(%s)", source->query);
+  /* The query ends in a line break, which only a last comment needs. */
+  if (source->query) {
+    tk_text query = tk_text_of(source->query);
+    query = strstr(source->query, "--") ? query : tk_text_trim(query);
+    return sqlite3_mprintf("(%.*s)", (int)query.size, query.bytes);
+  }
   const char *end = tsql_skip_token(source->text);
   bool is_sql = end > source->text && !*(*end == '.' ? tsql_skip_token(end + 1) : end) &&
                 !sqlite3_keyword_check(source->text, (int)strlen(source->text));

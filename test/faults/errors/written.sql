@@ -1,0 +1,7 @@
+SELECT fit FROM tfit('VALUES (''1.017''), (''992'')', '*')
+SELECT fit FROM tfit('VALUES (1), (2), (1e30)', '*(missing=5)')
+SELECT fit FROM tfit('SELECT ''1;2'' AS "x;y"', 'y label, *')
+SELECT rows FROM ttrain('VALUES (1, ''$5''), (2, ''$6''), (3, ''$8'')', 'column2 label, column1 number')
+SELECT rows FROM ttrain('VALUES (1, 1), (2, 2), (1e30, 3)', 'column2 label, column1 zscore')
+SELECT fit FROM tfit('t', '*(fill=0, colour=red)')
+SELECT tensor_number('1', 'unit=5')
