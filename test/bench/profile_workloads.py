@@ -9,9 +9,10 @@ from numpy.random import Generator
 
 from datasets import MILLION, Dataset, Rows, _rows, _words
 from goals import Faster, Memory
-from model import MIB, Workload
+from model import MIB, Column, Workload
 from peers import duckdb
-from queries import ours, stock
+from queries import Query, ours, stock
+from table_workloads import HELPED, helper_gain
 
 
 def _orders(random: Generator, rows: int) -> Rows:
@@ -45,9 +46,11 @@ OUR_STATISTICS = """
 
 WORKLOADS = [
     Workload("tprofile", "`tprofile` of 2,000,000 rows of 8 columns, beside `SUMMARIZE`", ORDERS, [
-        ours(PROFILE, check=OUR_STATISTICS), stock(STATISTICS),
+        ours(PROFILE, check=OUR_STATISTICS),
+        Query(PROFILE, "PRAGMA threads = 1;", check=OUR_STATISTICS).contender(HELPED, Column.OURS),
+        stock(STATISTICS),
         *duckdb("SUMMARIZE orders", check=STATISTICS),
-    ], [Faster(1, "DuckDB own file, 1 thread")]),
+    ], [Faster(1, "DuckDB own file, 1 thread"), helper_gain(1.5)]),
     Workload("tprofile-10x", f"`tprofile` of 20,000,000 such rows, limit of {LIMIT} MiB",
              ORDERS.times(10), [
                  ours(OUR_STATISTICS, setup=f"SELECT tensor_memory_limit({LIMIT * MIB});"),

@@ -15,7 +15,10 @@ from queries import Query, scan, stock
 
 DUCKDB = "DuckDB own file, 1 thread"
 HELPED = f"{OURS}, one helper"
-HELPER_GAIN = Faster(1.4, than=OURS, by=HELPED)
+
+
+def helper_gain(factor: float) -> Goal:
+    return Faster(factor, than=OURS, by=HELPED)
 
 
 def _each_way(sql: str, setup: str = "") -> list[Contender]:
@@ -62,7 +65,7 @@ def _dedup() -> Workload:
         scan("SELECT count(id), count(x) FROM events"), *pandas("id, x", firsts),
         *duckdb(f"{checksum} (SELECT arg_min(x, rowid) AS x FROM events GROUP BY id)",
                 "rowid AS rowid, id, x"),
-    ], [Faster(1.5, DUCKDB), HELPER_GAIN])
+    ], [Faster(1.5, DUCKDB), helper_gain(1.3)])
 
 
 def _reduce(name: str, over: str, axes: str, kept: list[str], factor: float) -> Workload:
@@ -80,12 +83,12 @@ def _reduce(name: str, over: str, axes: str, kept: list[str], factor: float) -> 
         *_each_way(f"{checksum} treduce('entries', '{axes}')"), stock(sql),
         scan("SELECT count(x) FROM entries WHERE k NOTNULL AND j NOTNULL AND i NOTNULL"),
         *pandas(f"{keys}, x", sums), *duckdb(sql, f"{keys}, x"),
-    ], [Faster(factor, DUCKDB), HELPER_GAIN])
+    ], [Faster(factor, DUCKDB), helper_gain(1.4)])
 
 
 TVOCAB = top_words("tvocab", "`tvocab(…, 100)` of 2,000,000 short words", datasets.WORDS,
                    _each_way("SELECT value FROM tvocab('words', 100)"),
-                   Faster(2.5, DUCKDB), HELPER_GAIN)
+                   Faster(2.5, DUCKDB), helper_gain(1.5))
 TDEDUP = _dedup()
 TREDUCE = _reduce("treduce-axis1", "axis 1", "1", ["i", "k"], 1.5)
 

@@ -1,4 +1,4 @@
-"""Helpers count and deduplicate long chunks, and the rows are still those of plain SQL."""
+"""Helpers count, deduplicate and profile long chunks, and the answers are those of plain SQL."""
 
 import pytest
 
@@ -59,3 +59,22 @@ def test_sql_goes_on_with_the_keys_that_helpers_filed(db):
     db.execute("INSERT INTO log VALUES (1)")
     assert rows + cursor.fetchall() == expected
     assert any("tensor_internal_row" in each for each in statements)
+
+
+def test_a_profile(db):
+    """Under the lowest limit all columns share one tally, and under the next some come to."""
+    db.execute("""CREATE TABLE p AS SELECT k, n, part, n * n % 9973 / 8.0 AS x,
+        CASE n % 4 WHEN 0 THEN 9223372036854775807 - n WHEN 1 THEN -9007199254740992 - n
+          WHEN 2 THEN 9223372036854775808.0 ELSE -0.0 END AS vast,
+        iif(n % 1000, n % 77, '' || n) AS some_text, iif(n < 20000, NULL, 20200101 + n % 28) AS day
+        FROM t LIMIT 30000""")
+    profiles = []
+    for threads, limit in [(0, 500_000), (0, 1 << 30), (2, 1 << 30), (1, 5 << 20)]:
+        db.executescript(f"PRAGMA threads = {threads}; SELECT tensor_memory_limit({limit})")
+        profiles.append(db.rows("SELECT *, snapshot FROM tprofile('p')"))
+    assert all(profile == profiles[0] for profile in profiles)
+    db.executescript("PRAGMA threads = 1; SELECT tensor_memory_limit(1 << 30)")
+    for name, *figures in db.rows("""SELECT name, uniques, min, max FROM tprofile('p')
+                                     WHERE name IN ('n', 'x', 'vast')"""):
+        assert [tuple(figures)] == db.rows(
+            f"SELECT count(DISTINCT {name}), min({name}) * 1.0, max({name}) * 1.0 FROM p")

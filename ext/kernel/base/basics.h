@@ -49,6 +49,11 @@ static inline size_t tk_saturate_size(uint64_t count) {
   return count < SIZE_MAX ? (size_t)count : SIZE_MAX;
 }
 
+/* This is tk_tick for code that a task may run too, since a task has no context. */
+static inline tk_status tk_tick_unless_task(tk_context *cx, size_t steps) {
+  return cx ? tk_tick(cx, steps) : TK_OK;
+}
+
 static inline bool tk_is_space(char c) {
   return c == ' ' || (c >= '\t' && c <= '\r');
 }

@@ -40,7 +40,7 @@ static tk_status sort_by_word(tk_context *cx, tk_sort_item *items, tk_sort_item 
     insertion_sort(items, home, count);
     return TK_OK;
   }
-  TK_TRY(tk_tick(cx, 4 * count));
+  TK_TRY(tk_tick_unless_task(cx, 4 * count));
   /* A small range takes a narrow digit, or most of its buckets would be empty. */
   int width = (int)tk_min_size(DIGIT_BITS, (size_t)(62 - __builtin_clzll(count)));
   int top = 64 - __builtin_clzll(bits);
@@ -64,7 +64,7 @@ static tk_status sort_by_word(tk_context *cx, tk_sort_item *items, tk_sort_item 
 static tk_status sort_from_depth(const radix_sort *sort, tk_sort_item *items, tk_sort_item *scratch,
                                  size_t count, size_t depth) {
   while (count > 1 && sort->load(sort->keys, items, count, depth++)) {
-    TK_TRY(tk_tick(sort->cx, 4 * count));
+    TK_TRY(tk_tick_unless_task(sort->cx, 4 * count));
     TK_TRY(sort_by_word(sort->cx, items, scratch, items, count));
     /* A tie of more than half is left to this loop, which keeps the recursion shallow. */
     size_t large_start = 0;

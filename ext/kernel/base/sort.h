@@ -14,7 +14,8 @@ typedef struct __attribute__((packed, aligned(4))) tk_sort_item {
 typedef bool (*tk_word_loader)(const void *keys, tk_sort_item *items, size_t count, size_t depth);
 
 /* A stable radix sort of positions 0 to count - 1 by keys of any length. `items` has room for
- * 2 * count; the order is left in the first half. Sorted input costs one pass. */
+ * 2 * count; the order is left in the first half. Sorted input costs one pass. A task passes
+ * no context. */
 tk_status tk_sort(tk_context *cx, tk_sort_item *items, size_t count, tk_word_loader load,
                   const void *keys);
 

@@ -32,6 +32,12 @@ void tk_hash_entries(const tk_keys *keys, size_t start, size_t count, uint64_t s
   }
 }
 
+void tk_hash_inline_keys(tk_hashed_keys *hashed, uint64_t seed) {
+  hashed->long_keys = NULL;
+  for (size_t i = 0, count = hashed->count; i < count; i++)
+    hashed->hashes[i] = inline_key_hash(&hashed->stored[i], seed);
+}
+
 void tk_hash_batch(const tk_key_batch *batch, uint64_t seed, tk_hashed_keys *restrict hashed) {
   const char *bytes = hashed->long_keys = batch->bytes.data;
   hashed->count = batch->count;
@@ -73,7 +79,6 @@ TK_INLINE bool make_inline_key(const tk_column *column, size_t row, tk_stored_ke
 bool tk_hash_plain_rows(tk_key_columns key, size_t start, size_t count, uint64_t seed,
                         tk_hashed_keys *restrict hashed) {
   size_t made = hashed->count = 0;
-  hashed->long_keys = NULL;
   if (key.count != 1)
     return false;
   tk_column column = key.chunk->columns[key.columns[0]];
@@ -81,10 +86,9 @@ bool tk_hash_plain_rows(tk_key_columns key, size_t start, size_t count, uint64_t
     made++;
   if (made < tk_min_size(count, TK_BATCH_KEYS))
     return false;
-  /* This loop is apart, since a key that was just written in pieces is slow to read whole. */
-  for (size_t i = 0; i < made; i++)
-    hashed->hashes[i] = inline_key_hash(&hashed->stored[i], seed);
   hashed->count = made;
+  /* This comes last, since a key that was just written in pieces is slow to read whole. */
+  tk_hash_inline_keys(hashed, seed);
   return true;
 }
 

@@ -19,6 +19,8 @@ static inline bool tk_key_is_long(const tk_stored_key *key) {
 
 /* hashed.c */
 
+/* Hashes the keys that are already stored, of which none is long. */
+void tk_hash_inline_keys(tk_hashed_keys *hashed, uint64_t seed);
 void tk_hash_batch(const tk_key_batch *batch, uint64_t seed, tk_hashed_keys *hashed);
 /* Hashes up to `count` rows for as long as their keys are of the commonest kinds, which need no
  * batch. It gives false if that leaves too few to be worth a lookup. */
@@ -36,6 +38,8 @@ void tk_hash_entries(const tk_keys *keys, size_t start, size_t count, uint64_t s
 
 /* Makes room for this many more keys and bytes of long ones, whatever the limit. */
 tk_status tk_keys_reserve(tk_context *cx, tk_keys *keys, size_t count, size_t long_key_bytes);
+/* The most memory that the table holds after that, with its index. */
+size_t tk_keys_memory_to_reserve(const tk_keys *keys, size_t count, size_t long_key_bytes);
 /* Gives the index its size for the table's room. That can leave it stale. */
 tk_status tk_keys_size_index(tk_context *cx, tk_keys *keys);
 /* Finds or adds each key, in a table that has the room and an index of its size. */

@@ -102,6 +102,17 @@ tk_status tk_keys_reserve(tk_context *cx, tk_keys *keys, size_t count, size_t lo
   return need_is_met(keys, need) ? TK_OK : grow_table(cx, keys, need, 2);
 }
 
+size_t tk_keys_memory_to_reserve(const tk_keys *keys, size_t count, size_t long_key_bytes) {
+  table_need need = {keys->count + count, tk_add_sizes(keys->arena.size, long_key_bytes)};
+  if (need_is_met(keys, need))
+    return tk_keys_memory(keys);
+  size_t room = need.count <= keys->room ? keys->room : 2 * need.count;
+  size_t arena =
+      need.arena <= keys->arena.capacity ? keys->arena.capacity : tk_multiply_sizes(2, need.arena);
+  return tk_add_sizes(tk_multiply_sizes(room, table_entry_size(keys) + 4 * sizeof(uint32_t)),
+                      arena);
+}
+
 static tk_status make_room(tk_context *cx, tk_keys *keys, const tk_key_batch *batch) {
   table_need need = need_with_batch(keys, batch);
   if (need_is_met(keys, need))

@@ -6,6 +6,7 @@
 #ifndef TK_PROFILE_COLUMN_H
 #define TK_PROFILE_COLUMN_H
 
+#include "../base/workers.h"
 #include "edges.h"
 #include "examples.h"
 #include "profile.h"
@@ -111,6 +112,7 @@ typedef struct tk_column_profile {
   bool has_times;
 
   int64_t missing, uniques;
+  tk_array order; /* Its own table of numbers is sorted here. */
   tk_distribution distribution;
   tk_examples top;
   tk_examples stray;  /* the earliest value that is not what the column mostly is */
@@ -152,6 +154,8 @@ struct tk_profile {
   /* The values of columns with few enough, each after its folded form and a zero byte. */
   tk_column_counts folded;
   tk_buffer scratch;
+  tk_workers *workers;
+  tk_array batches, long_keys; /* These are each worker's scratch during the pass. */
 };
 
 static inline tk_column_profile *tk_profile_column(const tk_profile *profile, int column) {
@@ -203,6 +207,12 @@ static inline void tk_widen_range(tk_column_profile *column, double number) {
   column->least = number < column->least ? number : column->least;
   column->most = number > column->most ? number : column->most;
 }
+
+/* counting.c: counts the values of some rows of the chunk that follows profile->rows. */
+tk_status tk_start_counting(tk_context *cx, tk_profile *profile);
+tk_status tk_count_rows(tk_context *cx, tk_profile *profile, const tk_chunk *chunk, size_t start,
+                        size_t end);
+void tk_end_counting(tk_context *cx, tk_profile *profile);
 
 /* survey.c: sets each column's type and its count of missing values. */
 tk_status tk_survey_columns(tk_context *cx, tk_profile *profile);

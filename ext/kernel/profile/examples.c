@@ -20,10 +20,14 @@ static size_t example_place(const tk_example *list, size_t last, int64_t score,
   return last;
 }
 
+tk_status tk_examples_reserve(tk_context *cx, tk_examples *examples, size_t most) {
+  return tk_array_grow(cx, &examples->list, most * sizeof(tk_example));
+}
+
 static tk_status keep_example(tk_context *cx, tk_examples *examples, size_t most, int64_t score,
                               const tk_counted *counted) {
   if (examples->count < most) {
-    TK_TRY(tk_array_grow(cx, &examples->list, (examples->count + 1) * sizeof(tk_example)));
+    TK_TRY(tk_examples_reserve(cx, examples, examples->count + 1));
     ((tk_example *)examples->list.data)[examples->count++] = (tk_example){0};
   } else if (!beats_example(score, &counted->value, tk_example_at(examples, most - 1))) {
     return TK_OK;

@@ -28,6 +28,8 @@ typedef struct tk_located_value {
 /* Quotes an example with its row. The text is empty if there is no such example. */
 tk_located_value tk_locate_example(const tk_examples *examples, size_t position);
 
+/* Makes room for `most` numbers, after which keeping them needs no context. */
+tk_status tk_examples_reserve(tk_context *cx, tk_examples *examples, size_t most);
 /* These keep the best `most`, which is the same in every call. */
 tk_status tk_keep_commonest(tk_context *cx, tk_examples *examples, size_t most,
                             const tk_counted *counted);

@@ -123,8 +123,67 @@ static tk_status walk_number(tk_context *cx, void *user, const tk_counted *count
   return tk_keep_commonest(cx, &column->top, TK_TOP_SHOWN, counted);
 }
 
+static size_t own_number_count(const tk_profile *profile, int c) {
+  const tk_keys *table = tk_own_table(&profile->numbers, c);
+  return table && tk_type_is_ordered(tk_profile_column(profile, c)->type) ? table->count : 0;
+}
+
+/* A task passes no context. The lists of examples have their room by then, so nothing can fail. */
+static tk_status walk_own_numbers(tk_context *cx, tk_profile *profile, int c) {
+  sorted_walk walk = {.profile = profile};
+  if (own_number_count(profile, c) == 0)
+    return TK_OK;
+  TK_TRY(tk_visit_own_numbers(cx, &profile->numbers, c, tk_profile_column(profile, c)->order.data,
+                              walk_number, &walk));
+  return end_distribution(cx, &walk);
+}
+
+static void walk_own_numbers_task(void *profile, size_t task, int worker) {
+  (void)worker;
+  walk_own_numbers(NULL, profile, (int)task);
+}
+
+/* The order takes the place of the index. A column whose order would not fit goes to the tally. */
+static tk_status prepare_own_walk(tk_context *cx, tk_profile *profile, int c) {
+  tk_column_profile *column = tk_profile_column(profile, c);
+  size_t size = 2 * own_number_count(profile, c) * sizeof(tk_sort_item);
+  if (size == 0)
+    return TK_OK;
+  tk_array_free(cx, &tk_own_table(&profile->numbers, c)->index);
+  if (cx->memory_used + size > cx->memory_limit)
+    return tk_column_counts_share(cx, &profile->numbers, c);
+  TK_TRY(tk_examples_reserve(cx, &column->top, TK_TOP_SHOWN));
+  TK_TRY(tk_examples_reserve(cx, &column->distribution.infinities, 2));
+  return tk_array_set_capacity(cx, &column->order, size);
+}
+
+static tk_status walk_all_own_numbers(tk_context *cx, tk_profile *profile) {
+  /* Nothing interrupts a job, and this many numbers are sorted in a fraction of a second. */
+  enum { FEWEST_FOR_HELPERS = 4096, MOST_FOR_HELPERS = 1 << 23 };
+  size_t count = 0;
+  for (int c = 0; c < profile->width; c++)
+    count += own_number_count(profile, c);
+  bool helped = profile->workers && count >= FEWEST_FOR_HELPERS && count <= MOST_FOR_HELPERS;
+  for (int c = 0; c < profile->width; c++) {
+    TK_TRY(prepare_own_walk(cx, profile, c));
+    if (!helped) {
+      TK_TRY(walk_own_numbers(cx, profile, c));
+      tk_array_free(cx, &tk_profile_column(profile, c)->order);
+    }
+  }
+  if (helped)
+    tk_workers_run(profile->workers, (size_t)profile->width, walk_own_numbers_task, profile);
+  for (int c = 0; c < profile->width; c++) {
+    tk_array_free(cx, &tk_profile_column(profile, c)->order);
+    if (tk_own_table(&profile->numbers, c))
+      tk_keys_free(cx, tk_own_table(&profile->numbers, c));
+  }
+  return TK_OK;
+}
+
 tk_status tk_summarize_numbers(tk_context *cx, tk_profile *profile) {
   sorted_walk walk = {.profile = profile};
+  TK_TRY(walk_all_own_numbers(cx, profile));
   TK_TRY(tk_column_counts_each(cx, &profile->numbers, true, walk_number, &walk));
   return end_distribution(cx, &walk);
 }

@@ -2,8 +2,6 @@
  * sorted afterwards. */
 #include "rules/rules.h"
 
-enum { LONGEST_EVIDENCE = 96 };
-
 static tk_status copy_profile_names(tk_context *cx, tk_profile *profile, const tk_text *names) {
   size_t size = 1;
   for (int c = 0; c < profile->width; c++)
@@ -37,6 +35,11 @@ tk_column_hints *tk_profile_hints(tk_profile *profile, int position) {
   return &tk_profile_column(profile, position)->hints;
 }
 
+void tk_profile_use_workers(tk_profile *profile, tk_workers *workers) {
+  assert(profile->rows == 0);
+  profile->workers = workers;
+}
+
 void tk_profile_free(tk_context *cx, tk_profile *profile) {
   if (!profile)
     return;
@@ -48,7 +51,9 @@ void tk_profile_free(tk_context *cx, tk_profile *profile) {
     for (size_t i = 0; i < TK_COUNT_OF(lists); i++)
       tk_examples_free(cx, lists[i]);
     tk_array_free(cx, &column->hashes);
+    tk_array_free(cx, &column->order);
   }
+  tk_end_counting(cx, profile);
   tk_array_free(cx, &profile->columns);
   tk_array_free(cx, &profile->names);
   tk_array_free(cx, &profile->head.cells);
@@ -58,48 +63,6 @@ void tk_profile_free(tk_context *cx, tk_profile *profile) {
   tk_column_counts_free(cx, &profile->folded);
   tk_buffer_free(cx, &profile->scratch);
   tk_delete(cx, profile);
-}
-
-/* This is for a column with hints, or with a name that says date. It gives false for a value that
- * is not to be counted. A number that may be a date becomes its text, as a format reads it. */
-static bool prepare_hinted_value(tk_column_profile *column, tk_value *value, tk_phrase *digits) {
-  const tk_column_hints *hints = &column->hints;
-  if (value->type >= TK_STRING)
-    return !tk_is_marker(hints->markers, value->text) &&
-           (hints->use != TK_USE_EVIDENCE ||
-            (value->type == TK_STRING && value->text.size <= LONGEST_EVIDENCE));
-  if (tk_number_is_marker(hints->markers, *value, false))
-    return false;
-  if (tk_layout_of_number(column, tk_number_real(*value)) >= 0) {
-    column->has_reals |= value->type == TK_REAL;
-    *value = tk_string(tk_plain_text(value, false, digits));
-  }
-  return true;
-}
-
-static tk_status count_column_rows(tk_context *cx, tk_profile *profile, const tk_chunk *chunk,
-                                   int c, size_t start, size_t end) {
-  tk_column_profile *column = tk_profile_column(profile, c);
-  bool hinted =
-      column->hints.markers.size || column->hints.use == TK_USE_EVIDENCE || column->sense.date;
-  for (size_t row = start; column->hints.use != TK_USE_NONE && row < end; row++) {
-    tk_value value = tk_chunk_value(chunk, c, row);
-    tk_phrase digits;
-    if (!tk_trim_filled(&value) || (hinted && !prepare_hinted_value(column, &value, &digits)))
-      continue;
-    bool is_number = value.type == TK_INTEGER || value.type == TK_REAL;
-    column->filled++;
-    if (is_number) {
-      column->typed_numbers++;
-      column->has_reals |= value.type == TK_REAL;
-      if (value.type == TK_REAL && !column->has_typed_fractions)
-        column->has_typed_fractions = value.real != floor(value.real);
-      tk_widen_range(column, tk_number_real(value));
-    }
-    TK_TRY(tk_column_counts_add(cx, is_number ? &profile->numbers : &profile->texts, c, &value,
-                                (tk_occurrences){1, profile->rows + (int64_t)row + 1}));
-  }
-  return tk_tick(cx, end - start + 1);
 }
 
 static bool profile_row_is_header(const tk_profile *profile, const tk_chunk *chunk, size_t row) {
@@ -124,8 +87,7 @@ static tk_status count_rows_to_header(tk_context *cx, tk_profile *profile, const
   }
   if (end < chunk->count && profile->header_rows++ == 0)
     profile->first_header_row = profile->rows + (int64_t)end + 1;
-  for (int c = 0; c < profile->width; c++)
-    TK_TRY(count_column_rows(cx, profile, chunk, c, *start, end));
+  TK_TRY(tk_count_rows(cx, profile, chunk, *start, end));
   *start = end + 1;
   return TK_OK;
 }
@@ -146,6 +108,8 @@ static tk_status keep_edge_rows(tk_context *cx, tk_profile *profile, const tk_ch
 
 tk_status tk_profile_add(tk_context *cx, tk_profile *profile, const tk_chunk *chunk) {
   assert(chunk->width == profile->width);
+  if (profile->rows == 0)
+    TK_TRY(tk_start_counting(cx, profile));
   for (size_t start = 0; start < chunk->count;)
     TK_TRY(count_rows_to_header(cx, profile, chunk, &start));
   TK_TRY(keep_edge_rows(cx, profile, chunk));
@@ -159,6 +123,7 @@ tk_status tk_profile_sink(tk_context *cx, void *profile, const tk_chunk *chunk, 
 }
 
 tk_status tk_profile_finish(tk_context *cx, tk_profile *profile) {
+  tk_end_counting(cx, profile);
   TK_TRY(tk_survey_columns(cx, profile));
   TK_TRY(tk_summarize_texts(cx, profile));
   TK_TRY(tk_summarize_numbers(cx, profile));

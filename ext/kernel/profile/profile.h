@@ -26,7 +26,9 @@ typedef struct tk_column_hints {
 
 /* They start as zeros, and may be set before the first row. */
 tk_column_hints *tk_profile_hints(tk_profile *profile, int position);
-/* This is tk_profile_add as a tk_sink. */
+/* Lets helpers count and sort the columns. They must outlast tk_profile_finish. */
+void tk_profile_use_workers(tk_profile *profile, tk_workers *workers);
+/* This is tk_profile_add as a tk_sink. It takes long chunks. */
 tk_status tk_profile_sink(tk_context *cx, void *profile, const tk_chunk *chunk, tk_place *place);
 
 /* Appends the JSON that tk_drift_new takes. The profile is finished, and has tokenizers. */

@@ -101,8 +101,12 @@ void tsql_stream_close(tsql_stream *stream) {
 
 tk_status tsql_scan(const tsql_stream *stream, const tsql_source *source, tk_sink add,
                     void *state) {
-  tsql_reader reader = {
-      .cx = stream->cx, .source = source, .add = add, .state = state, .workers = stream->workers};
+  tsql_reader reader = {.cx = stream->cx,
+                        .source = source,
+                        .add = add,
+                        .state = state,
+                        .takes_long_chunks = stream->reader.takes_long_chunks,
+                        .workers = stream->workers};
   tk_status status = tsql_reader_read(&reader, SIZE_MAX, &(bool){false});
   tsql_reader_close(&reader);
   return status;

@@ -42,12 +42,14 @@ tk_status tsql_start_profile(tk_context *cx, const tsql_source *source,
 tk_status tsql_profile_picked(const tsql_stream *stream, const tsql_source *source,
                               const tk_tokenizers *tokenizers, tk_profile **profile) {
   TK_TRY(tsql_start_profile(stream->cx, source, tokenizers, profile));
+  tk_profile_use_workers(*profile, stream->workers);
   TK_TRY(tsql_scan(stream, source, tk_profile_sink, *profile));
   return tk_profile_finish(stream->cx, *profile);
 }
 
 static tk_status profile_open(tsql_stream *stream) {
   stream->width = 1;
+  stream->reader.takes_long_chunks = true;
   return tsql_pick_every_column(&stream->source);
 }
 
