@@ -4,12 +4,6 @@
 
 enum { FOLD_LOOKAHEAD = 20 };
 
-/* It is the accumulator of two parts or more. Those that are not kept stay zeros. */
-typedef struct all_parts {
-  tk_total total;
-  tk_extreme least, greatest;
-} all_parts;
-
 unsigned tk_parts_for_ops(const tk_statistic *ops, int count) {
   unsigned parts = 0;
   if (count == 1 && ops[0] == TK_STATISTIC_SIZE)
@@ -19,10 +13,6 @@ unsigned tk_parts_for_ops(const tk_statistic *ops, int count) {
              : ops[i] == TK_STATISTIC_MAX ? TK_KEEPS_GREATEST
                                           : TK_KEEPS_TOTAL;
   return parts;
-}
-
-static bool has_several_parts(unsigned parts) {
-  return parts & (parts - 1);
 }
 
 TK_INLINE tk_value extreme_number(const tk_extreme *extreme) {
@@ -63,8 +53,8 @@ static void merge_maxima(void *payload, const void *later) {
 }
 
 static void merge_all_parts(void *payload, const void *later) {
-  all_parts *parts = payload;
-  const all_parts *other = later;
+  tk_all_parts *parts = payload;
+  const tk_all_parts *other = later;
   tk_merge_totals(&parts->total, &other->total);
   tk_extreme_merge(&parts->least, &other->least, -1);
   tk_extreme_merge(&parts->greatest, &other->greatest, 1);
@@ -75,8 +65,8 @@ tk_keys tk_accumulator_table(unsigned parts) {
     return (tk_keys){.payload_size = sizeof(int64_t), .merge = tk_merge_counts};
   if (parts == TK_KEEPS_TOTAL)
     return (tk_keys){.payload_size = sizeof(tk_total), .merge = tk_merge_totals};
-  if (has_several_parts(parts))
-    return (tk_keys){.payload_size = sizeof(all_parts), .merge = merge_all_parts};
+  if (tk_has_several_parts(parts))
+    return (tk_keys){.payload_size = sizeof(tk_all_parts), .merge = merge_all_parts};
   return (tk_keys){.payload_size = sizeof(tk_extreme),
                    .merge = parts == TK_KEEPS_LEAST ? merge_minima : merge_maxima};
 }
@@ -94,7 +84,7 @@ TK_INLINE void *next_accumulator(void *const *accumulators, size_t i, size_t cou
 static void accumulate_several_parts(unsigned parts, const tk_column *values, size_t start,
                                      size_t count, void *const *accumulators) {
   for (size_t i = 0; i < count; i++) {
-    all_parts *group = next_accumulator(accumulators, i, count, sizeof *group);
+    tk_all_parts *group = next_accumulator(accumulators, i, count, sizeof *group);
     tk_value number = tk_column_value(values, start + i);
     if (parts & TK_KEEPS_TOTAL)
       tk_total_add(&group->total, number);
@@ -110,7 +100,7 @@ void tk_accumulate(unsigned parts, const tk_column *values, size_t start, size_t
   if (parts == 0) {
     for (size_t i = 0; i < count; i++)
       ++*(int64_t *)next_accumulator(accumulators, i, count, sizeof(int64_t));
-  } else if (has_several_parts(parts)) {
+  } else if (tk_has_several_parts(parts)) {
     accumulate_several_parts(parts, values, start, count, accumulators);
   } else if (parts != TK_KEEPS_TOTAL) {
     for (size_t i = 0; i < count; i++)
@@ -126,25 +116,4 @@ void tk_accumulate(unsigned parts, const tk_column *values, size_t start, size_t
       tk_total_add(next_accumulator(accumulators, i, count, sizeof(tk_total)),
                    tk_column_value(values, start + i));
   }
-}
-
-tk_status tk_accumulator_value(tk_context *cx, unsigned parts, const void *accumulator,
-                               tk_statistic op, tk_value *value) {
-  const tk_total *total = accumulator; /* It leads all_parts too. */
-  const all_parts *all = accumulator;
-  if (op == TK_STATISTIC_SUM) {
-    TK_TRY(tk_total_value(cx, total, value));
-  } else if (op == TK_STATISTIC_MEAN) {
-    *value = tk_real(tk_total_quotient(total, (double)total->count));
-  } else if (op == TK_STATISTIC_SIZE) {
-    assert(parts == 0 || parts & TK_KEEPS_TOTAL);
-    *value = tk_integer(parts ? (int64_t)total->count : *(const int64_t *)accumulator);
-  } else if (has_several_parts(parts)) {
-    *value = tk_extreme_value(op == TK_STATISTIC_MIN ? &all->least : &all->greatest);
-  } else {
-    *value = tk_extreme_value(accumulator);
-  }
-  if (tk_is_nan_value(*value))
-    *value = tk_null();
-  return TK_OK;
 }

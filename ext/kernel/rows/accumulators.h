@@ -25,12 +25,42 @@ tk_value tk_extreme_value(const tk_extreme *extreme);
 void tk_extreme_add(tk_extreme *extreme, tk_value number, int direction);
 void tk_extreme_merge(tk_extreme *extreme, const tk_extreme *later, int direction);
 
+/* It is the accumulator of two parts or more. Those that are not kept stay zeros. */
+typedef struct tk_all_parts {
+  tk_total total;
+  tk_extreme least, greatest;
+} tk_all_parts;
+
+static inline bool tk_has_several_parts(unsigned parts) {
+  return parts & (parts - 1);
+}
+
 /* Gives an empty key table whose payloads are accumulators with these parts. */
 tk_keys tk_accumulator_table(unsigned parts);
 /* Adds `count` numbers from `start`, each to its accumulator. A count alone reads no `values`. */
 void tk_accumulate(unsigned parts, const tk_column *values, size_t start, size_t count,
                    void *const *accumulators);
-tk_status tk_accumulator_value(tk_context *cx, unsigned parts, const void *accumulator,
-                               tk_statistic op, tk_value *value);
+
+/* It is inline, since a call for each group shows in the time of many small groups. */
+TK_INLINE tk_status tk_accumulator_value(tk_context *cx, unsigned parts, const void *accumulator,
+                                         tk_statistic op, tk_value *value) {
+  const tk_total *total = accumulator; /* It leads tk_all_parts too. */
+  const tk_all_parts *all = accumulator;
+  if (op == TK_STATISTIC_SUM) {
+    TK_TRY(tk_total_value(cx, total, value));
+  } else if (op == TK_STATISTIC_MEAN) {
+    *value = tk_real(tk_total_quotient(total, (double)total->count));
+  } else if (op == TK_STATISTIC_SIZE) {
+    assert(parts == 0 || parts & TK_KEEPS_TOTAL);
+    *value = tk_integer(parts ? (int64_t)total->count : *(const int64_t *)accumulator);
+  } else if (tk_has_several_parts(parts)) {
+    *value = tk_extreme_value(op == TK_STATISTIC_MIN ? &all->least : &all->greatest);
+  } else {
+    *value = tk_extreme_value(accumulator);
+  }
+  if (tk_is_nan_value(*value))
+    *value = tk_null();
+  return TK_OK;
+}
 
 #endif

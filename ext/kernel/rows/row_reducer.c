@@ -345,7 +345,11 @@ tk_status tk_row_reducer_next(tk_context *cx, tk_row_reducer *reducer, tk_value 
     return TK_OK;
   for (int i = 0; plan->keep_dims && i < plan->reduced.count; i++)
     coordinates[plan->reduced.axis[i]] = tk_integer(0);
-  tk_status status = group_values(cx, reducer, payload, values);
+  /* One number for each group is the common case, and the loop would show in its time. */
+  tk_status status =
+      reducer->op_count == 1 && reducer->values != VALUES_VECTORS
+          ? tk_accumulator_value(cx, reducer->parts, payload, reducer->ops[0], values)
+          : group_values(cx, reducer, payload, values);
   for (int axis = plan->result.rank - 1; status != TK_OK && axis >= 0; axis--)
     tk_prefix_message(cx, "%s = %s", tk_quote_axis(&plan->result, axis).text,
                       tk_quote(coordinates[axis]).text);
