@@ -41,11 +41,13 @@ def test_the_job(run):
 
 
 @pytest.mark.parametrize("label", ["price", "town"])
-def test_a_native_model_predicts_the_same(run, db, label):
+def test_a_native_model_has_the_same_bytes_and_predicts_the_same(run, db, label):
     for statement in homes():
         db.execute(statement)
     spec = f"note tfidf, {label} label, *"
     model = db.one("SELECT model FROM ttrain('homes', ?)", spec)
+    trained_there = f"SELECT hex(model) FROM ttrain('homes', '{spec}')"
+    assert run(*homes(), trained_there) == [[model.hex().upper()]]
     margins = ("SELECT hex(tensor(predicted_margin, 'float64')), hex(explanation) "
                f"FROM tpredict('homes', x'{model.hex()}')")
     assert run(*homes(), margins) == list(map(list, db.rows(margins)))

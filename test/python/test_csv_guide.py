@@ -52,8 +52,10 @@ def made_up_people(count, label_end):
     for _ in range(count):
         age, gain, job = choose(range(20, 70)), choose([0, 0, 5000]), choose(["?", "A", "B"])
         rich = age + gain / 300 + 10 * (job == "?") + choose(range(20)) > 70
-        yield (f"{age}, {job}, 1, School, {choose([9, 13])}, Single, {choose('CD?')}, Wife, E, F, "
-               f"{gain}, 0, {choose([20, 40])}, G, {'>' if rich else '<='}50K{label_end}\n")
+        school, marital, family, race, sex, country = (choose("EF") for _ in range(6))
+        yield (f"{age}, {job}, 1, {school}, {choose([9, 13])}, {marital}, {choose('CD?')}, "
+               f"{family}, {race}, {sex}, {gain}, {choose([0, 9])}, {choose([20, 40])}, {country}, "
+               f"{'>' if rich else '<='}50K{label_end}\n")
 
 
 def test_rows_like_the_census_are_served_as_xgboost_scores_them(follow_guide, tmp_path):

@@ -54,6 +54,16 @@ def test_each_block_of_time_is_judged_by_the_earlier_ones(db, times, options):
     assert found["cv_loss"] == pytest.approx(np.concatenate(errors).mean())
 
 
+def test_times_are_read_as_the_spec_reads_its_dates(db):
+    days = [datetime.date(2023, 12, 20) + datetime.timedelta(i) for i in range(40)]
+    fill(db, iso=[str(day) for day in days], written=[f"{day:%d.%m.%Y}" for day in days])
+    iso, written = (train(db, f"l2=1, folds=3, time={t}", "y label, *", f"SELECT y, {t} FROM s")
+                    for t in ("iso", "written"))
+    assert iso["cv_loss"] == written["cv_loss"]
+    db.execute("UPDATE s SET written = 'N/A' WHERE n = 5")
+    assert "is missing" in db.error("SELECT * FROM ttrain('s', 'y label, *', 'time=written')")
+
+
 def test_with_both_a_fold_is_judged_by_other_groups_and_earlier_rows(db):
     fill(db, t=[i // 2 for i in range(90)], g=[i % 2 for i in range(90)])
     either = [np.concatenate([

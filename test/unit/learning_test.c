@@ -77,6 +77,25 @@ static void suggest_spec(homes *source) {
   tk_profile_free(cx, profile);
 }
 
+static void vector_instructions_change_no_byte_of_a_model(void **state) {
+  homes *source = *state;
+  const char *const options[] = {"model=auto", "model=auto, task=classification",
+                                 "quantile=0.8, rounds=9"};
+  const char *const specs[] = {"price label, rooms number, town onehot",
+                               "price number, rooms number, town label"};
+  for (size_t i = 0; i < 4; i++) {
+    source->cx.portable = false;
+    OK(train(source, tk_text_of(specs[i / 3]), options[i % 3]));
+    tk_buffer_free(&source->cx, &source->out);
+    source->out = source->trained.model;
+    source->trained = (tk_trained){0};
+    source->cx.portable = true;
+    OK(train(source, tk_text_of(specs[i / 3]), options[i % 3]));
+    assert_int_equal(source->trained.model.size, source->out.size);
+    assert_memory_equal(source->trained.model.bytes, source->out.bytes, source->out.size);
+  }
+}
+
 static void a_profile_leads_to_a_prediction(void **state) {
   homes *source = *state;
   const char *const options[] = {"l2=0.001", "model=trees, rounds=100, rate=0.5, min_rows=1"};
@@ -111,6 +130,8 @@ static void what_cannot_be_trained(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test_setup_teardown(a_profile_leads_to_a_prediction, make_homes, free_homes),
+      cmocka_unit_test_setup_teardown(vector_instructions_change_no_byte_of_a_model, make_homes,
+                                      free_homes),
       cmocka_unit_test_setup_teardown(what_cannot_be_trained, make_homes, free_homes)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

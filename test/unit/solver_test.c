@@ -3,6 +3,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
+#include "../../ext/kernel/training/exponential.h"
 #include "../../ext/kernel/training/linear/newton.h"
 
 #include <cmocka.h>
@@ -151,9 +152,21 @@ static void classes_that_a_feature_separates_need_a_penalty(void **unused) {
     }
 }
 
+static void the_exponential_agrees_with_the_systems(void **unused) {
+  uint64_t state = 0;
+  (void)unused;
+  for (int i = 0; i < 20000; i++) {
+    double x = ldexp(707 * uniform(&state), -(i % 40)), expected = exp(-x);
+    assert_true(fabs(tk_decay(i % 2 ? x : -x) - expected) <= 0x1p-51 * expected);
+  }
+  assert_true(tk_decay(0) == 1 && tk_decay(708) == 0 && tk_decay(1e300) == 0);
+  assert_true(tk_decay(INFINITY) == 0);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_gradient_vanishes_for_each_loss_and_preconditioner),
+      cmocka_unit_test(the_exponential_agrees_with_the_systems),
       cmocka_unit_test(classes_that_a_feature_separates_need_a_penalty),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,6 +14,13 @@ typedef struct tk_roles {
   uint8_t trains, judges;
 } tk_roles;
 
+static inline size_t tk_trial_count(unsigned trials) {
+  size_t count = 0;
+  for (; trials; trials &= trials - 1)
+    count++;
+  return count;
+}
+
 /* It lasts until the next is read. */
 typedef struct tk_training_example {
   double target; /* This is a number in the trainer's unit, or the number of a class. */

@@ -1,6 +1,7 @@
 /* Training makes a fit, has a learner learn from the rows that it encodes, and writes the model. A
  * cross-validation does all three again for each fold, since a fit that had seen a row would
  * flatter the model. */
+#include "../features/kind.h"
 #include "../models/draft.h"
 #include "passes.h"
 
@@ -131,6 +132,16 @@ static tk_status settle_objective(tk_context *cx, tk_trainer *trainer) {
   return TK_OK;
 }
 
+static const tk_spec_item *find_date_item(const tk_spec *spec, tk_value name) {
+  for (size_t i = 0; i < spec->count && name.type != TK_NULL; i++) {
+    const tk_spec_item *item = tk_spec_item_at(spec, i);
+    if (item->kind == &tk_kind_date &&
+        tk_text_same_word(tk_text_trim(tk_buffer_text(&item->name)), tk_text_trim(name.text)))
+      return item;
+  }
+  return NULL;
+}
+
 static tk_status train_on_source(tk_context *cx, tk_training_run *whole, tk_trained *trained) {
   tk_trainer *trainer = whole->trainer;
   tk_weighted_loss loss;
@@ -157,7 +168,8 @@ tk_status tk_train(tk_context *cx, const tk_spec *spec, const tk_training_option
                         .fitting = fitting,
                         .source = source,
                         .labels = {.problem = options->problem},
-                        .unit = 1};
+                        .unit = 1,
+                        .time_item = find_date_item(spec, options->columns[TK_TIME_COLUMN])};
   tk_training_run whole = {&trainer, .fold = TK_NO_FOLD};
   tk_status status = train_on_source(cx, &whole, trained);
   tk_training_run_free(cx, &whole);

@@ -117,3 +117,8 @@ INSERT INTO corpus SELECT 'linear', column1 FROM (VALUES
 INSERT INTO corpus SELECT 'model', tensor_model(input) FROM corpus
 WHERE target IN ('xgboost', 'lightgbm', 'linear');
 INSERT INTO corpus SELECT 'model', tensor_model('{"coef":[1,2]}', tfit('x zscore, word onehot', 1, 'red'));
+-- Version 2: weights with their means, alone and as a blend, and trees that were grown here.
+INSERT INTO corpus SELECT 'model', model
+FROM (SELECT 'l2=1' AS given UNION ALL SELECT 'model=auto' UNION ALL SELECT 'rounds=2, leaves=2'),
+     ttrain('SELECT column1 AS x, ''red'' AS word, column2 AS n FROM (VALUES (1, 2), (2, 5), (4, 3))',
+            'n label, x number, word onehot', given);

@@ -14,16 +14,9 @@
 
 enum { LATEST_WEIGHTS, BEST_WEIGHTS, WEIGHTS_OF_A_TRIAL, LARGEST_TUNING_SIDE = 128 };
 
-static unsigned count_trials(unsigned trials) {
-  unsigned count = 0;
-  for (; trials; trials &= trials - 1)
-    count++;
-  return count;
-}
-
 /* `trial_bit` is one of those that are run. */
 static double *weights_of_trial(const tk_tuned_linear *tuned, unsigned trial_bit, size_t which) {
-  size_t earlier = count_trials(tuned->trials & (trial_bit - 1));
+  size_t earlier = tk_trial_count(tuned->trials & (trial_bit - 1));
   return (double *)tuned->vectors.data +
          (earlier * WEIGHTS_OF_A_TRIAL + which) * tuned->solver.size;
 }
@@ -100,16 +93,16 @@ tk_status tk_tune_linear(tk_context *cx, tk_matrix *matrix, const tk_training_se
   size_t outputs = examples->objective.outputs;
   double penalty = 1;
   /* A penalty conditions the problem well, so a small preconditioner is the quickest. */
-  size_t side = tk_min_size(tk_preconditioner_side(cx, outputs), (size_t)LARGEST_TUNING_SIDE);
+  size_t side = tk_min_size(tk_preconditioner_side(cx, outputs), LARGEST_TUNING_SIDE);
   TK_TRY(tk_matrix_arrange(cx, matrix, side, examples->class_weights));
   TK_TRY(tk_solver_start(cx, solver, matrix, examples->objective));
   TK_TRY(tk_array_grow(cx, &tuned->margins, 2 * outputs * sizeof(double)));
   size_t trial_bytes = WEIGHTS_OF_A_TRIAL * solver->size * sizeof(double);
-  while (count_trials(trials) > tk_max_size(cx->memory_limit / 8 / trial_bytes, 1))
+  while (tk_trial_count(trials) > tk_max_size(cx->memory_limit / 8 / trial_bytes, 1))
     trials &= (uint8_t)(trials - 1);
   tuned->trials = trials;
   if (trials) {
-    TK_TRY(tk_array_set_capacity(cx, &tuned->vectors, count_trials(trials) * trial_bytes));
+    TK_TRY(tk_array_set_capacity(cx, &tuned->vectors, tk_trial_count(trials) * trial_bytes));
     memset(tuned->vectors.data, 0, tuned->vectors.capacity);
     TK_TRY(walk_penalties(cx, tuned, examples->mean_weight, &penalty));
     memcpy(solver->weights, weights_of_trial(tuned, 1, BEST_WEIGHTS),

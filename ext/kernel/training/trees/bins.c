@@ -17,14 +17,40 @@ static tk_status index_binned_features(tk_context *cx, binning_pass *pass) {
   return TK_OK;
 }
 
-/* It has no branch that depends on the value, so the searches of a row overlap. */
-TK_INLINE uint32_t slot_of_value(const tk_binned *binned, const tk_binned_feature *feature,
-                                 float value) {
-  const float *thresholds = binned->thresholds.data;
-  uint32_t slot = feature->first_slot;
-  for (uint32_t span = feature->bins; span > 1; span -= span / 2)
-    slot += span / 2 & -(uint32_t)(value > thresholds[slot + span / 2]);
-  return slot;
+enum { SEARCHES_ABREAST = 32 };
+
+/* A search for a value's bin has narrowed to `span` slots from `slot`. */
+typedef struct bin_search {
+  const tk_binned_feature *feature;
+  uint32_t slot, span;
+  float value;
+} bin_search;
+
+/* The searches advance together and without a branch, so that their waits for memory overlap. */
+static void finish_bin_searches(const float *thresholds, bin_search *searches, size_t count) {
+  for (uint32_t unfinished = 1; unfinished;) {
+    unfinished = 0;
+    for (bin_search *each = searches; each < searches + count; each++) {
+      uint32_t half = each->span / 2;
+      each->slot += half & -(uint32_t)(each->value > thresholds[each->slot + half]);
+      each->span -= half;
+      unfinished |= each->span - 1;
+    }
+  }
+}
+
+static tk_status store_found_bins(tk_context *cx, tk_binned *binned, size_t row,
+                                  bin_search *searches, size_t count) {
+  finish_bin_searches(binned->thresholds.data, searches, count);
+  for (const bin_search *each = searches; each < searches + count; each++) {
+    uint32_t column = each->feature->column;
+    if (column < binned->byte_columns)
+      tk_binned_bytes(binned, column)[row] =
+          (uint8_t)(each->slot - tk_binned_column_at(binned, column)->first_slot);
+    else if (each->value > 0)
+      TK_TRY(tk_array_append(cx, &binned->row_slots, &each->slot, sizeof each->slot));
+  }
+  return TK_OK;
 }
 
 static tk_status bin_example(tk_context *cx, void *user, const tk_training_example *example) {
@@ -38,18 +64,18 @@ static tk_status bin_example(tk_context *cx, void *user, const tk_training_examp
   ((double *)binned->targets.data)[row] = example->target;
   ((float *)binned->weights.data)[row] = (float)(weight / pass->examples->mean_weight);
   ((tk_roles *)binned->roles.data)[row] = example->roles;
-  for (size_t i = 0; i < example->count; i++) {
-    float value = (float)example->values[i];
-    if (!feature_of[example->columns[i]] || isnan(value))
-      continue;
-    const tk_binned_feature *feature =
-        tk_binned_feature_at(binned, feature_of[example->columns[i]] - 1);
-    uint32_t slot = slot_of_value(binned, feature, value);
-    if (feature->column < binned->byte_columns)
-      tk_binned_bytes(binned, feature->column)[row] =
-          (uint8_t)(slot - tk_binned_column_at(binned, feature->column)->first_slot);
-    else if (value > 0)
-      TK_TRY(tk_array_append(cx, &binned->row_slots, &slot, sizeof slot));
+  for (size_t i = 0; i < example->count;) {
+    bin_search searches[SEARCHES_ABREAST];
+    size_t count = 0;
+    for (; i < example->count && count < SEARCHES_ABREAST; i++) {
+      uint32_t number = feature_of[example->columns[i]];
+      if (!number || isnan(example->values[i]))
+        continue;
+      const tk_binned_feature *feature = tk_binned_feature_at(binned, number - 1);
+      searches[count++] =
+          (bin_search){feature, feature->first_slot, feature->bins, (float)example->values[i]};
+    }
+    TK_TRY(store_found_bins(cx, binned, row, searches, count));
   }
   if (binned->row_starts.data)
     ((uint32_t *)binned->row_starts.data)[row + 1] =
@@ -77,6 +103,26 @@ static tk_status list_rows_by_slot(tk_context *cx, tk_binned *binned) {
   return TK_OK;
 }
 
+/* A column that repeats the one before it, as a number's logarithm does, offers no other split. */
+static void drop_repeated_columns(tk_binned *binned) {
+  size_t kept = 0, byte_columns = binned->byte_columns;
+  for (size_t c = 0; c < binned->column_count; c++) {
+    tk_binned_column column = *tk_binned_column_at(binned, c);
+    if (kept > 0 && column.form == TK_DENSE_COLUMN &&
+        tk_binned_column_at(binned, kept - 1)->form == TK_DENSE_COLUMN &&
+        memcmp(tk_binned_bytes(binned, c), tk_binned_bytes(binned, kept - 1), binned->rows) == 0) {
+      binned->byte_columns--;
+      continue;
+    }
+    if (kept < c && c < byte_columns)
+      memcpy(tk_binned_bytes(binned, kept), tk_binned_bytes(binned, c), binned->rows);
+    for (size_t i = 0; i < column.features; i++)
+      tk_binned_feature_at(binned, column.first_feature + i)->column = (uint32_t)kept;
+    *tk_binned_column_at(binned, kept++) = column;
+  }
+  binned->column_count = kept;
+}
+
 static tk_status fill_bins(tk_context *cx, const tk_census *census, tk_training_set *examples,
                            tk_binning binning, binning_pass *pass) {
   tk_binned *binned = pass->binned;
@@ -94,6 +140,7 @@ static tk_status fill_bins(tk_context *cx, const tk_census *census, tk_training_
   if (sparse)
     TK_TRY(tk_array_resize(cx, &binned->row_starts, rows + 1, sizeof(uint32_t)));
   TK_TRY(examples->each(cx, examples, binning.rows, bin_example, pass));
+  drop_repeated_columns(binned);
   return sparse ? list_rows_by_slot(cx, binned) : TK_OK;
 }
 

@@ -115,6 +115,7 @@ void tk_booster_free(tk_context *cx, tk_booster *booster) {
   tk_array_free(cx, &booster->rows);
   tk_array_free(cx, &booster->margins);
   tk_array_free(cx, &booster->intercepts);
+  *booster = (tk_booster){0};
 }
 
 /* It has one output's lines. */

@@ -93,9 +93,4 @@ typedef struct tk_stopping {
 tk_status tk_find_rounds(tk_context *cx, tk_boosting *boosting, const tk_recipe *recipe,
                          tk_stopping *stopping);
 
-/* All the rows bear more rounds than the four fifths of a trial did. */
-static inline int64_t tk_rounds_for_all_rows(int64_t rounds) {
-  return rounds + rounds / 5;
-}
-
 #endif

@@ -5,6 +5,7 @@
 enum { SMALLER_CHILD, LARGER_CHILD, CHILD_COUNT, STEPS_PER_GROWING_JOB = 1 << 24 };
 
 typedef struct tree_growth {
+  const tk_context *cx;
   tk_grower *grower;
   const tk_tree_task *task;
   uint64_t random;
@@ -84,7 +85,8 @@ static void prepare_leaf_search(tree_growth *growth, int child, const tk_leaf *l
   if (!leaf || !leaf_may_split(growth, leaf))
     return;
   growth->searches[child] =
-      (tk_split_search){.binned = growth->grower->binned,
+      (tk_split_search){.cx = growth->cx,
+                        .binned = growth->grower->binned,
                         .histogram = growth->histograms[child],
                         .total = leaf->total,
                         .layout = growth->task->layout,
@@ -190,7 +192,7 @@ static tk_status split_leaf(tk_context *cx, tree_growth *growth, tk_leaf *parent
 }
 
 tk_status tk_grow_tree(tk_context *cx, tk_grower *grower, const tk_tree_task *task) {
-  tree_growth growth = {.grower = grower, .task = task, .random = task->random};
+  tree_growth growth = {.cx = cx, .grower = grower, .task = task, .random = task->random};
   tk_leaf *leaves = grower->leaves.data;
   uint32_t *order =
       memcpy(grower->order.data, task->rows, (task->training + task->held_out) * sizeof *order);

@@ -12,7 +12,7 @@ typedef struct tk_tree_shape {
   double tree_share;   /* A tree draws this share of the columns, */
   double column_share; /* and each leaf draws this share of those. */
   uint32_t thresholds; /* A leaf tries a feature at no more than this many. */
-  double noise;
+  double noise;        /* A feature's gain is raised by a random share of itself, up to this. */
 } tk_tree_shape;
 
 typedef struct tk_leaf {

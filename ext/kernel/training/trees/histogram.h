@@ -25,10 +25,14 @@ typedef struct tk_row_span {
 
 enum { TK_COLUMNS_ABREAST = 8 };
 
+/* histogram.c */
+
 /* Sets the slots of the sparse column, or of up to TK_COLUMNS_ABREAST others, and takes them off
  * those of `parent` unless that is NULL. `sums` has a word for every row. */
 void tk_fill_histogram(const tk_binned *binned, const uint32_t *columns, size_t column_count,
                        tk_row_span span, const tk_sums *sums, tk_sums *histogram, tk_sums *parent);
+
+/* search.c */
 
 /* The rows of this slot and of the feature's higher ones go right. */
 typedef struct tk_leaf_split {
@@ -39,6 +43,7 @@ typedef struct tk_leaf_split {
 } tk_leaf_split;
 
 typedef struct tk_split_search {
+  const tk_context *cx; /* It is only read. */
   const tk_binned *binned;
   const tk_sums *histogram;
   tk_sums total;
@@ -47,7 +52,7 @@ typedef struct tk_split_search {
   double l2;           /* It is in units of the curvature, and above 0. */
   double sparse_share; /* This is the chance that a sparse feature is tried. */
   uint32_t thresholds; /* A feature is tried at no more than this many, evenly spaced. */
-  double noise;
+  double noise;        /* A feature's gain is raised by a random share of itself, up to this. */
   uint64_t random;
 } tk_split_search;
 

@@ -44,7 +44,8 @@ static tk_status count_rounds(tk_context *cx, const tk_training_set *examples,
   TK_TRY(tk_find_rounds(cx, boosting, recipe, &stopping));
   if (room < MOST_STOPPED_ROUNDS && stopping.rounds == stopping.most_rounds)
     return tk_fail_memory_limit(cx);
-  *rounds = (int64_t)tk_max_size((size_t)tk_rounds_for_all_rows(stopping.rounds), 1);
+  /* All the rows bear more rounds than four fifths of them did. */
+  *rounds = stopping.rounds ? stopping.rounds + stopping.rounds / 5 : 1;
   return TK_OK;
 }
 
