@@ -62,6 +62,13 @@ def test_words_are_in_nfc(db, count, longest):
     assert counts_of(db, fit_of(db, "vocab", words)) == ranked(Counter(map(nfc, words)))
 
 
+def test_every_character_that_decomposes(db):
+    composed = [chr(code) for code in range(0x20000) if nfd(chr(code)) != chr(code)]
+    words = [f"<{'-' * (i % 17)}{form}>" for i, each in enumerate(composed)
+             for form in (each, nfd(each), nfc(nfd(each)[:-1]) + nfd(each)[-1])]
+    assert dict(counts_of(db, fit_of(db, "vocab", words))) == Counter(map(nfc, words))
+
+
 def test_a_long_run_of_marks_is_kept(db):
     (word, _), = counts_of(db, fit_of(db, "vocab", ["q" + "\u0301\u0323" * 200_000]))
     assert Counter(word) == {"q": 1, "\u0301": 200_000, "\u0323": 200_000}

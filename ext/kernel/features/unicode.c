@@ -51,24 +51,46 @@ static tk_status map_unicode(tk_context *cx, tk_text *text, utf8proc_option_t op
   return TK_OK;
 }
 
-static uint8_t greatest_text_byte(tk_text text) {
-  uint8_t greatest = 0;
-  for (size_t i = 0; i < text.size; i++)
-    greatest = (uint8_t)text.bytes[i] > greatest ? (uint8_t)text.bytes[i] : greatest;
-  return greatest;
+/* This runs for every category, so it reads words, the last of which overlaps the one before. */
+TK_INLINE bool is_ascii_text(tk_text text) {
+  uint64_t bits = 0;
+  size_t at = 0;
+  for (; at + 8 < text.size; at += 8)
+    bits |= *(const tk_u64 *)(text.bytes + at);
+  if (text.size >= 8)
+    bits |= *(const tk_u64 *)(text.bytes + text.size - 8);
+  for (; text.size < 8 && at < text.size; at++)
+    bits |= (uint8_t)text.bytes[at];
+  return !(bits & UINT64_C(0x8080808080808080));
+}
+
+/* No character below the first mark changes. Of the others in the basic plane, only a mark or one
+ * of Hangul's letters joins the one before it, and only one with a canonical decomposition is
+ * replaced. */
+static bool may_change_in_nfc(uint32_t code) {
+  enum { FIRST_MARK = 0x300, FIRST_JAMO = 0x1100, LAST_JAMO = 0x11ff };
+  if (code < FIRST_MARK)
+    return false;
+  const utf8proc_property_t *property = utf8proc_get_property((int32_t)code);
+  return code > UINT16_MAX || (code >= FIRST_JAMO && code <= LAST_JAMO) ||
+         property->category == UTF8PROC_CATEGORY_MN || property->category == UTF8PROC_CATEGORY_MC ||
+         (property->decomp_seqindex != UINT16_MAX && !property->decomp_type);
 }
 
 tk_status tk_compose_text(tk_context *cx, tk_text *text, tk_array *room) {
-  /* The marks begin at U+0300, and text of lower characters alone is in NFC. */
-  enum { FIRST_BYTE_OF_MARKS = 0xcc };
-  if (greatest_text_byte(*text) < FIRST_BYTE_OF_MARKS)
+  if (is_ascii_text(*text))
     return TK_OK;
-  return map_unicode(cx, text, UTF8PROC_STABLE | UTF8PROC_COMPOSE, room, &(bool){0});
+  uint32_t code;
+  tk_text rest = *text;
+  for (size_t size; (size = tk_utf8_decode(rest, &code)) > 0; tk_text_take(&rest, size))
+    if (may_change_in_nfc(code))
+      return map_unicode(cx, text, UTF8PROC_STABLE | UTF8PROC_COMPOSE, room, &(bool){0});
+  return TK_OK;
 }
 
 static tk_status fold_text_case(tk_context *cx, tk_text *text, tk_array *room) {
   bool folded = false;
-  if (greatest_text_byte(*text) >= 0x80)
+  if (!is_ascii_text(*text))
     TK_TRY(map_unicode(cx, text, UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD, room,
                        &folded));
   if (folded)
