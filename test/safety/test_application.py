@@ -1,5 +1,6 @@
 """The database that the guide "In an application" builds, beside a writer process and in tools."""
 
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -184,3 +185,16 @@ def test_a_report_of_one_day_reads_that_day(db):
     db.set_progress_handler(lambda: steps.append(1), 1)
     assert db.rows("SELECT country, count FROM sales WHERE day = 20") == [(None, 50)]
     assert len(steps) < 5000  # That is less than one step for each row of the table.
+
+
+def test_the_upsert_of_sketches_reads_only_its_batch(db):
+    upsert = re.search(r"INSERT INTO daily\n.*?;", code_of(GUIDE, "sql"), re.S)[0]
+    db.execute("""INSERT INTO visits(day, user, page, ms)
+        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 5000)
+        SELECT 'busy', i, '/', i FROM n""")
+    before_batch = db.one("SELECT max(id) - 10 FROM visits")
+    steps = []
+    db.set_progress_handler(lambda: steps.append(1), 1)
+    db.execute(upsert.replace("id > 0", "id > ?"), [before_batch])
+    assert len(steps) < 5000
+    assert db.one("SELECT tdistinct(users) FROM daily WHERE day = 'busy'") == 10
