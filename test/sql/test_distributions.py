@@ -53,6 +53,12 @@ def test_a_share_is_the_first_to_reach_it_in_cume_dist(db, count):
             found[:5])
 
 
+def test_float32_shares_mean_what_they_print_as(db):
+    shares = np.arange(1001) / 1000
+    found = over(db, "tquantile(x, ?)", range(1, 1001), encode(shares.astype("float32")))
+    assert json.loads(found) == [1, *range(1, 1001)]
+
+
 def test_shares_in_each_form(db):
     assert db.rows("SELECT tquantile(?1, '0.5'), tquantile(?1, tensor('[1]')), tquantile(?1, '[]'),"
                    " tquantile(NULL, '[1]'), json_array(tquantile(?1, '[0]'), tquantile(?1, 0))",

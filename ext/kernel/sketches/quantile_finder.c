@@ -2,6 +2,7 @@
  * then join that sketch, as do all that follow. */
 #include "../analyzers/number_list.h"
 #include "../analyzers/selection.h"
+#include "../base/number.h"
 #include "kinds/quantiles.h"
 
 struct tk_quantile_finder {
@@ -101,9 +102,18 @@ tk_status tk_check_shares(tk_context *cx, const tk_tensor *shares) {
   return TK_OK;
 }
 
+/* A float32 0.99 is a little more than that, and would pass the 99th of 100 values. So it is read
+ * as the decimal that it prints as. */
+static double share_at(const tk_tensor *shares, size_t position) {
+  tk_value share = tk_tensor_element(shares, position);
+  if (shares->dtype == TK_FLOAT32)
+    tk_parse_number(tk_text_of(tk_format_number(share, true).text), &share);
+  return tk_number_real(share);
+}
+
 /* A product would put 0.07 of 100 values past the seventh, so quotients have the last word. */
 static int64_t rank_of_share(const tk_tensor *shares, size_t position, int64_t count) {
-  double share = tk_number_real(tk_tensor_element(shares, position));
+  double share = share_at(shares, position);
   int64_t reached = (int64_t)(share * (double)count);
   if (share == 1 || reached >= count)
     return count - 1;
