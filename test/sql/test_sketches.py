@@ -168,6 +168,8 @@ def test_a_reader_refuses_other_kinds_and_options(db, reader):
     "SELECT tsparse('[2]', k, s) FROM t", "SELECT tensor(s) FROM t", "SELECT tensor_sum(s) FROM t",
     "SELECT tensor_from_raw(s, 'int8') FROM t", "SELECT tcounts(k, 1, s) FROM t",
     "SELECT tfit('s onehot', s) FROM t", "SELECT tfit('s zscore(raw=uint8)', s) FROM t",
+    "SELECT tfit('s label, k number', s, k) FROM t", "SELECT * FROM tfit('t', 's label, k number')",
+    "SELECT * FROM ttrain('t', 's label, k number')",
 ])
 def test_nothing_else_takes_a_sketch_for_data(db, query):
     db.execute("CREATE TABLE t AS SELECT 1 AS k, tensor_sketch('top', 'a') AS s")

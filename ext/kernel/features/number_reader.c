@@ -68,6 +68,9 @@ static tk_status drop_marked_class(tk_context *cx, const tk_fit_column *column, 
 /* A label may be a class, so it is read as a number only if it has a way of writing. */
 tk_status tk_read_label(tk_context *cx, const tk_fit_column *column, tk_value *label) {
   const tk_writing *writing = column->writing;
+  if (label->type == TK_BLOB && tk_blob_kind_of(label->text) == TK_BLOB_SKETCH)
+    return TK_FAIL(cx, "column %s: expected a label, not a sketch",
+                   tk_quote_text(column->name).text);
   if (label->type == TK_BLOB)
     return TK_OK;
   if (label_is_missing(column, label))
