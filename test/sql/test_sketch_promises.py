@@ -171,6 +171,8 @@ def assert_top_promise(db, rows, size, true):
     bound = Fraction(sum(true.values())) / size
     assert len(found) == min(size, len(true))
     assert all(0 <= true[value] - count <= bound for value, count in found.items())
+    passed_over = max((true[value] for value in true if value not in found), default=0)
+    assert passed_over - min(true[value] for value in found) <= bound
     return found, bound
 
 
@@ -201,6 +203,14 @@ def test_top_keeps_its_bound_through_a_long_chain_of_upserts(db):
         merged = db.call("tensor_sketch", merged, encode(batch))
     found, _ = assert_top_promise(db, [merged], 20, true)
     assert set(range(10)) <= set(found)
+
+
+def test_a_rollup_keeps_a_common_value_that_one_day_dropped(db):
+    days = [of_rows(db, "top(size=3)", [*"abcx"], [10, 10, 10, 9]),
+            of_rows(db, "top(size=3)", ["x"], [9])]
+    true = Counter(a=10, b=10, c=10, x=18)
+    assert_top_promise(db, days, 3, true)
+    assert "x" in assert_top_promise(db, [db.call("tensor_sketch", *days)], 3, true)[0]
 
 
 def test_top_counts_exactly_what_it_never_dropped(db):
