@@ -169,6 +169,12 @@ def test_words_are_missing_labels_only_among_numbers(db, labels, rows):
                       "y label, x number") == rows
 
 
+def test_fitting_again_finds_a_missing_label(db):
+    fit = db.one("SELECT tfit('y label, c target, gone ignore', 1, 'a', 0)")
+    db.fill("s(y, c)", [(1, "a"), ("NA", "a"), (2, "a"), (6, "b")])
+    assert db.one("SELECT json_extract(tensor_fit_json(fit), '$.rows') FROM tfit('s', ?)", fit) == 3
+
+
 def test_an_aggregate_refuses_a_class_after_it_has_dropped_a_word(db):
     assert "'3+'" in db.error("SELECT tfit('y label', column1) FROM (VALUES (1), ('NA'), ('3+'))")
 

@@ -81,8 +81,22 @@ void tk_fitter_refuse_vast_numbers(tk_fitter *fitter) {
     fitter->learners[i].refuses_vast = true;
 }
 
+bool tk_fitter_met_missing_word(const tk_fitter *fitter) {
+  return fitter->met_missing_word;
+}
+
 bool tk_fitter_has_rows(const tk_fitter *fitter) {
   return fitter->has_rows;
+}
+
+/* Reading would leave it as it is. No missing word starts with a digit. */
+TK_INLINE bool is_plain_label(const tk_fit_column *column, tk_value label) {
+  if (column->markers.size)
+    return false;
+  if (label.type != TK_STRING)
+    return label.type == TK_INTEGER || (label.type == TK_REAL && !isnan(label.real));
+  return label.text.size > 0 && tk_is_digit(label.text.bytes[0]) && !column->writing->decimal &&
+         !column->writing->forgives;
 }
 
 /* The kinds get the labels as they are read, so that a written number is a number. */
@@ -98,7 +112,11 @@ static tk_status select_labeled_rows(tk_context *cx, tk_fitter *fitter, const tk
   *rows = (tk_learning_rows){.labels = read.columns, .rows = labeled};
   for (*place = (tk_place){0, -1}; place->row < chunk->count; place->row++) {
     tk_value label = tk_chunk_value(chunk, fitter->spec.label, place->row);
-    TK_TRY(tk_read_label(cx, &column, &label));
+    if (!is_plain_label(&column, label)) {
+      TK_TRY(tk_read_label(cx, &column, &label));
+      fitter->met_missing_word |=
+          label.type == TK_STRING && tk_is_missing_word(tk_text_trim_unicode(label.text));
+    }
     tk_column_set(read.columns, place->row, label);
     if (label.type != TK_NULL)
       labeled[rows->count++] = (uint32_t)place->row;

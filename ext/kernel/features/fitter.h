@@ -15,6 +15,8 @@ void tk_fitter_watch_labels(tk_fitter *fitter);
 /* Makes finishing fail if a column of numbers has one that tk_vast_number finds. Scaled features no
  * longer show it, so only the fitter can. Call this before the first row. */
 void tk_fitter_refuse_vast_numbers(tk_fitter *fitter);
+/* Has it kept a label such as NA, which would be missing among numbers? */
+bool tk_fitter_met_missing_word(const tk_fitter *fitter);
 /* Has it been given any row, with a label or without? */
 bool tk_fitter_has_rows(const tk_fitter *fitter);
 

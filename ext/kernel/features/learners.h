@@ -17,7 +17,7 @@ struct tk_fitter {
   tk_fitter_options options;
   tk_learner *learners; /* one for each item */
   int64_t rows;         /* that count: those with a label, if the spec has one */
-  bool has_rows;
+  bool has_rows, met_missing_word;
   tk_array labeled_rows; /* of the present chunk */
   tk_array label_room;
   tk_label_watch watch;

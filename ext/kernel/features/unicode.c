@@ -116,7 +116,10 @@ static bool ends_with_period(tk_text text) {
 bool tk_is_untidy(tk_text text) {
   char before = '\0';
   for (size_t at = 0, size; at < text.size; at += size) {
-    char plain = tidy_character(text, at, &size);
+    char plain = text.bytes[at];
+    size = 1;
+    if ((int8_t)plain < ' ')
+      plain = tidy_character(text, at, &size);
     if (plain && (plain != text.bytes[at] || (plain == ' ' && before == ' ')))
       return true;
     before = plain;

@@ -113,9 +113,12 @@ static tk_status read_for_notes(tk_context *cx, tk_column_profile *column,
   *number = tk_null();
   if (column->reading.mostly == TK_MOSTLY_NOTHING)
     return TK_OK;
+  bool could_be_sample = column->sample.count == 0 ||
+                         counted->first_row < tk_example_at(&column->sample, 0)->first_row;
   if (read_as_most(column, &counted->value, number))
-    return shows_writing(column, text, *number) ? tk_keep_earliest(cx, &column->sample, 1, counted)
-                                                : TK_OK;
+    return could_be_sample && shows_writing(column, text, *number)
+               ? tk_keep_earliest(cx, &column->sample, 1, counted)
+               : TK_OK;
   *number = tk_null();
   if (tk_is_missing_word(text))
     return TK_OK;

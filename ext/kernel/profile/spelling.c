@@ -37,8 +37,25 @@ static bool is_unspaced_script(uint32_t code) {
          (code >= 0x1780 && code < 0x1800) || (code >= 0x3040 && code < 0xa000);
 }
 
+/* Most text is simple, and this loop has no branch to mispredict. */
+static tk_text_measure measure_as_simple(tk_text text) {
+  const uint8_t *bytes = (const uint8_t *)text.bytes;
+  uint32_t spaces = 0, small_words = 0, letters = 0, odd = bytes[text.size - 1] == '.';
+  for (size_t at = 0; at < text.size; at++) {
+    uint32_t after_space = at > 0 && bytes[at - 1] == ' ';
+    spaces += after_space;
+    small_words += after_space & (bytes[at] >= 'a');
+    letters += (uint8_t)((bytes[at] | 0x20) - 'a') < 26;
+    odd |= ((int8_t)bytes[at] < ' ') | (after_space & (bytes[at] == ' '));
+  }
+  return (tk_text_measure){(int64_t)text.size, letters, spaces + 1, small_words, 0, !odd};
+}
+
 tk_text_measure tk_measure_text(tk_text text) {
-  tk_text_measure measure = {.words = 1};
+  tk_text_measure measure = measure_as_simple(text);
+  if (measure.is_simple)
+    return measure;
+  measure = (tk_text_measure){.words = 1};
   bool after_space = false;
   for (size_t at = 0; at < text.size; measure.characters++) {
     uint32_t code = (uint8_t)text.bytes[at];

@@ -14,6 +14,7 @@ typedef struct tk_text_measure {
   int64_t characters, letters, words;
   int64_t small_words; /* These follow the first word, and start with no ASCII capital or digit. */
   int64_t unspaced;    /* These are characters of a script that has no spaces. */
+  bool is_simple;      /* It is printable ASCII, with single spaces and no point at its end. */
 } tk_text_measure;
 
 tk_text_measure tk_measure_text(tk_text text);

@@ -193,7 +193,8 @@ static tk_status append_expanded_spec(tk_context *cx, const star_expansion *star
 static tk_status find_odd_label(tk_context *cx, void *found, const tk_chunk *chunk,
                                 tk_place *place) {
   (void)place;
-  for (size_t row = 0; !*(bool *)found && row < chunk->count; row++) {
+  bool has_text = chunk->columns->type != TK_INTEGER && chunk->columns->type != TK_REAL;
+  for (size_t row = 0; has_text && !*(bool *)found && row < chunk->count; row++) {
     tk_value label = tk_chunk_value(chunk, 0, row);
     *(bool *)found = label.type == TK_STRING && !tk_parse_data_number(label.text, &(tk_value){0}) &&
                      tk_looks_written(label.text);

@@ -146,12 +146,14 @@ static tk_numeral_tally *find_unit_tally(tk_survey *survey, tk_text unit, tk_uni
   return tally;
 }
 
-static void try_as_numeral(tk_column_profile *column, tk_text text, int64_t rows) {
+static void try_as_numeral(tk_column_profile *column, tk_text text, int64_t words, int64_t rows) {
   tk_survey *survey = &column->survey;
+  enum { MOST_NUMERAL_WORDS = 7 };
   tk_numeral numeral;
   tk_mark_case marks;
   tk_value number;
-  if (!tk_split_numeral(text, &numeral))
+  /* A unit has at most two words, and digits are seldom in more than four groups. */
+  if (words > MOST_NUMERAL_WORDS || !tk_split_numeral(text, &numeral))
     return;
   tk_unit_form form = tk_may_be_unit(column, &numeral);
   if (form == TK_UNIT_UNLIKELY || !find_mark_case(&numeral, &marks, &number))
@@ -175,10 +177,9 @@ static void survey_short_word(tk_survey *survey, tk_text text) {
   survey->short_words[word / 64] |= UINT64_C(1) << word % 64;
 }
 
-static void survey_words(tk_survey *survey, tk_text text, int64_t rows) {
-  tk_text_measure measure = tk_measure_text(text);
+static void survey_words(tk_survey *survey, tk_text text, tk_text_measure measure, int64_t rows) {
   survey->may_have_forms |= measure.characters < (int64_t)text.size;
-  survey->has_untidy = survey->has_untidy || tk_is_untidy(text);
+  survey->has_untidy = survey->has_untidy || (!measure.is_simple && tk_is_untidy(text));
   survey->text.words += measure.words * rows;
   survey->text.small_words += measure.small_words * rows;
   survey->text.unspaced += measure.unspaced * rows;
@@ -204,7 +205,8 @@ static tk_status survey_text(tk_context *cx, void *user, const tk_counted *count
     return TK_OK;
   }
   survey->has_own_name |= tk_same_text(text, tk_trimmed_name(column));
-  survey_words(survey, text, counted->count);
+  tk_text_measure measure = tk_measure_text(text);
+  survey_words(survey, text, measure, counted->count);
   if (is_plain || tk_is_missing_word(text)) {
     survey->markers += counted->count;
     survey->class_markers += is_plain || tk_is_missing_class(text) ? 0 : counted->count;
@@ -213,7 +215,7 @@ static tk_status survey_text(tk_context *cx, void *user, const tk_counted *count
   if (text.bytes[0] == '[')
     return try_as_tensor(cx, profile, counted);
   if (!try_as_date(column, text, counted->count))
-    try_as_numeral(column, text, counted->count);
+    try_as_numeral(column, text, measure.words, counted->count);
   return TK_OK;
 }
 

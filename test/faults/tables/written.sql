@@ -2,3 +2,4 @@ SELECT tensor_fit_json(fit) FROM tfit('SELECT ''$1,250'' AS y, ''1,5 kg'' AS x, 
 SELECT rows FROM ttrain('VALUES (1, 5), (2, ''NA''), (3, 7), (4, 9)', 'column2 label, column1 zscore(log=both)')
 SELECT tfit('y label, c target', column1, column2), tfit_part('y label', column2) FROM (VALUES ('NA', 'None'), (1, 'a'), (2, 'a'))
 SELECT * FROM tdrift('SELECT ''2,5 €'' AS x', 'SELECT ''1,5 €'' AS x')
+SELECT fit FROM tfit('VALUES (1), (''NA''), (2)', 'column1 label')

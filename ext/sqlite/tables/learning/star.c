@@ -41,7 +41,7 @@ static tk_status assign_columns(tk_context *cx, const tsql_source *source, const
 static tk_status pick_for_star(tsql_stream *stream, const tsql_star *star, const tk_spec *spec,
                                int *items) {
   tsql_source *source = &stream->source;
-  TK_TRY(tsql_pick_spec_columns(stream, spec, false));
+  TK_TRY(tsql_pick_spec_columns(stream, spec, !spec->has_star));
   if (spec->has_star)
     TK_TRY(assign_columns(stream->cx, source, star, spec, items));
   source->width = 0;

@@ -29,27 +29,53 @@ static tk_status fit_add(tk_context *cx, void *fitter, const tk_chunk *chunk, tk
   return tk_fitter_add_chunk(cx, fitter, chunk, place);
 }
 
-static tk_status fit_run(tsql_stream *stream) {
-  fit_state *state = stream->state;
+/* Fits the spec that is written out in state->spec. The fitter is left for the caller. */
+static tk_status fit_source(tsql_stream *stream, fit_state *state, const tsql_star *star) {
   tk_value spec = tk_options_value(stream->options, "spec");
   bool refits = spec.type == TK_BLOB;
   tk_fitter_options options = {.tokenizers = tsql_tokenizers(), .workers = stream->workers};
-  tsql_star star = {.left_out = {-1, -1}, .label_purpose = TK_LABEL_FITTED};
   if (refits)
     options.old_fit = spec.text;
-  else
-    TK_TRY(tsql_expand_spec(stream, &state->given_spec, &star, &state->spec));
-  TK_TRY(tk_spec_parse(stream->cx, tk_buffer_text(&state->spec), &state->full_spec));
   TK_TRY(tsql_pick_spec_columns(stream, &state->full_spec, refits));
   options.needs_record =
       state->given_spec.has_star && tsql_inputs_are_reordered(&stream->source, &state->full_spec);
   TK_TRY(tk_fitter_of_spec(stream->cx, tk_buffer_text(&state->spec), &options, &state->fitter));
-  TK_TRY(tsql_scan_data(stream, &star, NULL, fit_add, state->fitter));
-  if (tk_fitter_has_rows(state->fitter))
-    TK_TRY(tk_fitter_finish(stream->cx, state->fitter, &state->fit));
-  tk_fitter_free(stream->cx, state->fitter);
+  TK_TRY(tsql_scan_data(stream, star, NULL, fit_add, state->fitter));
+  return tk_fitter_has_rows(state->fitter)
+             ? tk_fitter_finish(stream->cx, state->fitter, &state->fit)
+             : TK_OK;
+}
+
+static void drop_fitter(tk_context *cx, fit_state *state) {
+  tk_fitter_free(cx, state->fitter);
   state->fitter = NULL;
-  return TK_OK;
+}
+
+/* A label such as NA is missing only among numbers. Few sources have one, so the labels are looked
+ * at only once a fit has met one. */
+static tk_status fit_again_by_labels(tsql_stream *stream, fit_state *state, tsql_star *star,
+                                     tk_status first) {
+  size_t before = state->spec.size;
+  drop_fitter(stream->cx, state);
+  state->spec.size = 0;
+  stream->source.width = 0;
+  TK_TRY(tsql_expand_spec(stream, &state->full_spec, star, &state->spec));
+  return first == TK_OK && state->spec.size == before ? TK_OK : fit_source(stream, state, star);
+}
+
+static tk_status fit_run(tsql_stream *stream) {
+  fit_state *state = stream->state;
+  tsql_star star = {.left_out = {-1, -1}, .label_purpose = TK_LABEL_FITTED};
+  bool has_star = state->given_spec.has_star;
+  TK_TRY(has_star ? tsql_expand_spec(stream, &state->given_spec, &star, &state->spec)
+                  : tk_spec_append_text(stream->cx, &state->given_spec, &state->spec));
+  TK_TRY(tk_spec_parse(stream->cx, tk_buffer_text(&state->spec), &state->full_spec));
+  tk_status status = fit_source(stream, state, &star);
+  if ((status == TK_OK || status == TK_INVALID) && !has_star && state->fitter &&
+      tk_fitter_met_missing_word(state->fitter))
+    status = fit_again_by_labels(stream, state, &star, status);
+  drop_fitter(stream->cx, state);
+  return status;
 }
 
 static tk_status fit_end(tk_context *cx, void *state) {
