@@ -56,7 +56,9 @@ RULES = {
         (each("pH {}", PRICES), numbers("unit=pH")), (each("Store {}"), CASELESS),
         (each("SI{}"), CASELESS)],
     "a word that touches a number": [
-        (each("{}kg"), numbers("unit=kg")), (["1Story", "2Story"] * 9, CASELESS)],
+        (each("{}kg"), numbers("unit=kg")), (["1Story", "2Story"] * 9, CASELESS),
+        (each("{}A") + each("{}B"), CASELESS),
+        (each("{}kg") + each("{}lb"), "in 'kg' and in 'lb'")],
     "two units": [
         (each("{} kg") + each("{} lb", [3, 4]), "in 'kg' and in 'lb', as '3 lb' in row 61"),
         (["512 MB", "1 GB", "2 GB"] * 9, "or x onehot"), (["$5", "€6"], "in '$' and in '€'"),
@@ -98,6 +100,8 @@ RULES = {
          'hour", format="%d/%m/%Y %I:%M:%S %p")'),
         (each("{} 00:00", DAYS), "date(fill=median, scale=1)"),
         (each("{0.day}. März {0.year}", DAYS), "no one common format"),
+        (each("{:%Y-%m}", DAYS), dates("%Y-%m")), (each("{:%b-%y}", DAYS), dates("%b-%y")),
+        ([f"{2000 + n}-{n + 1}" for n in range(5, 24)], CATEGORIES),
         (each("INV-2024-{}"), CASELESS), (each("2015 BMW X{}"), CASELESS)],
     "a pivot": [
         (each("1/31/{}", range(50, 95)), "pivot=1923"),
@@ -135,7 +139,7 @@ SERIALS = [(day - date(1899, 12, 30)).days for day in DAYS[::-1]]
 
 @pytest.mark.parametrize("values, expected, names", [
     (SCATTERED, LEFT_OUT, ["id", "CustomerID", "userid", "order_no", "index", "Unnamed: 0"]),
-    (SCATTERED, NUMBERS, ["paid", "price_index", "number_of_rooms", "count", "humid"]),
+    (SCATTERED, NUMBERS, ["paid", "price_index", "number_of_rooms", "votes_no", "humid"]),
     ([*each("A{}", SCATTERED), f"A{SCATTERED[0]}"], LEFT_OUT, ["ticket_id"]),
     (COUNTS, CATEGORIES, ["zip", "store_id", "storeId", "Postal Code", "account_number", "zip5"]),
     (COUNTS, NUMBERS, ["lines_of_code", "id_count", "zip_population", "floor_number", "acid"]),
@@ -144,7 +148,7 @@ SERIALS = [(day - date(1899, 12, 30)).days for day in DAYS[::-1]]
     (DIGITS, dates("%Y%m%d"), ["order_date", "OrderDate", "day", "created_at"]),
     (DIGITS[::-1], NUMBERS, ["revenue"]), (COUNTS, NUMBERS, ["day"]),
     (SERIALS, dates("serial"), ["date", "orderdate"]),
-    (SERIALS, NUMBERS, ["steps_per_day", "sales_to_date", "income"]),
+    (SERIALS, NUMBERS, ["steps_per_day", "sales_to_date", "day_sales", "candidate"]),
 ])
 def test_rules_on_names(db, values, expected, names):
     assert [item_of(db, list(values), name) for name in names] == [expected] * len(names)
@@ -166,6 +170,7 @@ def test_a_primary_key(db, table, values, expected):
     (["1.017", "992"], ["0,5", "2"], numbers("decimal=comma")),
     (["17", "992"], ["0,5", "2"], numbers("decimal=comma")),
     (["1.017", "992"], ["0.5", "2"], NUMBERS), (["1.5", "2"], ["0,5", "2"], NUMBERS),
+    (["1,017", "992"], ["$1,000", "$2"], numbers("decimal=point")),
     (["1/2/2024", "3/4/2024"], ["1/31/2024", "1/2/2024"], dates("%m/%d/%Y")),
 ])
 def test_another_column_is_evidence(db, values, other, expected):
@@ -277,6 +282,12 @@ def test_a_heading_is_refused(db, columns, top, cause):
 def test_a_first_row_of_strays_is_no_heading(db):
     rows = [("Lima", "absent", "absent"), *ROWS]
     assert "invalid=missing" in outcome(db, rows)
+    assert outcome(db, rows, spec="*(invalid=missing)") == 61
+
+
+def test_invalid_missing_overrules_a_heading(db):
+    rows = [("Lima", "absent", "late"), *ROWS]
+    assert "looks like a header" in outcome(db, rows)
     assert outcome(db, rows, spec="*(invalid=missing)") == 61
 
 

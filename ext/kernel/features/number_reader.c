@@ -145,8 +145,7 @@ tk_status tk_read_numbers(tk_context *cx, const tk_fit_column *column, const tk_
   if (value->type == TK_STRING) {
     tk_value number = tk_null();
     if ((markers.size && text_is_marker(markers, value->text)) ||
-        (column->writing->decimal != TK_DECIMAL_COMMA &&
-         tk_parse_data_number(value->text, &number)))
+        (column->writing->decimal != TK_DECIMAL_COMMA && tk_parse_number(value->text, &number)))
       return set_one_number(markers, &number, false, numbers);
     if (!column->rules->reads_plain_values && !tk_looks_like_tensor(value->text)) {
       TK_TRY(tk_read_written(cx, column->writing, *value, &number));

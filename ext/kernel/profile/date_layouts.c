@@ -21,6 +21,11 @@ tk_text tk_layout_format(int layout, tk_clock clock) {
                                                                   WITH_CLOCKS("%d %b %y"),
                                                                   WITH_CLOCKS("%b %d, %Y"),
                                                                   WITH_CLOCKS("%b %d %Y"),
+                                                                  {"%Y-%m"},
+                                                                  {"%m/%Y"},
+                                                                  {"%b %Y"},
+                                                                  {"%b-%Y"},
+                                                                  {"%b-%y"},
                                                                   {"%Y%m%d"},
                                                                   {"serial"}};
   assert(layout < TK_GIVEN_LAYOUT && formats[layout][clock]);
@@ -41,8 +46,11 @@ bool tk_tally_date(tk_layout_tally *tally, tk_text text, tk_text format, tk_cloc
 bool tk_tally_common_layouts(tk_layout_tally *tallies, tk_text text, tk_date_shape shape,
                              int64_t rows) {
   bool read = false;
-  int count = shape.has_letters ? TK_COMMON_LAYOUTS : FIRST_LAYOUT_WITH_NAME;
-  for (int layout = 0; layout < count; layout++)
+  int count = shape.has_letters ? TK_LAYOUTS_OF_DAYS : FIRST_LAYOUT_WITH_NAME;
+  for (int layout = TK_LAYOUTS_OF_DAYS; shape.may_be_month && layout < TK_COMMON_LAYOUTS; layout++)
+    read |= tk_tally_date(&tallies[layout], text, tk_layout_format(layout, TK_NO_CLOCK),
+                          TK_NO_CLOCK, rows);
+  for (int layout = 0; shape.may_be_date && layout < count; layout++)
     read |= tk_tally_date(&tallies[layout], text, tk_layout_format(layout, shape.clock),
                           shape.clock, rows);
   return read;
@@ -92,6 +100,8 @@ tk_date_shape tk_date_shape_of(tk_text text) {
   return (tk_date_shape){.may_be_date = may_be_date,
                          .is_date = may_be_date && seen.has_year && seen.long_runs == 1 &&
                                     seen.letters <= (seen.starts_with_year ? 0 : MOST_DATE_LETTERS),
+                         .may_be_month =
+                             seen.letters ? seen.runs == 1 : seen.runs == 2 && seen.has_year,
                          .has_letters = seen.letters > 0,
                          .clock = clock_of_date(text)};
 }

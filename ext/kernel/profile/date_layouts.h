@@ -6,7 +6,8 @@
 
 /* The common layouts come first. The others read bare numbers, or are the user's own. */
 enum {
-  TK_COMMON_LAYOUTS = 12,
+  TK_LAYOUTS_OF_DAYS = 12,
+  TK_COMMON_LAYOUTS = 17, /* The rest of these name only a month. */
   TK_DIGITS_LAYOUT = TK_COMMON_LAYOUTS,
   TK_SERIAL_LAYOUT,
   TK_GIVEN_LAYOUT,
@@ -30,6 +31,7 @@ bool tk_tally_date(tk_layout_tally *tally, tk_text text, tk_text format, tk_cloc
 typedef struct tk_date_shape {
   bool may_be_date; /* It is worth trying the layouts. */
   bool is_date;     /* It has a year and a day, so it is meant as a date even if none reads it. */
+  bool may_be_month;
   bool has_letters;
   tk_clock clock;
 } tk_date_shape;

@@ -113,7 +113,9 @@ static void describe_doubt(const tk_column_profile *column, doubt_words *words) 
     break;
   case TK_DOUBT_UNKNOWN_DATES:
     word_doubt(words->problem,
-               "dates in no one common format, as %s: rewrite them with tensor_date", example);
+               "dates in no one common format, as %s: rewrite them as ISO 8601, or give them a "
+               "format with date(format=...)",
+               example);
     break;
   case TK_DOUBT_VAST:
     word_doubt(words->problem, "%s, which is over 1e12 times its other numbers",

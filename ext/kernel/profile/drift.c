@@ -114,8 +114,10 @@ static bool read_ordered_value(const tk_reference *reference, const tk_reference
            (!is_code_of_version_1(reference, value->text) &&
             tk_parse_written(&before->writing, value->text, value) && value->type != TK_NULL);
   tk_date date = {0};
-  bool read = tk_read_date(value, tk_buffer_text(&before->format), before->writing.pivot, &date) ==
-              TK_DATE_READ;
+  tk_text format = tk_buffer_text(&before->format);
+  bool read = (reference->is_version_1
+                   ? tk_read_exact_date(value, format, &date)
+                   : tk_read_date(value, format, before->writing.pivot, &date)) == TK_DATE_READ;
   *value = tk_real(date.seconds);
   return read;
 }

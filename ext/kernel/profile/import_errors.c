@@ -53,7 +53,8 @@ static tk_status check_separators(tk_context *cx, const tk_profile *profile) {
 tk_status tk_check_source_rows(tk_context *cx, const tk_profile *profile, const char *from) {
   TK_TRY(check_separators(cx, profile));
   tk_heading_row heading = tk_find_heading_row(profile);
-  if (heading.position) {
+  /* With invalid=missing, the user has said what such words are. */
+  if (heading.position && !tk_profile_column(profile, heading.column)->hints.writing.forgives) {
     (void)fail_for_heading(cx, profile, heading);
     return TK_FAIL(cx, "%s; if it holds units, use the source SELECT * FROM %s LIMIT -1 OFFSET %d",
                    cx->message, from, heading.position);

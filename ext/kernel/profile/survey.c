@@ -40,7 +40,7 @@ static bool try_as_date(tk_column_profile *column, tk_text text, int64_t rows) {
     survey->iso_dates += rows;
   } else {
     shape = tk_date_shape_of(text);
-    read = shape.may_be_date && tk_tally_common_layouts(survey->layouts, text, shape, rows);
+    read = tk_tally_common_layouts(survey->layouts, text, shape, rows);
     if (column->hints.format.size)
       read |= tk_tally_date(&survey->layouts[TK_GIVEN_LAYOUT], text, column->hints.format,
                             TK_NO_CLOCK, rows);

@@ -2,8 +2,8 @@
 #include "../core/core.h"
 #include "dates.h"
 
-static tk_status fail_unread_date(tk_context *cx, const tk_value *value, tk_text format,
-                                  tk_date_reading reading) {
+tk_status tk_fail_unread_date(tk_context *cx, const tk_value *value, tk_text format,
+                              tk_date_reading reading) {
   tk_phrase shown = tk_describe_value(*value);
   bool is_number = value->type == TK_INTEGER || value->type == TK_REAL;
   if (reading == TK_DATE_IMPOSSIBLE)
@@ -34,7 +34,7 @@ tk_status tk_read_written_date(tk_context *cx, const tk_writing *writing, tk_tex
   if (*present || writing->forgives || tk_data_is_missing(*value) ||
       (value->type == TK_STRING && tk_is_missing_word(tk_text_trim_unicode(value->text))))
     return TK_OK;
-  return fail_unread_date(cx, value, format, reading);
+  return tk_fail_unread_date(cx, value, format, reading);
 }
 
 tk_status tk_check_date_format(tk_context *cx, tk_text format) {

@@ -27,6 +27,12 @@ typedef struct tk_date {
 tk_date_reading tk_parse_formatted_date(tk_text text, tk_text format, int pivot, tk_date *date);
 /* Reads a value that is not missing, as a date column does. `format` may be empty. */
 tk_date_reading tk_read_date(const tk_value *value, tk_text format, int pivot, tk_date *date);
+/* Stored fits up to version 2, and snapshots of version 1, read so: nothing may be left out of the
+ * format or added to it, and one that starts with %Y takes no ISO 8601. */
+tk_date_reading tk_read_exact_date(const tk_value *value, tk_text format, tk_date *date);
+/* Says why a value was not read. */
+tk_status tk_fail_unread_date(tk_context *cx, const tk_value *value, tk_text format,
+                              tk_date_reading reading);
 /* Reads any value, and fails with advice. */
 tk_status tk_read_written_date(tk_context *cx, const tk_writing *writing, tk_text format,
                                const tk_value *value, tk_date *date, bool *present);

@@ -66,18 +66,24 @@ static bool date_is_marker(tk_text markers, const tk_value *value) {
          tk_number_is_marker(markers, number, false);
 }
 
+static tk_status read_plain_date(tk_context *cx, tk_text format, const tk_value *value,
+                                 tk_date *date, bool *present) {
+  *present = !tk_is_nan_value(*value) && !tk_data_is_missing(*value);
+  tk_date_reading reading = *present ? tk_read_exact_date(value, format, date) : TK_DATE_READ;
+  return reading == TK_DATE_READ ? TK_OK : tk_fail_unread_date(cx, value, format, reading);
+}
+
 static tk_status read_date_parts(tk_context *cx, const tk_fit_column *column, size_t count,
                                  const tk_value *value, double *row, bool *present) {
   const date_parameters *parameters = (const date_parameters *)column->parameters.bytes;
-  tk_date date;
+  tk_date date = {0};
   *present = false;
   if (column->markers.size && date_is_marker(column->markers, value))
     return TK_OK;
-  TK_TRY(
-      tk_read_written_date(cx, column->writing, date_format_of(parameters), value, &date, present));
-  if (!*present && column->rules->reads_plain_values && !tk_is_nan_value(*value) &&
-      !tk_is_missing_text(column, value))
-    return TK_FAIL(cx, "%s is not a date", tk_quote(*value).text);
+  tk_text format = date_format_of(parameters);
+  TK_TRY(column->rules->reads_plain_values
+             ? read_plain_date(cx, format, value, &date, present)
+             : tk_read_written_date(cx, column->writing, format, value, &date, present));
   if (!*present)
     return TK_OK;
   double seconds = date.seconds;

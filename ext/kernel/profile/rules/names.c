@@ -8,14 +8,16 @@ static const char *const code_words[] = {
     "postalcode", "plz", "cep",  "fips", "phone", NULL};
 /* With "id" or "number" after it, each of these is a code. */
 static const char *const coded_things[] = {
-    "user",   "customer", "client",   "member",  "item",    "product", "order",  "store",
-    "movie",  "patient",  "employee", "student", "account", "session", "record", "invoice",
-    "serial", "ticket",   "phone",    "case",    "policy",  "card",    "row",    NULL};
+    "user",    "customer",    "client",   "member",  "item",    "product", "order",  "store",
+    "movie",   "patient",     "employee", "student", "account", "session", "record", "invoice",
+    "serial",  "ticket",      "phone",    "case",    "policy",  "emp",     "loan",   "claim",
+    "booking", "transaction", "card",     "row",     NULL};
 static const char *const number_words[] = {"no", "nr", "num", "number", NULL};
-static const char *const counter_names[] = {"index", "idx", "row", "number", "#", NULL};
-static const char *const day_words[] = {"date", "day", "datum", "fecha", "dob", "birthday", NULL};
-static const char *const date_words[] = {"dt",      "data",    "dated",    "dates", "on", "at",
-                                         "created", "updated", "yyyymmdd", "ymd",   NULL};
+static const char *const counter_names[] = {"index", "idx", "row", "number",
+                                            "no",    "no.", "#",   NULL};
+static const char *const day_words[] = {"date", "datum", "fecha", "dob", "birthday", NULL};
+static const char *const date_words[] = {"day", "dt",      "data",    "dated",    "dates", "on",
+                                         "at",  "created", "updated", "yyyymmdd", "ymd",   NULL};
 static const char *const time_words[] = {"year", "years",     "yr", "jahr",  "season",
                                          "time", "timestamp", "ts", "epoch", NULL};
 /* After one of these, the last word is not what the column holds: lines_of_code, steps_per_day. */
@@ -66,6 +68,13 @@ bool tk_name_says_nothing(tk_text name) {
   return name.size == 0 || (name.bytes[0] == '?' && (name.size == 1 || name.bytes[1] == '_'));
 }
 
+static bool says_date(tk_text word) {
+  static const char *const other_stems[] = {"candi", "vali", "man", "consoli", NULL};
+  tk_text stem = stem_before(word, "date");
+  return tk_is_one_of(word, day_words) || stem_before(word, "datum").size > 2 ||
+         (stem.size > 2 && !tk_is_one_of(stem, other_stems));
+}
+
 tk_name_sense tk_sense_of_name(tk_text name) {
   name = tk_text_trim_unicode(name);
   tk_name_sense sense = {.nothing = tk_name_says_nothing(name)};
@@ -73,18 +82,19 @@ tk_name_sense tk_sense_of_name(tk_text name) {
   for (tk_text word = first; word.size > 0; word = take_name_word(&rest)) {
     before = last;
     last = word;
-    sense.day |= (tk_is_one_of(word, day_words) || stem_before(word, "date").size > 2 ||
-                  stem_before(word, "datum").size > 2) &&
-                 !tk_is_one_of(before, linking_words);
+    sense.day |= says_date(word) && !tk_is_one_of(before, linking_words);
     sense.date |= sense.day || tk_is_one_of(word, date_words) || tk_is_one_of(word, time_words);
-    sense.time |= sense.day || tk_is_one_of(word, time_words);
+    sense.time |= tk_is_one_of(word, time_words);
   }
+  sense.day |= tk_text_same_word(last, tk_text_of("day")) && !tk_is_one_of(before, linking_words);
+  sense.time |= sense.day;
   bool is_numbered = tk_is_one_of(last, number_words);
   sense.code =
       (tk_is_one_of(last, code_words) && !tk_is_one_of(before, linking_words)) ||
       tk_is_one_of(stem_before(last, "id"), coded_things) ||
       (is_numbered && (tk_is_one_of(before, coded_things) || tk_is_one_of(before, code_words)));
   sense.identifier = sense.code || sense.nothing || tk_is_one_of(name, counter_names) ||
-                     (is_numbered && last.size == 2) || tk_text_same_word(first, tk_text_of("id"));
+                     tk_text_same_word(last, tk_text_of("nr")) ||
+                     tk_text_same_word(first, tk_text_of("id"));
   return sense;
 }

@@ -28,11 +28,15 @@ tk_unit_form tk_may_be_unit(const tk_column_profile *column, const tk_numeral *n
   return numeral->unit_leads && numeral->unit_touches ? TK_UNIT_UNLIKELY : form;
 }
 
-/* Store 17 is no quantity, though pH 7.2 is. Nor is 2Story, though 72kg among many weights is. */
-static bool is_unit_of_quantity(const tk_numeral_tally *tally) {
-  return tally->form != TK_UNIT_WORD ||
-         ((tally->leading == 0 || tally->fractions > 0) &&
-          (tally->touching == 0 || tally->distinct >= FEWEST_JOINED_TO_UNIT));
+/* Store 17 is no quantity, though pH 7.2 is. Nor are 2Story, the seat 12A or 21st, though 72kg
+ * among many weights is, and so is 1.2K. */
+static bool is_unit_of_quantity(const tk_survey *survey, const tk_numeral_tally *tally) {
+  if (tally->form != TK_UNIT_WORD)
+    return true;
+  if (tally->leading > 0 || tally->touching == 0)
+    return tally->leading == 0 || tally->fractions > 0;
+  return tally->distinct >= FEWEST_JOINED_TO_UNIT &&
+         (tally->fractions > 0 || survey->unit_count <= (tally->unit_size > 1 ? 2 : 1));
 }
 
 /* The numbers of a column, by their units. */
@@ -53,7 +57,7 @@ static unit_census count_units(const tk_column_profile *column) {
   unit_census units = {0};
   for (int i = 0; i < survey->unit_count; i++) {
     const tk_numeral_tally *tally = &survey->units[i];
-    if (!is_unit_of_quantity(tally))
+    if (!is_unit_of_quantity(survey, tally))
       continue;
     units.rows += tally->rows;
     units.distinct += tally->distinct;
@@ -109,32 +113,30 @@ static tk_numeral_tally add_tallies(const tk_numeral_tally *bare, const tk_numer
   return sum;
 }
 
-/* Numbers that only one mark reads prove it. One slip such as 1,5 must not turn many a 1.250 into
- * thousands. */
+/* Numbers that only one mark reads prove it, and so does a comma in dollars or pounds. One slip
+ * such as 1,5 must not turn many a 1.250 into thousands. */
 static tk_decimal_mark proven_mark(const tk_numeral_tally *numbers) {
+  static const char *const point_currencies[] = {"$", "£", "¥", "₹", "us$", "usd", "gbp", NULL};
   const int64_t *rows = numbers->by_marks;
   if (rows[TK_POINT_ONLY] > 0 && rows[TK_POINT_ONLY] >= rows[TK_COMMA_ONLY])
+    return TK_DECIMAL_POINT;
+  if (rows[TK_COMMA_TWO_WAYS] > 0 && rows[TK_COMMA_ONLY] + rows[TK_POINT_TWO_WAYS] == 0 &&
+      tk_is_one_of(tk_tally_unit(numbers), point_currencies))
     return TK_DECIMAL_POINT;
   return rows[TK_COMMA_ONLY] > rows[TK_POINT_TWO_WAYS] / ROWS_PER_ODDITY ? TK_DECIMAL_COMMA
                                                                          : TK_DECIMAL_NONE;
 }
 
 /* Without proof, a point is decimal if every number has three digits after it, as measurements do
- * and money does not. A comma groups dollars and pounds. Anything else has two readings. */
+ * and money does not. Anything else has two readings. */
 static tk_decimal_mark presumed_mark(const tk_profile *profile, const tk_column_profile *column,
                                      const tk_numeral_tally *numbers) {
-  static const char *const point_currencies[] = {"$", "£", "¥", "₹", "us$", "usd", "gbp", NULL};
   const int64_t *rows = numbers->by_marks;
-  if (rows[TK_COMMA_ONLY] > 0)
+  if (rows[TK_COMMA_ONLY] > 0 || rows[TK_COMMA_TWO_WAYS] > 0)
     return TK_DECIMAL_NONE;
-  if (rows[TK_POINT_TWO_WAYS] == 0)
-    return rows[TK_COMMA_TWO_WAYS] == 0 || tk_is_one_of(tk_tally_unit(numbers), point_currencies)
-               ? TK_DECIMAL_POINT
-               : TK_DECIMAL_NONE;
-  return rows[TK_COMMA_TWO_WAYS] == 0 && numbers->small_wholes == 0 && !profile->has_both_marks &&
-                 numbers->form != TK_UNIT_CURRENCY && column->typed_numbers == 0
-             ? TK_DECIMAL_POINT
-             : TK_DECIMAL_NONE;
+  bool are_measurements = numbers->small_wholes == 0 && column->typed_numbers == 0 &&
+                          numbers->form != TK_UNIT_CURRENCY && !profile->has_both_marks;
+  return rows[TK_POINT_TWO_WAYS] == 0 || are_measurements ? TK_DECIMAL_POINT : TK_DECIMAL_NONE;
 }
 
 static tk_decimal_mark choose_mark(const tk_profile *profile, const tk_column_profile *column,

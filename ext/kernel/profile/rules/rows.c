@@ -123,6 +123,7 @@ static bool find_summary_numbers(const tk_profile *profile, int start, int row,
                                  tk_summary_row *summary) {
   int matches = 0, sure_sums = 0, misses = 0;
   double chance = 1;
+  bool has_rare_gap = false;
   for (int c = 0; c < profile->width; c++) {
     const tk_column_profile *column = tk_profile_column(profile, c);
     tk_value number;
@@ -130,7 +131,7 @@ static bool find_summary_numbers(const tk_profile *profile, int start, int row,
     if (tk_edge_value(&profile->tail, row, c).type == TK_NULL && column->filled > 0 &&
         column->missing - tk_blank_lines(profile) - profile->header_rows <=
             profile->tail.count - start)
-      chance *= 0.01;
+      has_rare_gap = true;
     if (!tk_type_is_numeric(column->type) || !read_tail_number(profile, row, c, &number))
       continue;
     rest_of_column rest = rest_before(profile, start, c);
@@ -145,6 +146,7 @@ static bool find_summary_numbers(const tk_profile *profile, int start, int row,
     if (matches++ == 0)
       *summary = (tk_summary_row){.column = c, .value = number, .is_mean = is_mean};
   }
+  chance *= has_rare_gap ? 0.01 : 1;
   return sure_sums > 1 || (matches > 0 && misses == 0 && chance < SUMMARY_BY_CHANCE);
 }
 
