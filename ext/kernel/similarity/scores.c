@@ -4,7 +4,7 @@
 #include "../base/vector.h"
 #include "points.h"
 
-enum { SCORE_LANES = 16 };
+enum { DISTANCE_LANES = 16 };
 
 /* What is summed over the pairs of elements. */
 typedef enum { PAIR_PRODUCTS, PAIR_SQUARED_DIFFERENCES } pair_term;
@@ -22,12 +22,12 @@ TK_INLINE double add_score_lanes(const double *lanes) {
 
 TK_INLINE double sum_dense_as(pair_term term, const void *a, bool a_single, const void *b,
                               bool b_single, size_t count) {
-  tk_f64x4 sums[SCORE_LANES / 4] = {{0}};
-  double lanes[SCORE_LANES];
+  tk_f64x4 sums[DISTANCE_LANES / 4] = {{0}};
+  double lanes[DISTANCE_LANES];
   size_t at = 0;
-  for (; at + SCORE_LANES <= count; at += SCORE_LANES) {
+  for (; at + DISTANCE_LANES <= count; at += DISTANCE_LANES) {
 #pragma GCC unroll 4
-    for (size_t part = 0; part < SCORE_LANES / 4; part++) {
+    for (size_t part = 0; part < DISTANCE_LANES / 4; part++) {
       size_t i = at + 4 * part;
       tk_f64x4 x = {tk_real_at(a, i, a_single), tk_real_at(a, i + 1, a_single),
                     tk_real_at(a, i + 2, a_single), tk_real_at(a, i + 3, a_single)};
@@ -37,7 +37,7 @@ TK_INLINE double sum_dense_as(pair_term term, const void *a, bool a_single, cons
     }
   }
 #pragma GCC unroll 4
-  for (size_t part = 0; part < SCORE_LANES / 4; part++)
+  for (size_t part = 0; part < DISTANCE_LANES / 4; part++)
     *(tk_f64x4 *)(lanes + 4 * part) = sums[part];
   for (size_t lane = 0; at < count; at++, lane++)
     lanes[lane] += pair_term_of(term, tk_real_at(a, at, a_single), tk_real_at(b, at, b_single));
@@ -90,19 +90,19 @@ TK_INLINE bool walk_pair(pair_walk *walk) {
 
 static double sum_scaled(pair_term term, const tk_point *a, double a_scale, const tk_point *b,
                          double b_scale) {
-  double lanes[SCORE_LANES] = {0};
+  double lanes[DISTANCE_LANES] = {0};
   for (pair_walk walk = {.a = a, .b = b}; walk_pair(&walk);)
     if (walk.shared || term != PAIR_PRODUCTS)
-      lanes[walk.index % SCORE_LANES] += pair_term_of(term, walk.x * a_scale, walk.y * b_scale);
+      lanes[walk.index % DISTANCE_LANES] += pair_term_of(term, walk.x * a_scale, walk.y * b_scale);
   return add_score_lanes(lanes);
 }
 
 static double sum_sparse_products(const tk_point *sparse, const tk_point *other) {
-  double lanes[SCORE_LANES] = {0};
+  double lanes[DISTANCE_LANES] = {0};
   for (size_t i = 0, j = 0; i < sparse->count && j < other->count;) {
     int64_t index = sparse->indices[i], others = other->indices ? other->indices[j] : index;
     if (index == others)
-      lanes[(uint64_t)index % SCORE_LANES] +=
+      lanes[(uint64_t)index % DISTANCE_LANES] +=
           tk_point_value(sparse, i) * tk_point_value(other, other->indices ? j : (size_t)index);
     i += index <= others;
     j += others <= index;
@@ -166,7 +166,7 @@ double tk_squared_distance(const tk_context *cx, const tk_point *a, const tk_poi
 }
 
 static double distance_of(const tk_context *cx, const tk_point *a, const tk_point *b) {
-  double squares = tk_squared_distance(cx, a, b), most = 0, lanes[SCORE_LANES] = {0};
+  double squares = tk_squared_distance(cx, a, b), most = 0, lanes[DISTANCE_LANES] = {0};
   /* The differences of float32 values cannot leave the range when they are squared. */
   if (tk_squares_are_safe(squares) || isnan(squares) || (a->single && b->single))
     return sqrt(squares);
@@ -177,7 +177,7 @@ static double distance_of(const tk_context *cx, const tk_point *a, const tk_poin
   double scale = scale_toward_one(most);
   for (pair_walk walk = {.a = a, .b = b}; walk_pair(&walk);) {
     double difference = (walk.x - walk.y) * scale;
-    lanes[walk.index % SCORE_LANES] += difference * difference;
+    lanes[walk.index % DISTANCE_LANES] += difference * difference;
   }
   return sqrt(add_score_lanes(lanes)) / scale;
 }
