@@ -14,7 +14,7 @@ from model import OURS, STOCK, Column, Contender, Setting, Trial, Workload
 from queries import Query, ours, stock
 
 DAYS, LOOKUPS = 30, 1000
-INSIDE = "ours, the filter in the source"
+INSIDE, CREATED = "ours, the filter in the source", "ours, the created form"
 
 
 def _day_log(random: Generator, rows: int) -> Rows:
@@ -61,7 +61,20 @@ def _prediction(name: str, rows: int, *goals: Within) -> Workload:
     ], goals, tolerance=1e-6)
 
 
+def _join() -> Workload:
+    fit = "SELECT fit FROM tfit('customers', 'id vocab')"
+    join = "SELECT count(a.rowid) FROM customers AS c LEFT JOIN {} AS a ON a.rowid = c.id"
+    created = Query(join.format("applied"), f"""CREATE TEMP TABLE f AS {fit};
+                    CREATE VIRTUAL TABLE temp.applied USING tapply(customers, fit=f)""")
+    title = "a join of 40,000 rows to `tapply`, with a bound fit of 40,000 words"
+    return Workload("filter-join", title, replace(CUSTOMERS, rows=40_000), [
+        ours(join.format("tapply('customers', ?1)"), bind=fit),
+        created.contender(CREATED, Column.OURS),
+    ], [Within(1.3, CREATED)])
+
+
 WORKLOADS = [
+    _join(),
     _filter("filter-day", "day = 29"), _filter("filter-days", "day >= 28"),
     _prediction("filter-key-small", 1000),
     _prediction("filter-key", MILLION, Within(2, "filter-key-small")),
