@@ -77,6 +77,22 @@ def test_a_small_sample_of_the_same_numbers_is_stable(db):
     assert verdicts.count("stable") >= 18 and "drifted" not in verdicts
 
 
+@pytest.mark.parametrize("n, m", [(500, 1), (500, 5), (500, 20), (500, 50), (20, 500), (30, 30)])
+def test_few_rows_raise_few_alarms_and_still_show_a_change(db, n, m):
+    random = np.random.default_rng(4)
+
+    def verdicts(before, now):
+        for name, size, shift in ("r", n, before), ("s", m, now):
+            db.fill(f"{name}({', '.join(f'x{i}, w{i}' for i in range(50))})", [
+                [value for _ in range(50)
+                 for value in (random.normal(shift), f"w{random.zipf(1.8) % 99 + 100 * shift}")]
+                for _ in range(size)])
+        return [verdict for verdict, in db.rows("SELECT verdict FROM tdrift('s', 'r')")]
+
+    assert verdicts(0, 0).count("stable") >= 93
+    assert m < 20 or verdicts(0, 4).count("drifted") >= 95
+
+
 def by_unseen(once, n, unseen, m):
     pooled = (once + unseen) / (n + m)
     excess = unseen / m - once / n - 3 * math.sqrt(pooled * (1 - pooled) * (1 / n + 1 / m))

@@ -223,6 +223,48 @@ static double psi_term(const tk_drift *drift, int64_t before, int64_t now) {
 
 typedef enum { DRIFT_STABLE, DRIFT_SHIFTED, DRIFT_DRIFTED } drift_verdict;
 
+/* The G-test of whether the two sources differ in their bins by more than chance. The index and the
+ * standard errors overstate what a few rows show, above all by leaving a bin empty. */
+typedef struct chance_test {
+  double statistic;
+  int bins;
+} chance_test;
+
+static void add_tested_bin(const tk_drift *drift, chance_test *test, double before, double now) {
+  double n = (double)drift->reference.rows, m = (double)drift->rows;
+  double pooled = (before + now) / (n + m);
+  test->statistic += before > 0 ? 2 * before * log(before / (n * pooled)) : 0;
+  test->statistic += now > 0 ? 2 * now * log(now / (m * pooled)) : 0;
+  test->bins += pooled > 0;
+}
+
+/* The bound is Wilson and Hilferty's approximation to the 99th percentile of chi-square. */
+static bool may_be_chance(const chance_test *test) {
+  if (test->bins < 2)
+    return true;
+  double freedom = test->bins - 1, variance = 2 / (9 * freedom);
+  double root = 1 - variance + 2.326 * sqrt(variance);
+  return test->statistic < freedom * root * root * root;
+}
+
+/* A category that the reference had once got its bin by luck, so it is tested with the rest. */
+static bool bins_may_be_chance(const tk_drift *drift, const tk_reference_column *before,
+                               const drift_column *now) {
+  chance_test test = {0};
+  int64_t rest_before = drift->reference.rows - before->missing,
+          rest_now = drift->rows - now->missing;
+  add_tested_bin(drift, &test, (double)before->missing, (double)now->missing);
+  for (size_t bin = 0; bin + 1 < before->bins; bin++) {
+    if (before->counts[bin] == 1 && !tk_type_is_ordered(before->type))
+      continue;
+    add_tested_bin(drift, &test, (double)before->counts[bin], (double)now->counts[bin]);
+    rest_before -= before->counts[bin];
+    rest_now -= now->counts[bin];
+  }
+  add_tested_bin(drift, &test, (double)rest_before, (double)rest_now);
+  return may_be_chance(&test);
+}
+
 /* Two samples of one population differ too, by about (bins - 1)(1/n + 1/m). The missing values are
  * one more bin, and a type without bins has one for all of its values. */
 static drift_verdict judge_by_index(const tk_drift *drift, const tk_reference_column *before,
@@ -235,6 +277,8 @@ static drift_verdict judge_by_index(const tk_drift *drift, const tk_reference_co
     *psi += psi_term(drift, before->counts[bin], now->counts[bin]);
     bins += before->counts[bin] || now->counts[bin] || drift->reference.is_version_1;
   }
+  if (!drift->reference.is_version_1 && bins_may_be_chance(drift, before, now))
+    return DRIFT_STABLE;
   double excess =
       *psi - (double)bins * (1 / (double)drift->reference.rows + 1 / (double)drift->rows);
   return excess < 0.1 ? DRIFT_STABLE : excess < 0.25 ? DRIFT_SHIFTED : DRIFT_DRIFTED;
@@ -250,6 +294,11 @@ static drift_verdict judge_by_unseen(const tk_drift *drift, const tk_reference_c
   if (before->one_in)
     unseen =
         fmin(fmax(now->sampled - 3 * sqrt(now->sampled_squares), 0) * (double)before->one_in, m);
+  chance_test test = {0};
+  add_tested_bin(drift, &test, once, unseen);
+  add_tested_bin(drift, &test, n - once, m - unseen);
+  if (may_be_chance(&test))
+    return DRIFT_STABLE;
   double pooled = (once + unseen) / (n + m);
   double excess = unseen / m - once / n - 3 * sqrt(pooled * (1 - pooled) * (1 / n + 1 / m));
   return excess < 0.01 ? DRIFT_STABLE : excess < 0.05 ? DRIFT_SHIFTED : DRIFT_DRIFTED;
