@@ -102,6 +102,9 @@ def test_classes_are_united_as_ttrain_unites_them(db, models):
     assert y.tolist() == ["Café", "Café", "Café", "tea", "9", "9"]
     y = models.training_data(db, "s", fit_of(db, "a number, y label")).y
     assert y.tolist() == ["Café", "café", "Café", "tea", "9", "9"]
+    db.fill("s(a, y)", enumerate(["Iced tea", "iced  tea.", "Iced tea", "milk"]))
+    y = models.training_data(db, "s", fit_of(db, "a number, y label(nocase=loose)")).y
+    assert y.tolist() == ["Iced tea", "Iced tea", "Iced tea", "milk"]
 
 
 def test_what_gives_no_training_data(db, models):

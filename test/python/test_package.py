@@ -229,5 +229,8 @@ def test_a_frame_keeps_its_integers(package):
     for frames in mixed, [mixed]:
         with pytest.raises(ValueError, match=f"{big} would be rounded"):
             from_numpy(frames)
+    with pytest.raises(ValueError, match=f"{big} would be rounded"):
+        from_numpy(mixed.assign(flag=True))
+    assert to_numpy(from_numpy(mixed.assign(id=True))).tolist() == [[1, 0.5]]
     assert to_numpy(from_numpy(mixed.assign(id=3))).tolist() == [[3, 0.5]]
     assert to_numpy(from_numpy(mixed.assign(x=np.uint64(7)))).tolist() == [[big, 7]]

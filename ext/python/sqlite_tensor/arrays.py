@@ -188,6 +188,9 @@ def _exact_array(given: ArrayLike) -> NDArray[Any]:
     originals = np.array(items, object).reshape(array.shape)
     if all(isinstance(item, int) for item in items):
         return _narrow(originals, "int64")
+    # A frame with a column of bools beside others gives objects.
+    if array.dtype.kind == "O" and all(isinstance(item, (int, float)) for item in items):
+        array = originals.astype(np.float64)
     if array.dtype.kind != "f":
         return originals
     for item, made in zip(items, array.ravel().tolist()):

@@ -79,7 +79,9 @@ def _number(cursor: sqlite3.Cursor, label: _Label) -> Union[int, float, None]:
     return number if isinstance(number, (int, float)) else None
 
 
-def _class_names(cursor: sqlite3.Cursor, labels: list[_Label], nocase: bool) -> dict[_Label, str]:
+def _class_names(
+    cursor: sqlite3.Cursor, labels: list[_Label], nocase: Union[int, str]
+) -> dict[_Label, str]:
     """The class of each label, which the extension finds as it does for a column of categories."""
     spec, texts = f"y vocab(nocase={nocase})", json.dumps(list(map(_category, labels)))
     fit = _one(cursor, "SELECT tfit(?, value) FROM json_each(?)", spec, texts)
@@ -90,7 +92,9 @@ def _class_names(cursor: sqlite3.Cursor, labels: list[_Label], nocase: bool) -> 
     return {label: column["vocabulary"][at] for label, (at,) in zip(distinct, ids)}
 
 
-def _label_array(cursor: sqlite3.Cursor, labels: list[_Label], nocase: bool) -> NDArray[Any]:
+def _label_array(
+    cursor: sqlite3.Cursor, labels: list[_Label], nocase: Union[int, str]
+) -> NDArray[Any]:
     numbers = {label: _number(cursor, label) for label in set(labels)}
     strays = [label for label in labels if numbers[label] is None]
     if not strays:
@@ -119,8 +123,8 @@ def training_data(
         rows.row_factory = cursor.row_factory = None
         names = json.loads(_one(cursor, "SELECT tensor_feature_names(?)", fit))
         columns = json.loads(_one(cursor, "SELECT tensor_fit_json(?)", fit))["columns"]
-        labeled = any(column["kind"] == "label" for column in columns)
-        nocase = any(column["kind"] == "label" and column.get("nocase") for column in columns)
+        described = next((column for column in columns if column["kind"] == "label"), {})
+        labeled, nocase = bool(described), described.get("nocase", 0)
         rows.execute(
             "SELECT features, label FROM tapply(?, ?, ?) WHERE label IS NOT NULL OR NOT ?",
             (source, fit, not held_out, labeled),
