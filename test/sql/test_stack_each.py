@@ -33,6 +33,14 @@ def assert_stack(rows, expected, stored, arrays):
         assert stack(rows) == encode(expected, stored)
 
 
+@pytest.mark.parametrize("row", ["[{}, 0.5]", "[[null],[{}]]", "{{NULL,{}}}", "[0.5 {}]"])
+def test_an_id_is_not_rounded_by_its_own_row(db, row):
+    assert "would round" in db.error("SELECT tstack(?)", row.format(2**53 + 1))
+    for kept in 2**53 + 2, "9007199254740993.0":
+        text = row.format(kept)
+        assert db.call("tstack", text) == db.call("tstack", text, "float64")
+
+
 @pytest.mark.parametrize("id", [2**53 + 1, str(-2**53 - 1), "[9007199254740993]"])
 @pytest.mark.parametrize("order", [1, -1])
 def test_stack_rounds_an_id_only_when_asked(id, order):

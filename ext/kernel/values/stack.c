@@ -92,6 +92,24 @@ static tk_status check_spelled_id_survives(tk_context *cx, const tk_stack *stack
       cx, stack, &(tk_tensor){.dtype = TK_INT64, .count = 1, .values = &id.integer}, dtype);
 }
 
+/* A real or a null in an array makes float64 of its integers, so their digits are read again. */
+static tk_status check_listed_ids_survive(tk_context *cx, const tk_stack *stack, tk_text text,
+                                          const tk_tensor *read) {
+  bool has_large = false;
+  for (size_t i = 0; read->dtype == TK_FLOAT64 && !read->sparse && i < read->count; i++)
+    has_large |= fabs(((const tk_f64 *)read->values)[i]) >= 0x1p53;
+  for (size_t start = 0, end = 0; has_large && end < text.size; start = ++end) {
+    while (end < text.size && !strchr("[]{}, \t\r\n", text.bytes[end]))
+      end++;
+    tk_value id;
+    if (tk_parse_number((tk_text){text.bytes + start, end - start}, &id) && id.type == TK_INTEGER)
+      TK_TRY(check_ids_survive(cx, stack,
+                               &(tk_tensor){.dtype = TK_INT64, .count = 1, .values = &id.integer},
+                               TK_FLOAT64));
+  }
+  return TK_OK;
+}
+
 static tk_status retype_stack(tk_context *cx, tk_stack *stack, tk_dtype dtype) {
   TK_TRY(check_ids_survive(cx, stack, tk_builder_view(&stack->elements), dtype));
   return tk_builder_retype(cx, &stack->elements, dtype);
@@ -221,6 +239,8 @@ tk_status tk_stack_add(tk_context *cx, tk_stack *stack, tk_value row) {
       !tk_parse_data_number(row.text, &number))
     return TK_FAIL(cx, "%s; to keep text, give the dtype 'text'", cx->message);
   TK_TRY(status);
+  if (stack->promotes && row.type == TK_STRING && !input->missing && input->tensor.rank > 0)
+    TK_TRY(check_listed_ids_survive(cx, stack, row.text, &input->tensor));
   return tk_stack_add_tensor(cx, stack, input->missing ? NULL : &input->tensor);
 }
 
