@@ -26,7 +26,7 @@ def model(request, db):
 def test_trees(model):
     kind = 1 if b"XGBoost" in model else 2
     number, place = [None, ("f", "I"), ("d", "Q")][kind]
-    assert struct.unpack_from("<4s4B8x4Id", model) == (b"TM\xf5\xff", 1, kind, 0, 0, 2, 1, 0, 2, 1)
+    assert struct.unpack_from("<4s4B8x4Id", model) == (b"TM\xf5\xff", 2, kind, 0, 4, 2, 1, 0, 2, 1)
     assert sealed(model) == model
     assert sections(model)[2:] == [
         b"", struct.pack("<3I", 2, 2, 5) + b"sasbc", b"", b"", b"", bytes(8), b"",

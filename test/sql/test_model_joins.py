@@ -2,8 +2,11 @@
 
 import json
 
+import numpy as np
 import pytest
 from forests import FILES, Split, lightgbm_file, xgboost_document, xgboost_file
+
+from support import encode
 
 # It gives 1, 2 or 4, and is not the same with its features swapped.
 TREE = Split(0, 0.5, Split(1, 0.5, 1.0, 2.0), 4.0)
@@ -93,3 +96,27 @@ def test_labels_for_the_classes(db):
     assert [db.call("tensor_classify", model, x) for x in (0, 1)] == ["no", 7]
     assert "2 classes, but the option classes names 1" in db.error(sql, file, "classes=[1]")
     assert "labels already" in db.error(sql, model, 'classes="[1, 2]"')
+
+
+def labeled_vector(sparse=False, **values):
+    array = np.array(list(values.values()), float)
+    return encode(array, array != 0 if sparse else None, axes=[{"f": list(values)}])
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_without_a_fit_a_vectors_labels_are_matched_to_the_names(db, sparse):
+    file = json.dumps({"coef": [1, 10, 100], "feature_names": ["a", "b", "c_d"]})
+    model = db.call("tensor_model", file)
+    assert db.call("tensor_model", model) == model
+    for values in {"c_d": 3, "a": 1, "b": 0}, {"a": 1, "b": 0, "c d": 3}:
+        assert db.call("tensor_predict", model, labeled_vector(sparse, **values)) == 301
+    assert db.call("tensor_predict", model, "[3, 1, 0]") == 13
+    assert "not the model's names" in db.error(
+        "SELECT tensor_predict(?, ?)", model, labeled_vector(sparse, a=1, b=2, e=3))
+    fit = db.one("SELECT tfit('a number, b number, c_d number', 1, 2, 3)")
+    assert db.call("tensor_model", model, fit)[4:8] == bytes([1, 0, 0, 0])
+
+
+def test_made_up_names_take_a_labeled_vector_by_position(db):
+    model = db.call("tensor_model", '{"coef": [1, 10], "feature_names": ["f0", "f1"]}')
+    assert db.call("tensor_predict", model, labeled_vector(b=1, a=2)) == 21

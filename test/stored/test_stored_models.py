@@ -38,6 +38,12 @@ def test_margins(db, name, arguments, margin):
     assert to_array(answer(db, "tensor_margin", name, *arguments)).tolist() == margin
 
 
+def test_the_labels_of_a_vector_are_ignored(db):
+    vector = db.call("tensor_label", "[0.25, 0]", '[{"f": ["word", "x"]}]')
+    assert answer(db, "tensor_margin", "xgboost", vector) == answer(
+        db, "tensor_margin", "xgboost", "[0.25, 0]")
+
+
 def test_links_classes_and_explanations(db):
     probability = answer(db, "tensor_predict", "lightgbm", 0, "red")
     assert probability == pytest.approx(1 / (1 + math.exp(-2)), rel=1e-15)  # exp is the system's.

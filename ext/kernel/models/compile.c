@@ -176,6 +176,7 @@ static tk_status join_fit(tk_context *cx, const tk_join *join, const tk_options 
     return TK_FAIL(cx, "the model has %" PRIu32 " features, but the fit makes %" PRIu32,
                    model->header.width, opened.header->width);
   *held = join->fit;
+  model->header.flags &= (uint8_t)~TK_MODEL_READS_LABELS;
   TK_TRY(check_categories_are_codes(cx, model));
   if (tk_options_word(options, "match") == MATCH_BY_NAME)
     TK_TRY(tk_join_by_name(cx, join));
@@ -193,6 +194,10 @@ static tk_status compile_draft(tk_context *cx, tk_draft *draft, tk_text file, tk
   } else {
     TK_TRY(read_model_file(cx, draft, file));
     model = tk_draft_view(draft);
+    bool goes_by_position = true;
+    if (model.sections[TK_SECTION_NAMES].size)
+      TK_TRY(tk_model_names_are_made_up(cx, &model, &goes_by_position));
+    model.header.flags |= goes_by_position ? 0 : TK_MODEL_READS_LABELS;
   }
   if (draft->doubts_categories && tk_options_word(options, "match") == MATCH_BY_NAME)
     model.header.flags |= TK_MODEL_CODES_ONLY;

@@ -1,6 +1,8 @@
 /* Turns a row's values, record or vector into the features that a model's library would see. */
 #include "../features/record.h"
+#include "../syntax/json.h"
 #include "../syntax/syntax.h"
+#include "../values/values.h"
 #include "predictor.h"
 
 tk_status tk_predictor_open(tk_context *cx, tk_predictor *predictor, tk_text model,
@@ -27,6 +29,8 @@ void tk_predictor_close(tk_context *cx, tk_predictor *predictor) {
   tk_feature_batch_free(cx, &predictor->batch);
   tk_scorer_free(cx, &predictor->scorer);
   tk_input_free(cx, &predictor->vector);
+  tk_buffer_free(cx, &predictor->name_list);
+  tk_buffer_free(cx, &predictor->aligned);
   tk_array_free(cx, &predictor->fields);
   tk_array_free(cx, &predictor->record_row);
   tk_array_free(cx, &predictor->unseen);
@@ -166,6 +170,49 @@ static tk_status fail_feature_count(tk_context *cx, const tk_predictor *predicto
       predictor->input_count, predictor->input_count == 1 ? "" : "s", count, count == 1 ? "" : "s");
 }
 
+/* LightGBM writes a space in a name as an underscore. */
+static bool label_spells_name(tk_value label, tk_text name) {
+  tk_phrase digits;
+  tk_text text = tk_category_text(&label, &digits);
+  bool same = text.size == name.size;
+  for (size_t i = 0; same && i < name.size; i++)
+    same = text.bytes[i] == name.bytes[i] || (text.bytes[i] == ' ' && name.bytes[i] == '_');
+  return same;
+}
+
+static tk_status list_input_names(tk_context *cx, const tk_predictor *predictor, tk_buffer *list) {
+  list->size = 0;
+  for (size_t i = 0; i < predictor->input_count; i++) {
+    tk_value name;
+    TK_TRY(tk_predictor_input_name(cx, predictor, i, &name));
+    TK_TRY(tk_buffer_append_string(cx, list, i ? "," : "["));
+    TK_TRY(tk_json_append_value(cx, list, name));
+    TK_TRY(tk_tick(cx, 32));
+  }
+  return tk_buffer_append_string(cx, list, "]");
+}
+
+/* Puts a vector of the model's width in the order of the model's names, if it has labels. */
+static tk_status align_to_names(tk_context *cx, tk_predictor *predictor, tk_tensor *vector) {
+  if (!(predictor->model.header.flags & TK_MODEL_READS_LABELS) ||
+      !tk_predictor_has_names(predictor) || !vector->named || !vector->axes[0].labels.size)
+    return TK_OK;
+  bool in_order = true;
+  for (size_t i = 0; in_order && i < predictor->input_count; i++) {
+    tk_value name;
+    TK_TRY(tk_predictor_input_name(cx, predictor, i, &name));
+    in_order = label_spells_name(tk_tensor_label(vector, 0, (int64_t)i), name.text);
+    TK_TRY(tk_tick(cx, 32));
+  }
+  if (in_order)
+    return TK_OK;
+  TK_TRY(list_input_names(cx, predictor, &predictor->name_list));
+  tk_status status = tk_tensor_take(cx, vector, 0, tk_string(tk_buffer_text(&predictor->name_list)),
+                                    &predictor->aligned);
+  TK_TRY(TK_AT(cx, status, "the vector's labels are not the model's names"));
+  return tk_tensor_decode(cx, tk_buffer_text(&predictor->aligned), vector);
+}
+
 static tk_status add_vector_row(tk_context *cx, tk_predictor *predictor, tk_value value) {
   const tk_tensor *vector = &predictor->vector.tensor;
   TK_TRY(tk_input_read(cx, value, &predictor->vector));
@@ -178,7 +225,9 @@ static tk_status add_vector_row(tk_context *cx, tk_predictor *predictor, tk_valu
     return TK_FAIL(cx, "expected a vector of the model's %zu feature%s, not the shape %s",
                    predictor->input_count, predictor->input_count == 1 ? "" : "s",
                    tk_quote_shape(vector).text);
-  TK_TRY(tk_feature_batch_add(cx, &predictor->batch, &predictor->model, vector));
+  tk_tensor aligned = *vector;
+  TK_TRY(align_to_names(cx, predictor, &aligned));
+  TK_TRY(tk_feature_batch_add(cx, &predictor->batch, &predictor->model, &aligned));
   return check_added_row(cx, predictor);
 }
 

@@ -19,6 +19,8 @@ tk_status tk_join_edit(tk_context *cx, const tk_join *join, tk_model_section sec
 
 /* join_names.c */
 
+/* Libraries call the columns of a bare matrix 0, f0 or x0, and so on. The model has names. */
+tk_status tk_model_names_are_made_up(tk_context *cx, const tk_model *model, bool *made_up);
 /* Renumbers the model's features as those of the fit that have their names. */
 tk_status tk_join_by_name(tk_context *cx, const tk_join *join);
 

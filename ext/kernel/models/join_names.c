@@ -34,8 +34,7 @@ static tk_status joined_feature_name(tk_context *cx, const tk_model *model, size
   return value.type == TK_STRING ? TK_OK : tk_fail_damaged_model(cx, "names");
 }
 
-/* Libraries call the columns of a bare matrix 0, f0 or x0, and so on. */
-static tk_status names_are_made_up(tk_context *cx, const tk_model *model, bool *made_up) {
+tk_status tk_model_names_are_made_up(tk_context *cx, const tk_model *model, bool *made_up) {
   *made_up = true;
   for (size_t i = 0; *made_up && i < model->header.width; i++) {
     char digits[24];
@@ -169,7 +168,7 @@ static tk_status match_joined_names(tk_context *cx, name_matcher *matcher, const
   for (int pass = 0; pass < NAME_PASSES; pass++)
     TK_TRY(match_names_once(cx, matcher, model, pass));
   bool made_up, in_order = true;
-  TK_TRY(names_are_made_up(cx, model, &made_up));
+  TK_TRY(tk_model_names_are_made_up(cx, model, &made_up));
   for (size_t i = 0; i < width; i++) {
     if (places[i] == UNMATCHED_FEATURE)
       return made_up ? TK_OK : fail_unmatched_name(cx, matcher, model, i);

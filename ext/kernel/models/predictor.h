@@ -16,6 +16,7 @@ typedef struct tk_predictor {
   tk_scorer scorer;
 
   tk_input vector;
+  tk_buffer name_list, aligned; /* These put a labeled vector in the order of the names. */
   tk_array fields, record_row;
   tk_array unseen;     /* It stands in for the encoder's, if there is no fit. */
   tk_array prediction; /* It holds the doubles of the last prediction. */

@@ -14,10 +14,11 @@ tk_status tk_fail_damaged_model(tk_context *cx, const char *part) {
 static bool model_header_is_valid(const tk_model_header *header) {
   bool classes_fit = header->classes == 0 || header->classes == tk_max_size(header->outputs, 2);
   bool kind_fits = header->kind != TK_MODEL_BLEND || (header->version > 1 && !header->flags);
+  bool flags_fit = header->flags <= TK_MODEL_ALL_FLAGS &&
+                   (header->version > 1 || !(header->flags & TK_MODEL_READS_LABELS));
   return header->kind < TK_MODEL_KIND_COUNT && kind_fits && header->link < TK_LINK_COUNT &&
-         header->flags <= TK_MODEL_ALL_FLAGS && header->width >= 1 &&
-         header->width <= TK_MAX_MODEL_WIDTH && header->outputs >= 1 &&
-         header->outputs <= TK_MAX_MODEL_OUTPUTS && classes_fit;
+         flags_fit && header->width >= 1 && header->width <= TK_MAX_MODEL_WIDTH &&
+         header->outputs >= 1 && header->outputs <= TK_MAX_MODEL_OUTPUTS && classes_fit;
 }
 
 static bool find_model_sections(tk_text bytes, tk_model *model) {
@@ -43,7 +44,7 @@ static bool list_is_empty_or_has(const tk_model *model, tk_model_section section
 
 static bool model_weights_agree(const tk_model *model) {
   const tk_model_header *header = &model->header;
-  bool has_means = header->version > 1;
+  bool has_means = header->version > 1 && !(header->flags & TK_MODEL_READS_LABELS);
   uint64_t size = ((uint64_t)header->outputs + has_means) * header->width * sizeof(double);
   if (header->kind == TK_MODEL_LINEAR)
     return section_has_size(model, TK_SECTION_WEIGHTS, size);
@@ -125,7 +126,9 @@ tk_status tk_model_verify(tk_context *cx, tk_text bytes) {
 tk_status tk_model_write(tk_context *cx, const tk_model *model, tk_buffer *out) {
   tk_model_header header = model->header;
   memcpy(header.signature, TK_MODEL_SIGNATURE, sizeof header.signature);
-  header.version = header.kind == TK_MODEL_BLEND || tk_model_means(model) ? TK_MODEL_VERSION : 1;
+  bool suits_version_1 = header.kind != TK_MODEL_BLEND && !tk_model_means(model) &&
+                         !(header.flags & TK_MODEL_READS_LABELS);
+  header.version = suits_version_1 ? 1 : TK_MODEL_VERSION;
   size_t size = sizeof header;
   for (int i = 0; i < TK_SECTION_COUNT; i++) {
     size = tk_add_sizes(size, model->sections[i].size);

@@ -11,8 +11,8 @@
 #include "model.h"
 #include "value_list.h"
 
-/* Version 2 adds TK_MODEL_BLEND and the means. A model with neither is still written as version 1.
- */
+/* Version 2 adds TK_MODEL_BLEND, the means and TK_MODEL_READS_LABELS. A model with none of them is
+ * still written as version 1. */
 enum { TK_MODEL_VERSION = 2 };
 
 /* The kind settles how wide a stored number is, and whose rules a row follows. */
@@ -26,9 +26,10 @@ typedef enum tk_model_kind {
 } tk_model_kind;
 
 enum {
-  TK_MODEL_AVERAGES = 1,   /* the sum of the trees is divided by the number of iterations */
-  TK_MODEL_CODES_ONLY = 2, /* its file names categories, but does not tell of which features */
-  TK_MODEL_ALL_FLAGS = 3
+  TK_MODEL_AVERAGES = 1,     /* the sum of the trees is divided by the number of iterations */
+  TK_MODEL_CODES_ONLY = 2,   /* its file names categories, but does not tell of which features */
+  TK_MODEL_READS_LABELS = 4, /* A vector's labels are matched to its names. It has no means. */
+  TK_MODEL_ALL_FLAGS = 7
 };
 
 typedef enum tk_model_section {

@@ -8,3 +8,4 @@ SELECT tensor_margin(:xgboost_model, tensor_sparse('[0,2]')), tensor_predict(:fi
 SELECT tensor_explain(:lightgbm_model, 0, 'red'), tensor_explain(:linear_model, 1, 2), tensor_explain(:fitted_model, 1, 'red')
 SELECT tensor_model('{"coef":[1,2],"link":"logistic","feature_names":["A","b"]}', tfit('b number, a number', 1, 2), 'classes="[1,2]"')
 SELECT tensor_model(replace(:xgboost_file, '"cats"', '"other"'), tfit('x number, word onehot', 1, 'a'), 'absent=zero, match=position')
+SELECT tensor_predict(tensor_model('{"coef":[1,2],"feature_names":["a","b"]}'), tensor_label('[1,2]', '[{"f":["b","a"]}]'))
