@@ -41,6 +41,8 @@ static void threads_agree(void **state) {
   read_scripts(*state, &scripts);
   const char *setting = strcmp(*state, "faults/spills") == 0 ? "SELECT tensor_memory_limit(20000)"
                                                              : "SELECT tensor_memory_limit(40000)";
+  if (strcmp(*state, "faults/helpers") == 0)
+    setting = "SELECT tensor_memory_limit(100000000)";
   for (worker *next = workers; next < workers + THREADS; next++) {
     *next = (worker){.made = &made, .scripts = &scripts, .setting = setting};
     assert_int_equal(pthread_create(&next->thread, NULL, run_scripts, next), 0);
@@ -63,7 +65,8 @@ int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {{"functions", threads_agree, NULL, NULL, "faults/functions"},
                                      {"tables", threads_agree, NULL, NULL, "faults/tables"},
                                      {"schemas", threads_agree, NULL, NULL, "faults/schemas"},
-                                     {"spills", threads_agree, NULL, NULL, "faults/spills"}};
+                                     {"spills", threads_agree, NULL, NULL, "faults/spills"},
+                                     {"helpers", threads_agree, NULL, NULL, "faults/helpers"}};
   /* SQLite's statistics take a lock at each allocation, which would order the threads and so hide
    * their races. */
   sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
