@@ -18,6 +18,7 @@ typedef CONDITION_VARIABLE tk_signal;
 #define tk_thread_start(thread, function, argument)                                                \
   ((*(thread) = CreateThread(NULL, 0, function, argument, 0, NULL)) != NULL)
 #define tk_thread_join(thread) (WaitForSingleObject(thread, INFINITE), CloseHandle(thread))
+#define tk_thread_yield SwitchToThread
 #define tk_lock_acquire AcquireSRWLockExclusive
 #define tk_lock_release ReleaseSRWLockExclusive
 #define tk_lock_destroy(lock) ((void)(lock))
@@ -29,6 +30,7 @@ typedef CONDITION_VARIABLE tk_signal;
 #else
 
 #include <pthread.h>
+#include <sched.h>
 #include <unistd.h>
 
 typedef pthread_t tk_thread;
@@ -40,6 +42,7 @@ typedef pthread_cond_t tk_signal;
 #define tk_thread_start(thread, function, argument)                                                \
   (pthread_create(thread, NULL, function, argument) == 0)
 #define tk_thread_join(thread) pthread_join(thread, NULL)
+#define tk_thread_yield sched_yield
 #define tk_lock_acquire pthread_mutex_lock
 #define tk_lock_release pthread_mutex_unlock
 #define tk_lock_destroy pthread_mutex_destroy

@@ -92,15 +92,28 @@ static void take_tasks(tk_workers *pool, int worker) {
   }
 }
 
+/* One turn of a loop that waits, with the lock held. Jobs often follow each other sooner than a
+ * sleeping thread wakes, so the first turns only yield. */
+static void wait_a_turn(tk_workers *pool, tk_signal *signal, int *turns) {
+  enum { YIELDING_TURNS = 256 };
+  if (*turns == YIELDING_TURNS) {
+    tk_signal_wait(signal, &pool->lock);
+    return;
+  }
+  ++*turns;
+  tk_lock_release(&pool->lock);
+  tk_thread_yield();
+  tk_lock_acquire(&pool->lock);
+}
+
 static TK_THREAD_FUNCTION(run_helper, argument) {
   helper_thread *helper = argument;
   tk_workers *pool = helper->pool;
   tk_lock_acquire(&pool->lock);
-  for (;;) {
+  while (!pool->closing) {
     take_tasks(pool, 1 + (int)(helper - pool->helpers));
-    if (pool->closing)
-      break;
-    tk_signal_wait(&pool->has_work, &pool->lock);
+    for (int turns = 0; pool->taken == pool->count && !pool->closing;)
+      wait_a_turn(pool, &pool->has_work, &turns);
   }
   tk_lock_release(&pool->lock);
   return 0;
@@ -142,8 +155,8 @@ void tk_workers_finish(tk_workers *workers) {
   }
   tk_lock_acquire(&workers->lock);
   take_tasks(workers, 0);
-  while (workers->done < workers->count)
-    tk_signal_wait(&workers->all_done, &workers->lock);
+  for (int turns = 0; workers->done < workers->count;)
+    wait_a_turn(workers, &workers->all_done, &turns);
   tk_lock_release(&workers->lock);
 }
 

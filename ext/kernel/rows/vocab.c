@@ -236,17 +236,29 @@ static tk_status add_candidate(tk_context *cx, tk_vocab *vocab) {
   return too_many ? cut_candidates(cx, vocab) : TK_OK;
 }
 
-static tk_status rank_vocab(tk_context *cx, tk_vocab *vocab) {
-  TK_TRY(count_collected_rows(cx, vocab));
-  TK_TRY(tk_partitions_gather(cx, &vocab->partitions));
-  tk_key_batch_clear(&vocab->batch);
-  TK_TRY(tk_keys_read(cx, &vocab->counts, false, &vocab->reader));
+static tk_status add_candidates(tk_context *cx, tk_vocab *vocab, tk_keys *counts) {
+  tk_keys_close(cx, &vocab->reader);
+  TK_TRY(tk_keys_read(cx, counts, false, &vocab->reader));
   while (vocab->options.top_k != 0) {
     TK_TRY(tk_keys_next(cx, &vocab->reader));
     if (!vocab->reader.key.bytes)
       break;
     TK_TRY(add_candidate(cx, vocab));
   }
+  return TK_OK;
+}
+
+/* Partitions are ranked where they are, unless a run may have more of their keys' counts. */
+static tk_status rank_vocab(tk_context *cx, tk_vocab *vocab) {
+  tk_partitions *partitions = &vocab->partitions;
+  TK_TRY(count_collected_rows(cx, vocab));
+  if (tk_keys_spilled(&vocab->counts))
+    TK_TRY(tk_partitions_gather(cx, partitions));
+  tk_key_batch_clear(&vocab->batch);
+  for (size_t i = 0; i < partitions->count; i++)
+    TK_TRY(add_candidates(cx, vocab, &partitions->tables[i]));
+  tk_partitions_free(cx, partitions);
+  TK_TRY(add_candidates(cx, vocab, &vocab->counts));
   return append_candidates(cx, vocab, &vocab->ranking);
 }
 
