@@ -3,7 +3,8 @@
  * A task computes on memory that the caller has made ready. It does not allocate, poll, spill or
  * use a tk_context, since the host's services belong to the caller's thread. Which thread runs a
  * task is chance, so results are combined by task and never by worker. Between jobs the helpers
- * sleep. A forked child goes on without them. With -DTK_NO_THREADS there are none. */
+ * yield for a moment, and then sleep. A forked child goes on without them. With -DTK_NO_THREADS
+ * there are none. */
 #ifndef TK_WORKERS_H
 #define TK_WORKERS_H
 

@@ -43,7 +43,7 @@ size_t tk_keys_memory_to_reserve(const tk_keys *keys, size_t count, size_t long_
 /* Gives the index its size for the table's room. That can leave it stale. */
 tk_status tk_keys_size_index(tk_context *cx, tk_keys *keys);
 /* Finds or adds each key, in a table that has the room and an index of its size. */
-void tk_keys_probe(tk_keys *keys, const tk_hashed_keys *hashed, uint64_t seed, void **payloads);
+void tk_keys_probe(tk_keys *table, const tk_hashed_keys *hashed, uint64_t seed, void **payloads);
 /* Copies an entry to a table that has room for it, and that lacks its key. */
 void tk_keys_copy_entry(tk_keys *to, const tk_keys *from, size_t position);
 

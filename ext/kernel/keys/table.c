@@ -204,6 +204,7 @@ void tk_keys_probe(tk_keys *table, const tk_hashed_keys *hashed, uint64_t seed,
   const uint32_t *index = keys->index.data;
   uint32_t mask = index_mask(keys);
   uint32_t likely[TK_LOOKUP_ROWS];
+  assert(count <= TK_LOOKUP_ROWS);
   for (size_t slot_key = 0; slot_key < count + 2 * STAGE_KEYS; slot_key++) {
     size_t entry_key = slot_key - STAGE_KEYS, i = entry_key - STAGE_KEYS; /* they may wrap */
     if (slot_key < count)
