@@ -2,7 +2,9 @@
 
 import json
 import math
+import random
 import re
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -115,3 +117,35 @@ def test_what_is_suggested_can_be_fitted_and_applied(values):
     else:
         assert spec_of(db, spec="anchor number, *") == f"anchor number, {item}"
         assert np.isfinite(features(db, "anchor number, *")).all()
+
+
+PIECES = ["1", "23", "456", "0", ".", ",", " ", "$", "kg", "-", "(", ")", "/", "2024", "e", "NA"]
+
+
+def test_whatever_a_profile_recognises_a_fit_reads(db):
+    draw, types = random.Random(1), Counter()
+    for _ in range(600):
+        shapes = [[*draw.choices(PIECES, k=draw.randint(0, 2)), "1",
+                   *draw.choices(PIECES, k=draw.randint(0, 2))] for _ in range(draw.randint(1, 2))]
+        db.fill("s(anchor, x)", [
+            (0, "".join(draw.choice(["1", "7", "12"]) if piece == "1" else piece
+                        for piece in draw.choice(shapes))) for _ in range(8)])
+        ((kind, missing, item),) = db.rows(
+            "SELECT type, missing, spec FROM tprofile('s') WHERE name = 'x'")
+        if kind in ("integer", "real", "date") and item and item != "x ignore":
+            types[kind] += 1
+            assert missing == db.one("SELECT json_extract(tensor_fit_json(fit), "
+                                     "'$.columns[0].missing') FROM tfit('s', ?)", item)
+    assert types["integer"] > 10 and types["real"] > 3
+
+
+def test_the_memory_limit_changes_no_item(db):
+    draw = random.Random(1)
+    db.fill("s(price, town, mixed)", [
+        (f"${draw.uniform(0, 9000):,.2f}", draw.choice(["Zü", "Zu\u0308"]) + str(i % 4000),
+         f"{i} {'kg' if i % 50 else draw.choice('abcdefghijk')}") for i in range(9000)])
+    query = "SELECT *, snapshot FROM tprofile('s')"
+    expected = db.rows(query)
+    assert expected[1][4] == 4000 and "numbers with a unit" in expected[2][13]
+    db.call("tensor_memory_limit", 1 << 18)
+    assert db.rows(query) == expected

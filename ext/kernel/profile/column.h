@@ -107,6 +107,7 @@ typedef struct tk_column_profile {
   double least, most; /* They span the finite numbers, or a column of dates in seconds. */
 
   tk_survey survey;
+  tk_writing favoured; /* A survey keeps this unit before any other. */
   tk_reading reading;
   tk_column_type type;
   bool has_times;

@@ -44,7 +44,7 @@ typedef struct tk_row_filter {
   tk_array columns;
 } tk_row_filter;
 
-tk_status tk_filter_rows(tk_context *cx, void *filter, const tk_chunk *chunk, tk_place *place);
+tk_status tk_filter_rows(tk_context *cx, void *state, const tk_chunk *chunk, tk_place *place);
 
 /* import_errors.c: each takes a profile that has had its first rows, finished or not. */
 

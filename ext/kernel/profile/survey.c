@@ -115,20 +115,38 @@ static void survey_plain_number(tk_column_profile *column, tk_text text, tk_valu
   try_number_as_date(column, text, tk_number_real(number), rows);
 }
 
-/* Signs come before words, and short words before long ones. */
-static int compare_with_tally(tk_unit_form form, tk_text stem, const tk_numeral_tally *tally) {
+/* The favoured unit comes first, then signs before words, and short words before long ones. */
+static int compare_with_tally(const tk_numeral_tally *fresh, tk_text stem,
+                              const tk_numeral_tally *tally) {
   tk_text other = tk_unit_stem(tk_tally_unit(tally));
-  if (form != tally->form)
-    return form < tally->form ? -1 : 1;
+  if (fresh->is_favoured != tally->is_favoured)
+    return fresh->is_favoured ? -1 : 1;
+  if (fresh->form != tally->form)
+    return fresh->form < tally->form ? -1 : 1;
   return stem.size != other.size ? (stem.size < other.size ? -1 : 1) : tk_text_compare(stem, other);
+}
+
+static void vote_for_unit(tk_survey *survey, tk_text stem, int64_t rows) {
+  survey->unit_rows += rows;
+  survey->leader_margin += tk_same_text(stem, tk_writing_unit(&survey->leader)) ? rows : -rows;
+  if (survey->leader_margin >= 0)
+    return;
+  survey->leader_margin = -survey->leader_margin;
+  survey->leader.unit_size = (uint8_t)stem.size;
+  memcpy(survey->leader.unit, stem.bytes, stem.size);
 }
 
 /* Keeps the units that come first in that order, whose counts are then whole whichever way the
  * values arrive. It gives NULL for any other. */
-static tk_numeral_tally *find_unit_tally(tk_survey *survey, tk_text unit, tk_unit_form form) {
+static tk_numeral_tally *find_unit_tally(tk_column_profile *column, tk_text unit,
+                                         tk_unit_form form) {
+  tk_survey *survey = &column->survey;
+  tk_text stem = tk_unit_stem(unit);
+  tk_numeral_tally fresh = {.form = (uint8_t)form,
+                            .is_favoured = tk_same_text(stem, tk_writing_unit(&column->favoured))};
   int at = 0, order = 1;
   while (at < survey->unit_count &&
-         (order = compare_with_tally(form, tk_unit_stem(unit), &survey->units[at])) > 0)
+         (order = compare_with_tally(&fresh, stem, &survey->units[at])) > 0)
     at++;
   tk_numeral_tally *tally = survey->units + at;
   if (order != 0) {
@@ -137,7 +155,7 @@ static tk_numeral_tally *find_unit_tally(tk_survey *survey, tk_text unit, tk_uni
       return NULL;
     survey->unit_count += survey->unit_count < TK_UNITS_KEPT;
     memmove(tally + 1, tally, (size_t)(survey->unit_count - 1 - at) * sizeof *tally);
-    *tally = (tk_numeral_tally){.form = (uint8_t)form};
+    *tally = fresh;
   }
   if (unit.size > tally->unit_size) {
     memcpy(tally->unit, unit.bytes, unit.size);
@@ -158,8 +176,10 @@ static void try_as_numeral(tk_column_profile *column, tk_text text, int64_t word
   tk_unit_form form = tk_may_be_unit(column, &numeral);
   if (form == TK_UNIT_UNLIKELY || !find_mark_case(&numeral, &marks, &number))
     return;
+  if (form != TK_UNIT_ABSENT)
+    vote_for_unit(survey, tk_unit_stem(numeral.unit), rows);
   tk_numeral_tally *tally =
-      form == TK_UNIT_ABSENT ? &survey->bare : find_unit_tally(survey, numeral.unit, form);
+      form == TK_UNIT_ABSENT ? &survey->bare : find_unit_tally(column, numeral.unit, form);
   if (!tally)
     return;
   tally_numeral(tally, marks, number, rows);
@@ -246,11 +266,36 @@ static tk_status survey_typed_numbers(tk_context *cx, tk_profile *profile) {
              : TK_OK;
 }
 
-static tk_status survey_and_judge(tk_context *cx, tk_profile *profile) {
+static tk_status survey_texts(tk_context *cx, tk_profile *profile) {
   for (int c = 0; c < profile->width; c++)
     tk_profile_column(profile, c)->survey =
         (tk_survey){.shortest_vector = SIZE_MAX, .shortest_run = SIZE_MAX};
-  TK_TRY(tk_column_counts_each(cx, &profile->texts, false, survey_text, profile));
+  return tk_column_counts_each(cx, &profile->texts, false, survey_text, profile);
+}
+
+/* A unit on over three fifths of the rows with any wins the vote by over one fifth, in any order.
+ * So each such winner is counted, and stays favoured only if it is that common. */
+static bool review_favoured_units(tk_profile *profile, bool are_counted) {
+  bool changed = false;
+  for (int c = 0; c < profile->width; c++) {
+    tk_column_profile *column = tk_profile_column(profile, c);
+    const tk_survey *survey = &column->survey;
+    if (!are_counted && survey->has_more_units && survey->leader_margin > survey->unit_rows / 5) {
+      column->favoured = survey->leader;
+      changed = true;
+    } else if (are_counted && column->favoured.unit_size &&
+               5 * survey->units[0].rows <= 3 * survey->unit_rows) {
+      column->favoured = tk_plain_writing;
+      changed = true;
+    }
+  }
+  return changed;
+}
+
+static tk_status survey_and_judge(tk_context *cx, tk_profile *profile) {
+  TK_TRY(survey_texts(cx, profile));
+  for (int round = 0; round < 2 && review_favoured_units(profile, round > 0); round++)
+    TK_TRY(survey_texts(cx, profile));
   TK_TRY(survey_typed_numbers(cx, profile));
   tk_judge_columns(profile);
   return TK_OK;

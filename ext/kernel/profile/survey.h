@@ -20,6 +20,7 @@ typedef enum {
 typedef struct tk_numeral_tally {
   char unit[TK_LONGEST_UNIT];
   uint8_t unit_size, form;
+  bool is_favoured;
   int64_t rows, distinct;
   int64_t by_marks[TK_MARK_CASES];
   int64_t plain;             /* These rows need no way of writing. */
@@ -45,6 +46,9 @@ typedef struct tk_survey {
   tk_numeral_tally bare, units[TK_UNITS_KEPT];
   int unit_count;
   bool has_more_units;
+  /* Boyer and Moore's vote finds a unit that most have, even if it was not kept. */
+  tk_writing leader;
+  int64_t leader_margin, unit_rows;
   int64_t digit_runs, codes; /* These are rows of digits alone, and rows shaped like a code. */
   size_t shortest_run, longest_run;
 

@@ -106,7 +106,7 @@ static void judge_pivot(const tk_layout_tally *tally, tk_reading *reading) {
 
 tk_candidate tk_read_as_dates(const tk_column_profile *column, unsigned proven) {
   const tk_survey *survey = &column->survey;
-  tk_candidate candidate = {.reading = {TK_MOSTLY_DATES},
+  tk_candidate candidate = {.reading = {.mostly = TK_MOSTLY_DATES},
                             .rows = survey->iso_dates,
                             .meant = survey->date_like,
                             .distinct = survey->distinct_dates};

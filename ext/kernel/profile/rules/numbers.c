@@ -87,7 +87,7 @@ static const tk_numeral_tally *find_given_unit(const tk_column_profile *column) 
 static const tk_numeral_tally *choose_unit(const tk_column_profile *column,
                                            const unit_census *units, tk_reading *reading) {
   const tk_numeral_tally *unit = find_given_unit(column);
-  if (!unit && units->rows > column->survey.bare.rows) {
+  if (!unit && units->first && units->rows > column->survey.bare.rows) {
     unit = units->first;
     (void)tk_writing_set_unit(&reading->writing, tk_tally_unit(unit));
   }
@@ -157,9 +157,10 @@ static tk_decimal_mark choose_mark(const tk_profile *profile, const tk_column_pr
 tk_candidate tk_read_as_numbers(const tk_profile *profile, const tk_column_profile *column) {
   const tk_numeral_tally *bare = &column->survey.bare;
   unit_census units = count_units(column);
-  tk_candidate candidate = {.reading = {TK_MOSTLY_NUMBERS, .writing = column->hints.writing},
-                            .meant = bare->rows + units.rows,
-                            .distinct = bare->distinct + units.distinct};
+  tk_candidate candidate = {
+      .reading = {.mostly = TK_MOSTLY_NUMBERS, .writing = column->hints.writing},
+      .meant = bare->rows + units.rows,
+      .distinct = bare->distinct + units.distinct};
   tk_writing *writing = &candidate.reading.writing;
   tk_numeral_tally numbers = add_tallies(bare, choose_unit(column, &units, &candidate.reading));
   tk_decimal_mark mark = choose_mark(profile, column, &numbers, &candidate);

@@ -17,7 +17,7 @@ bool tsql_inputs_are_reordered(const tsql_source *source, const tk_spec *spec);
 
 /* The BLOB of an option such as fit: the argument of the called form, or what the created form's
  * NAME holds. It is NULL while the columns are being declared. `expected` is for an error. */
-tk_status tsql_read_blob_option(const tsql_stream *stream, const char *option, const char *expected,
+tk_status tsql_read_blob_option(const tsql_stream *stream, const char *name, const char *expected,
                                 tsql_kept_value *blob);
 
 /* Picks a column unless it is picked already, and gives its place in the row. */
