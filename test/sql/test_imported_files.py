@@ -6,6 +6,7 @@ Each form must give the fit of the clean file, or else tprofile or an error must
 import csv
 import io
 import random
+import re
 import subprocess
 import unicodedata
 from contextlib import closing
@@ -127,11 +128,11 @@ NOTED = {
 @pytest.fixture
 def imported(tmp_path):
     """Gives a connection whose table `s` holds the text."""
-    def run(text):
+    def run(text, *commands):
         (tmp_path / "s.db").unlink(missing_ok=True)
         (tmp_path / "s.csv").write_bytes(text.encode())
-        command = shell_command("s.db", "PRAGMA synchronous = OFF", ".import --csv s.csv s",
-                                load=())
+        command = shell_command("s.db", "PRAGMA synchronous = OFF",
+                                *(commands or [".import --csv s.csv s"]), load=())
         subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
         return closing(connect(tmp_path / "s.db"))
 
@@ -213,3 +214,17 @@ def test_forms_that_are_noted(imported, form):
 def test_forms_that_a_fit_refuses(imported, form, cause):
     with imported(NOTED[form][0]) as db:
         assert cause in db.error("SELECT fit FROM tfit('s', 'paid label, *')")
+
+
+@pytest.mark.parametrize("text", [
+    text_of(delimiter=";"), text_of(delimiter="\t"), "sep=,\n" + CLEAN,
+    NOTED["title"][0], NOTED["export details"][0],
+], ids=["semicolons", "tabs", "line for Excel", "title", "export details"])
+def test_importing_again_as_advised_gives_the_clean_fit(imported, text):
+    fit = "SELECT fit FROM tfit('s', 'paid label, *')"
+    with imported(CLEAN) as db:
+        expected = db.one(fit)
+    with imported(text) as db:
+        separator, skip = re.search(r"(\.separator .*)|(--skip \d+)", db.error(fit)).groups("")
+    with imported(text, ".mode csv", separator or ".mode csv", f".import {skip} s.csv s") as db:
+        assert db.one(fit) == expected

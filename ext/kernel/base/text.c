@@ -101,3 +101,10 @@ char tk_ascii_stand_in(tk_text text, size_t *size) {
     return '"';
   return (char)(code >= 0xff01 && code <= 0xff5e ? code - FULL_WIDTH_OFFSET : 0);
 }
+
+bool tk_is_one_of(tk_text text, const char *const *words) {
+  for (; text.size > 0 && *words; words++)
+    if (tk_lower_case(text.bytes[0]) == **words && tk_text_same_word(text, tk_text_of(*words)))
+      return true;
+  return false;
+}

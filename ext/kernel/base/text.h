@@ -37,5 +37,7 @@ bool tk_is_unicode_space(uint32_t code);
 /* Gives the ASCII character that the first one of `text` is or stands for, as a no-break space, a
  * dash, a curly quote or a full-width form does; or else '\0'. *size is 0 only at the end. */
 char tk_ascii_stand_in(tk_text text, size_t *size);
+/* Is the text one of `words`, but for ASCII case? They are in lower case, and end with NULL. */
+bool tk_is_one_of(tk_text text, const char *const *words);
 
 #endif

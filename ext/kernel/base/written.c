@@ -39,13 +39,6 @@ static char peek_second_plain(tk_text text) {
   return peek_plain(text);
 }
 
-static bool is_among_words(tk_text text, const char *const *words) {
-  for (; *words; words++)
-    if (tk_lower_case(text.bytes[0]) == **words && tk_text_same_word(text, tk_text_of(*words)))
-      return true;
-  return false;
-}
-
 /* Excel translates its errors, but most still start with # and end with ! or ?. */
 static bool is_spreadsheet_error(tk_text text) {
   static const char *const others[] = {"#n/a", "#na", "#nv", "#n/d", "#n/b", "#n/v", "#н/д", NULL};
@@ -55,7 +48,7 @@ static bool is_spreadsheet_error(tk_text text) {
     return false;
   if (text.size > 3 && (last == '!' || last == '?'))
     return true;
-  return is_among_words(text, others) || tk_same_text(text, tk_text_of("#Н/Д"));
+  return tk_is_one_of(text, others) || tk_same_text(text, tk_text_of("#Н/Д"));
 }
 
 bool tk_is_missing_word(tk_text text) {
@@ -65,12 +58,12 @@ bool tk_is_missing_word(tk_text text) {
   if (text.bytes[0] == '#')
     return is_spreadsheet_error(text);
   return text.size <= 4 &&
-         (is_among_words(text, words) || (accept_plain(&text, '-') && text.size == 0));
+         (tk_is_one_of(text, words) || (accept_plain(&text, '-') && text.size == 0));
 }
 
 bool tk_is_missing_class(tk_text text) {
   static const char *const words[] = {"?", "n/a", "#n/a", "null", NULL};
-  return text.size > 0 && text.size <= 4 && is_among_words(text, words);
+  return text.size <= 4 && tk_is_one_of(text, words);
 }
 
 /* What has been seen of the signs around a numeral. */

@@ -23,13 +23,6 @@ static const char *const time_words[] = {"year", "years",     "yr", "jahr",  "se
 /* After one of these, the last word is not what the column holds: lines_of_code, steps_per_day. */
 static const char *const linking_words[] = {"of", "per", "to", "by", "has", "is", NULL};
 
-bool tk_is_one_of(tk_text text, const char *const *words) {
-  for (; text.size > 0 && *words; words++)
-    if (tk_lower_case(text.bytes[0]) == **words && tk_text_same_word(text, tk_text_of(*words)))
-      return true;
-  return false;
-}
-
 static bool is_name_letter(char c) {
   return (uint8_t)c >= 0x80 || (tk_lower_case(c) >= 'a' && tk_lower_case(c) <= 'z');
 }

@@ -10,8 +10,6 @@
 
 tk_name_sense tk_sense_of_name(tk_text name);
 bool tk_name_says_nothing(tk_text trimmed);
-/* Is trimmed text one of `words`, which are in lower case and end with NULL? */
-bool tk_is_one_of(tk_text text, const char *const *words);
 
 /* numbers.c */
 
