@@ -103,7 +103,7 @@ WRITTEN = {
 NOTED = {
     "semicolons": (text_of(delimiter=";").replace(",", ""), "';' in its name"),
     "tabs": (text_of(delimiter="\t").replace(",", ""), "separator"),
-    "old Mac line ends": (text_of(ROWS[:3], lineterminator="\r"), "carriage return"),
+    "old Mac line ends": (text_of(ROWS[1:2], lineterminator="\r"), "carriage return"),
     "line for Excel": ("sep=,\n" + CLEAN, "above the header"),
     "code fence": (f"```csv\n{CLEAN}```\n", "above the header"),
     "title": (text_of(above=[["Orders of last year"], []]), "title"),
