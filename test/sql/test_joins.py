@@ -223,3 +223,37 @@ def test_a_large_argument_is_taken_as_fixed_only_if_it_is(db, argument, sums):
     db.fill("q(n, query)", [(1, one), (2, two), (1, one)])
     join = f"SELECT value FROM q LEFT JOIN tdedup({argument}) WHERE ?3 IS NULL"
     assert db.rows(join, one, two, None) == [(n,) for n in sums]
+
+
+def long_query(n):
+    return f"SELECT {n}" + " " * 5000
+
+
+def test_a_generated_column_beside_a_parameter_is_not_taken_as_fixed(db):
+    db.rows("CREATE TABLE q(n, query AS (printf('SELECT %-5001d', n)))")
+    db.rows("INSERT INTO q VALUES (1), (2), (1)")
+    join = "SELECT value FROM q LEFT JOIN tdedup(coalesce(query, ?))"
+    assert db.rows(join, long_query(3)) == [(1,), (2,), (1,)]
+
+
+COLUMN_JOIN = "SELECT value FROM q CROSS JOIN s LEFT JOIN tdedup(q.query)"
+
+
+@pytest.mark.parametrize("numbers", [[1], [1, 2], [1, 1, 2]])
+def test_a_large_column_is_compared_unless_its_table_has_one_row(db, numbers):
+    db.fill("q(query)", [(long_query(n),) for n in numbers])
+    db.fill("s(i)", [(i,) for i in range(4)])
+    assert db.rows(COLUMN_JOIN) == [(n,) for n in numbers for _ in range(4)]
+
+
+@pytest.mark.parametrize("commits", [False, True])
+def test_a_large_column_is_compared_again_after_a_write(db, commits):
+    db.fill("q(query)", [(long_query(1),)])
+    db.fill("s(i)", [(i,) for i in range(6)])
+    rows = db.execute(COLUMN_JOIN)
+    assert rows.fetchmany(4) == [(1,)] * 4
+    db.rows("BEGIN")
+    db.rows("INSERT INTO q VALUES (?)", long_query(2))
+    if commits:
+        db.rows("COMMIT")
+    assert rows.fetchall() == [(1,)] * 2 + [(2,)] * 6

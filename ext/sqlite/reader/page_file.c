@@ -25,27 +25,12 @@ static tk_status check_page_call(tk_context *cx, int code) {
   return code == SQLITE_OK ? TK_OK : tsql_fail(cx, code, sqlite3_errstr(code));
 }
 
-tk_status tsql_name_database(tk_context *cx, int database, char **schema) {
-  enum { SEQ, NAME };
-  sqlite3_stmt *list;
-  int code;
-  TK_TRY(tsql_prepare(cx, &list, "PRAGMA database_list"));
-  while ((code = sqlite3_step(list)) == SQLITE_ROW && sqlite3_column_int(list, SEQ) != database)
-    continue;
-  tk_status status = tsql_check(cx, code);
-  const unsigned char *name = code == SQLITE_ROW ? sqlite3_column_text(list, NAME) : NULL;
-  if (code == SQLITE_ROW && !(name && (*schema = sqlite3_mprintf("%s", name))))
-    status = TK_NO_MEMORY;
-  sqlite3_finalize(list);
-  return status;
-}
-
 /* *answer is NULL if an authorizer hides the PRAGMA. */
 static tk_status ask_pragma(tk_context *cx, const tsql_page_file *file, const char *name,
                             tsql_kept_value *answer) {
   sqlite3_stmt *pragma;
   tk_value value = tk_null();
-  TK_TRY(tsql_prepare(cx, &pragma, "PRAGMA \"%w\".%s", file->schema, name));
+  TK_TRY(tsql_prepare(cx, &pragma, "PRAGMA \"%w\".%s", file->transaction.schema, name));
   int code = sqlite3_step(pragma);
   tk_status status = tsql_check(cx, code);
   if (code == SQLITE_ROW)
@@ -89,8 +74,8 @@ static tk_status check_journal(tk_context *cx, const tsql_page_file *file, const
                                       "memory", "off",    NULL};
   sqlite3_file *journal = NULL;
   sqlite3_int64 size = -1;
-  TK_TRY(check_page_call(
-      cx, sqlite3_file_control(tsql_db(cx), file->schema, SQLITE_FCNTL_JOURNAL_POINTER, &journal)));
+  TK_TRY(check_page_call(cx, sqlite3_file_control(tsql_db(cx), file->transaction.schema,
+                                                  SQLITE_FCNTL_JOURNAL_POINTER, &journal)));
   if (journal && journal->pMethods)
     TK_TRY(check_page_call(cx, journal->pMethods->xFileSize(journal, &size)));
   if (size == 0)
@@ -143,37 +128,28 @@ static tk_status check_file_header(tk_context *cx, tsql_page_file *file, const c
 
 static const char *handle_obstacle(sqlite3 *db, tsql_page_file *file) {
   sqlite3_vfs *vfs = NULL;
-  if (!file->schema)
+  if (!file->transaction.schema)
     return "PRAGMA database_list is hidden";
   /* A database without a name keeps committed pages in its cache. */
-  const char *path = sqlite3_db_filename(db, file->schema);
-  sqlite3_file_control(db, file->schema, SQLITE_FCNTL_FILE_POINTER, &file->handle);
-  sqlite3_file_control(db, file->schema, SQLITE_FCNTL_VFS_POINTER, &vfs);
+  const char *path = sqlite3_db_filename(db, file->transaction.schema);
+  sqlite3_file_control(db, file->transaction.schema, SQLITE_FCNTL_FILE_POINTER, &file->handle);
+  sqlite3_file_control(db, file->transaction.schema, SQLITE_FCNTL_VFS_POINTER, &vfs);
   if (!path || !*path || !vfs || strcmp(vfs->zName, "memdb") == 0 || !file->handle ||
       !file->handle->pMethods)
     return "the database is in memory or temporary";
-  if (sqlite3_txn_state(db, file->schema) == SQLITE_TXN_WRITE)
+  if (sqlite3_txn_state(db, file->transaction.schema) == SQLITE_TXN_WRITE)
     return "a write transaction is open on the database";
   file->has_stock_vfs = strcmp(vfs->zName, "unix") == 0 || strcmp(vfs->zName, "win32") == 0;
-  sqlite3_file_control(db, file->schema, SQLITE_FCNTL_DATA_VERSION, &file->data_version);
   return NULL;
 }
 
 tk_status tsql_page_file_open(tk_context *cx, int database, tsql_page_file *file,
                               const char **obstacle) {
-  TK_TRY(tsql_name_database(cx, database, &file->schema));
+  TK_TRY(tsql_note_transaction(cx, database, &file->transaction));
   *obstacle = handle_obstacle(tsql_db(cx), file);
   if (!*obstacle)
     TK_TRY(check_journal(cx, file, obstacle));
   return *obstacle ? TK_OK : check_file_header(cx, file, obstacle);
-}
-
-bool tsql_page_file_is_unchanged(const tk_context *cx, const tsql_page_file *file) {
-  sqlite3 *db = tsql_db(cx);
-  unsigned version = 0;
-  return sqlite3_txn_state(db, file->schema) == SQLITE_TXN_READ &&
-         sqlite3_file_control(db, file->schema, SQLITE_FCNTL_DATA_VERSION, &version) == SQLITE_OK &&
-         version == file->data_version;
 }
 
 /* Page 1 starts with the file's header, and belongs to the schema. */
@@ -218,6 +194,6 @@ void tsql_unmap_page(const tsql_page_file *file, uint32_t number, const uint8_t 
 }
 
 void tsql_page_file_close(tsql_page_file *file) {
-  sqlite3_free(file->schema);
+  sqlite3_free(file->transaction.schema);
   *file = (tsql_page_file){0};
 }

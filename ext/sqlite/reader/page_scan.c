@@ -113,17 +113,15 @@ tk_status tsql_page_scan_open(tk_context *cx, const tsql_source *source, bool la
   tk_status status = *obstacle ? TK_OK : check_scan(scan, source, lazy, obstacle);
   /* An authorizer or a limit refused one of our statements. If the source itself is at fault, the
    * SQL reader will say so. */
-  int code = tsql_error_code(cx, status) & 0xff;
-  if (code != SQLITE_ERROR && code != SQLITE_AUTH && code != SQLITE_TOOBIG)
-    return status;
-  *obstacle = "SQLite refuses one of the checks";
-  return TK_OK;
+  if (status != TK_OK)
+    *obstacle = "SQLite refuses one of the checks";
+  return tsql_unless_refused(cx, status);
 }
 
 tk_status tsql_page_scan_poll(const tsql_page_scan *scan) {
   int code = sqlite3_step(scan->poll);
   TK_TRY(tsql_check(scan->cx, code == SQLITE_ROW ? sqlite3_reset(scan->poll) : code));
-  if (!tsql_page_file_is_unchanged(scan->cx, &scan->file))
+  if (!tsql_transaction_is_unchanged(scan->cx, &scan->file.transaction))
     return TK_FAIL(scan->cx, "a callback wrote to the database while its pages were being read");
   return TK_OK;
 }
@@ -140,14 +138,14 @@ static tk_status check_program_is(const tsql_page_scan *scan, sqlite3_stmt *stat
                                   const tsql_scan_program *expected) {
   tk_context *cx = scan->cx;
   tsql_scan_program now = {0};
-  char *schema = NULL;
+  tsql_read_transaction noted = {0};
   tk_status status = tsql_explain_scan(cx, statement, &now);
   if (status == TK_OK)
-    status = tsql_name_database(cx, now.database, &schema);
-  if (status == TK_OK &&
-      (!are_same_programs(expected, &now) || sqlite3_stricmp(schema, scan->file.schema) != 0))
+    status = tsql_note_transaction(cx, now.database, &noted);
+  if (status == TK_OK && (!are_same_programs(expected, &now) ||
+                          sqlite3_stricmp(noted.schema, scan->file.transaction.schema) != 0))
     status = TK_FAIL(cx, "the source was replaced or hidden while it was being read");
-  sqlite3_free(schema);
+  sqlite3_free(noted.schema);
   tk_delete(cx, now.results);
   return status;
 }
@@ -177,7 +175,7 @@ tk_status tsql_page_scan_resume(const tsql_page_scan *scan, bool has_begun, bool
   bool rowid_is_hidden = false;
   if (scan->first_rowid)
     TK_TRY(read_first_rowid(scan, &rowid_is_hidden));
-  *unchanged = !rowid_is_hidden && tsql_page_file_is_unchanged(scan->cx, &scan->file);
+  *unchanged = !rowid_is_hidden && tsql_transaction_is_unchanged(scan->cx, &scan->file.transaction);
   return *unchanged || !has_begun ? TK_OK : check_sql_can_go_on(scan);
 }
 

@@ -32,21 +32,18 @@ tk_status tsql_explain_scan(tk_context *cx, sqlite3_stmt *statement, tsql_scan_p
 
 /* The connection's own handle on a database file. Opening the file again would drop its locks. */
 typedef struct tsql_page_file {
-  char *schema;
+  tsql_read_transaction transaction;
   sqlite3_file *handle;
   bool has_stock_vfs; /* any other gets reads of exactly one page, as from SQLite's pager */
   size_t page_size;
   uint32_t page_count;
   uint32_t pages_read; /* each page is in a table once, so a walk that reads more is in a circle */
-  unsigned data_version;
 } tsql_page_file;
 
 /* Call it while a statement holds a read transaction. Unless the bytes on disk are sure to be what
  * that transaction sees, *obstacle says why not. Start *file as {0}, and close it in any case. */
 tk_status tsql_page_file_open(tk_context *cx, int database, tsql_page_file *file,
                               const char **obstacle);
-/* False once the application has begun or committed a write. */
-bool tsql_page_file_is_unchanged(const tk_context *cx, const tsql_page_file *file);
 /* Reads `count` pages with consecutive numbers. */
 tk_status tsql_read_pages(tk_context *cx, tsql_page_file *file, uint32_t first, size_t count,
                           uint8_t *to);
@@ -56,9 +53,6 @@ tk_status tsql_map_page(tk_context *cx, tsql_page_file *file, uint32_t number,
                         const uint8_t **page);
 void tsql_unmap_page(const tsql_page_file *file, uint32_t number, const uint8_t *page);
 void tsql_page_file_close(tsql_page_file *file);
-/* Names the database that has this number in a program, for sqlite3_free. *schema starts as NULL,
- * and stays so if an authorizer hides the name. */
-tk_status tsql_name_database(tk_context *cx, int database, char **schema);
 tk_status tsql_fail_corrupt(tk_context *cx);
 
 static inline uint32_t tsql_big_endian_16(const uint8_t *bytes) {

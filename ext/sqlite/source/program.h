@@ -13,8 +13,9 @@
   X(Eq) X(Ne) X(Lt) X(Le) X(Gt) X(Ge) X(Affinity) X(MakeRecord) X(OpenEphemeral) X(OpenRead) \
   X(SeekGE) X(VFilter) \
   X(Column) X(Blob) X(Clear) X(Concat) X(Copy) X(Function) X(IdxInsert) X(InitCoroutine) \
-  X(IsNull) X(Last) X(Once) X(OpenDup) X(OpenWrite) X(Param) X(Prev) X(Return) X(Rewind) X(Rowid) \
-  X(SCopy) X(SeekRowid) X(String8) X(TypeCheck) X(Variable) X(VColumn) X(VInitIn) X(VOpen) X(Yield)
+  X(IsNull) X(Last) X(Once) X(OpenDup) X(OpenWrite) X(Param) X(Prev) X(PureFunc) X(Return) \
+  X(Rewind) X(Rowid) X(SCopy) X(SeekRowid) X(String8) X(TypeCheck) X(Variable) X(VColumn) \
+  X(VInitIn) X(VOpen) X(Yield)
 /* clang-format on */
 
 #define TSQL_OPCODE_CONSTANT(name) TSQL_OP_##name,

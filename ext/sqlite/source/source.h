@@ -36,6 +36,19 @@ typedef tk_status (*tsql_row_visitor)(sqlite3_stmt *row, void *user);
 tk_status tsql_each_row(tk_context *cx, sqlite3_stmt *statement, tsql_row_visitor visit,
                         void *user);
 
+/* transaction.c */
+
+/* Start it as {0}, and free `schema` with sqlite3_free. */
+typedef struct tsql_read_transaction {
+  char *schema; /* It stays NULL if an authorizer hides the database's name. */
+  unsigned data_version;
+} tsql_read_transaction;
+
+/* Notes the present state of the database that has this number in a program. */
+tk_status tsql_note_transaction(tk_context *cx, int database, tsql_read_transaction *noted);
+/* Gives false once the application has begun or committed a write. */
+bool tsql_transaction_is_unchanged(const tk_context *cx, const tsql_read_transaction *noted);
+
 /* filter_values.c */
 
 /* This says how a filter reaches the source's rows. A search uses an index or the rowid. */

@@ -109,6 +109,12 @@ typedef struct tsql_keys {
   tk_value values[TSQL_MOST_TERMS];
 } tsql_keys;
 
+/* An argument that is a column of a table of one row cannot change until that is written. */
+typedef struct tsql_argument_table {
+  bool is_checked, has_one_row;
+  tsql_read_transaction transaction;
+} tsql_argument_table;
+
 /* A position is one cursor's place in a row cache, which it holds. Start it as {0}. */
 typedef struct tsql_position {
   tsql_row_cache *cache;
@@ -116,6 +122,7 @@ typedef struct tsql_position {
   int64_t number;             /* The row has this number, which is 0 at the end. */
   const tsql_plan *last_plan; /* The last pass had this plan. */
   unsigned checked_terms;     /* Bit i says that the rows suit its term i, of a row-value IN. */
+  tsql_argument_table argument_tables[TSQL_MOST_ARGUMENTS]; /* They are in the order of argv. */
 
   tk_row_store *stored; /* It is NULL while the position streams. */
   tk_value *stored_row;
@@ -134,6 +141,13 @@ tk_status tsql_position_value(tsql_position *position, int column_number, tk_val
 void tsql_position_leave_rows(tsql_position *position);
 /* Leaves it all zeros. */
 void tsql_position_close(tsql_position *position);
+
+/* arguments.c */
+
+/* Tells whether the position holds a row cache for these arguments. */
+tk_status tsql_position_has_arguments(tsql_position *position, tsql_plan *plan,
+                                      const tk_value *arguments, bool *has_them);
+void tsql_forget_argument_tables(tsql_position *position);
 
 /* pass.c */
 

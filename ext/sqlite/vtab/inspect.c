@@ -28,6 +28,7 @@ static bool loads_register(const tsql_instruction *at, int number) {
   case TSQL_OP_VColumn:
   case TSQL_OP_Concat:
   case TSQL_OP_Function:
+  case TSQL_OP_PureFunc:
     return at->p3 == number;
   case TSQL_OP_Copy:
     return at->p2 <= number && number <= at->p2 + at->p3;
@@ -52,7 +53,7 @@ static const tsql_instruction *find_load(const plan_site *site, const tsql_instr
   return NULL;
 }
 
-/* Gives the instruction that opened the table or index of an IN, or NULL. */
+/* Gives the instruction that opened a cursor on a table or an index, or NULL. */
 static const tsql_instruction *find_opening(const plan_site *site, int cursor) {
   for (const tsql_instruction *at = site->filter; at > site->first;) {
     if ((--at)->p1 != cursor)
@@ -156,14 +157,24 @@ static bool copies_what_ran_once(const plan_site *site, const tsql_instruction *
   return false;
 }
 
-static bool register_is_fixed(const plan_site *site, int number) {
-  const tsql_instruction *load = find_load(site, site->filter, number);
-  if (!load || find_load(site, load, number))
-    return false;
+static bool loads_fixed_value(const plan_site *site, const tsql_instruction *load) {
   if (load->opcode == TSQL_OP_Copy || load->opcode == TSQL_OP_SCopy)
     return copies_what_ran_once(site, load);
   return load->opcode == TSQL_OP_Variable || load->opcode == TSQL_OP_String8 ||
          load->opcode == TSQL_OP_Blob;
+}
+
+/* A register that is loaded in several places, as by a CASE, may take its value from any. */
+static void inspect_argument(const plan_site *site, int given, tsql_plan *plan) {
+  int number = argv_register(site, given);
+  const tsql_instruction *load = find_load(site, site->filter, number), *open = NULL;
+  bool has_one_load = load && !find_load(site, load, number);
+  if (!has_one_load || !loads_fixed_value(site, load))
+    plan->varying_arguments |= 1U << given;
+  if (has_one_load && load->opcode == TSQL_OP_Column && !plan->is_found)
+    open = find_opening(site, load->p1);
+  plan->argument_btrees[given] =
+      open && open->opcode == TSQL_OP_OpenRead ? (tsql_btree){open->p3, open->p2} : (tsql_btree){0};
 }
 
 /* An INSERT runs its SELECT as a coroutine. It opens its table before the first Yield, unless it
@@ -214,11 +225,11 @@ static void inspect_site(const tsql_program *program, const tsql_instruction *fi
   plan_site site = {filter - filter->address, filter, filter + 1};
   while (site.end < program->at + program->count && site.end->address > 0)
     site.end++;
-  plan->is_found = true;
   for (const tsql_instruction *at = site.first; at < site.end; at++)
     plan->reads_rowid |= at->opcode == TSQL_OP_Rowid && at->p1 == filter->p1;
   for (int i = 0; i < plan->argument_count; i++)
-    plan->varying_arguments |= (unsigned)!register_is_fixed(&site, argv_register(&site, i)) << i;
+    inspect_argument(&site, i, plan);
+  plan->is_found = true;
   for (int i = 0; i < plan->term_count; i++) {
     tsql_term *term = &plan->terms[i];
     int number = argv_register(&site, plan->argument_count + i);

@@ -1,9 +1,6 @@
 /* Starts a pass over a table: finds the row cache for its arguments and its terms. */
 #include "cursor.h"
 
-/* An argument of this size is not compared at each pass, if the statement cannot change it. */
-enum { LARGE_ARGUMENT = 2048 };
-
 typedef struct table_pass {
   tsql_position *position;
   tsql_table *table;
@@ -11,25 +8,6 @@ typedef struct table_pass {
   tk_value arguments[TSQL_MOST_ARGUMENTS];
   sqlite3_value **values; /* Each term has one. */
 } table_pass;
-
-static tk_status check_arguments_are_held(const table_pass *pass, bool *are_held) {
-  tsql_position *position = pass->position;
-  tsql_plan *plan = pass->plan;
-  *are_held = position->cache != NULL;
-  for (int option = 0, given = 0; *are_held && option < pass->table->kind->arguments; option++) {
-    tk_value value = pass->arguments[option], held = position->cache->arguments[option].value;
-    bool is_fixed = position->last_plan == plan && value.type >= TK_STRING &&
-                    value.text.size >= LARGE_ARGUMENT && value.type == held.type &&
-                    value.text.size == held.text.size;
-    if (is_fixed) {
-      TK_TRY(tsql_plan_inspect(&position->cache->context, plan));
-      is_fixed = plan->is_found && !(plan->varying_arguments >> given & 1);
-    }
-    *are_held = is_fixed || tsql_is_same_value(value, held);
-    given += (int)(plan->arguments >> option & 1);
-  }
-  return TK_OK;
-}
 
 static tk_status hold_rows(const table_pass *pass, bool may_share) {
   tsql_position_close(pass->position);
@@ -156,7 +134,7 @@ tk_status tsql_start_pass(tsql_position *position, tsql_table *table, tsql_plan 
   for (int option = 0; plan->arguments >> option; option++)
     if (plan->arguments >> option & 1)
       TK_TRY(tsql_read_value(*argv++, &pass.arguments[option]));
-  TK_TRY(check_arguments_are_held(&pass, &are_held));
+  TK_TRY(tsql_position_has_arguments(position, plan, pass.arguments, &are_held));
   if (!are_held)
     TK_TRY(hold_rows(&pass, !plan->may_filter));
   if (position->last_plan != plan)

@@ -25,6 +25,10 @@ typedef struct tsql_term {
   bool row_in_recollates; /* That IN has another collation than SQLite's check of our rows. */
 } tsql_term;
 
+typedef struct tsql_btree {
+  int database, root_page;
+} tsql_btree;
+
 typedef struct tsql_written_tree {
   int database, root_page;
   bool takes_our_rows; /* An INSERT fills it while it reads our table. */
@@ -48,6 +52,8 @@ typedef struct tsql_plan {
   bool runs_between_writes;   /* The statement may write between two passes. */
   int written_count;          /* It may exceed the room in `written`. */
   tsql_written_tree written[TSQL_MOST_WRITTEN_TREES];
+  /* If entry i has a root page, argv[i] is a column of that table or index. */
+  tsql_btree argument_btrees[TSQL_MOST_ARGUMENTS];
 } tsql_plan;
 
 static inline bool tsql_is_equality(const tsql_term *term) {

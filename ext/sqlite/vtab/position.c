@@ -178,6 +178,7 @@ void tsql_position_close(tsql_position *position) {
   tsql_position_leave_rows(position);
   tk_buffer_free(&cache->context, &position->scratch);
   sqlite3_finalize(position->converter);
+  tsql_forget_argument_tables(position);
   tsql_row_cache_release(cache);
   *position = (tsql_position){0};
 }

@@ -7,3 +7,5 @@ SELECT id FROM t CROSS JOIN tvocab('SELECT ''0.1234567890123456789''') ON value 
 -- A filter that reaches the source, and a row-value IN.
 SELECT value FROM treduce('SELECT i, x FROM t', '[]') WHERE i0 > 0
 SELECT value FROM tvocab('SELECT i FROM t') WHERE (value, count) IN (SELECT i, j FROM t)
+-- A large argument from a table of one row.
+SELECT count(*) FROM long_query CROSS JOIN t LEFT JOIN tdedup(long_query.query)
