@@ -1,5 +1,5 @@
 /* The entry point: checks the host, and registers every name. */
-#define _GNU_SOURCE /* for dladdr */
+#define _GNU_SOURCE /* This declares dladdr. */
 #include "names.h"
 
 #include "sqlite_tensor.h"

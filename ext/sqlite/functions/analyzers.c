@@ -2,7 +2,7 @@
 #include "../../kernel/base/data_text.h"
 #include "../host/host.h"
 
-/* The kernel's object, which is NULL in a group without rows. */
+/* The state points to the kernel's object, and is NULL in a group without rows. */
 typedef union analyzer_state {
   tk_analyzer *analyzer;
   tk_histogram *histogram;

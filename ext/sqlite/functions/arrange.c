@@ -2,7 +2,7 @@
 #include "../../kernel/base/data_text.h"
 #include "../host/host.h"
 
-/* Argument `position` as one axis of `x`. */
+/* Reads argument `position` as one axis of `x`. */
 static tk_status axis_argument(tsql_call *call, int position, const tk_tensor *x, int *axis) {
   tk_value value;
   TK_TRY(tsql_argument(call, position, &value));
@@ -12,7 +12,7 @@ static tk_status axis_argument(tsql_call *call, int position, const tk_tensor *x
 static tk_status sql_tensor_label(tsql_call *call) {
   tk_value axes;
   TK_TRY(tsql_argument(call, 1, &axes));
-  if (axes.type == TK_NULL) /* what tensor_axes gives for a tensor without names */
+  if (axes.type == TK_NULL) /* tensor_axes gives this for a tensor without names. */
     axes = tk_string(tk_text_of("[]"));
   if (axes.type != TK_STRING || !tk_looks_like_json(axes.text))
     return TK_FAIL(call->cx, "expected a JSON array for axes, not %s", tk_quote(axes).text);

@@ -13,7 +13,7 @@ static tk_status sql_tensor_reduce(tsql_call *call) {
   return tk_tensor_reduce(call->cx, x, *op, &axes, keep_dims, &call->out);
 }
 
-/* The second argument. NULL leaves *axis as it was. */
+/* Reads the second argument. NULL leaves *axis as it was. */
 static tk_status optional_axis(tsql_call *call, int *axis) {
   tk_value value;
   TK_TRY(tsql_argument(call, 1, &value));

@@ -70,7 +70,7 @@ static tk_status source_plan(tsql_call *call) {
   return tk_buffer_append_string(call->cx, &call->out, obstacle ? obstacle : "");
 }
 
-/* Direct only, so that a database file can neither change what bounds it nor run a query. */
+/* These are direct only, so a database file can neither change its bounds nor run a query. */
 const tsql_function tsql_setting_functions[] = {
     {"tensor_memory_limit", 0, 1, .scalar = memory_limit, .own_flags = true,
      .flags = SQLITE_DIRECTONLY},

@@ -30,7 +30,7 @@ static tk_status sparse_values(tsql_call *call) {
   return tk_sparse_values(call->cx, tsql_tensor(call, 0), &call->out);
 }
 
-/* tsparse(shape, i, ..., value). Its state is a pointer to the collector. */
+/* The state of tsparse(shape, i, ..., value) is a pointer to the collector. */
 
 static tk_status tsparse_start(tsql_call *call, void *state) {
   tk_value shape;
@@ -40,7 +40,7 @@ static tk_status tsparse_start(tsql_call *call, void *state) {
 
 static tk_status tsparse_step(tsql_call *call, void *state) {
   tk_sparse_collector **collector = state;
-  tk_value entry[TK_MAX_RANK + 1]; /* the start matched the arguments with a shape */
+  tk_value entry[TK_MAX_RANK + 1]; /* The start has checked the number of arguments. */
   int rank = call->argc - 2;
   for (int i = 0; i < rank; i++)
     TK_TRY(tsql_argument(call, i + 1, &entry[i]));

@@ -1,4 +1,4 @@
-/* tstack(x [, dtype]). Its state is a pointer to the stack. */
+/* The state of tstack(x [, dtype]) is a pointer to the stack. */
 #include "../host/host.h"
 
 static tk_status tstack_start(tsql_call *call, void *state) {

@@ -2,7 +2,7 @@
  * a last one, even after an error; each state is released exactly once, there. */
 #include "host.h"
 
-/* NULL after reporting that there is no memory. */
+/* Gives NULL after reporting that there is no memory. */
 static tsql_group *open_group(sqlite3_context *sql) {
   const tsql_binding *binding = sqlite3_user_data(sql);
   size_t size = sizeof(tsql_group) + binding->function.aggregate->state_size;

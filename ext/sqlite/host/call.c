@@ -73,7 +73,7 @@ static void call_scalar(sqlite3_context *sql, int argc, sqlite3_value **argv) {
   tk_input inputs[TSQL_CALL_INPUTS];
   tsql_call call = {&context, &binding->function, sql, argc, argv, {0}, inputs};
   tsql_context_init(&context, binding->connection);
-  context.memory_limit = SIZE_MAX; /* the length limit bounds the work on one value */
+  context.memory_limit = SIZE_MAX; /* The length limit bounds the work on one value. */
   for (int i = 0; i < TSQL_CALL_INPUTS; i++)
     inputs[i].storage = (tk_buffer){0};
   if (binding->function.result == TSQL_TENSOR) {
@@ -105,7 +105,7 @@ static int register_arity(tsql_binding *binding, int arguments) {
   const tsql_function *function = &binding->function;
   const tsql_aggregate *aggregate = function->aggregate;
   sqlite3 *db = binding->connection->db;
-  /* Innocuous: a result depends on the arguments alone, so it is safe in an untrusted schema. */
+  /* A result depends on the arguments alone, so it is safe in an untrusted schema. */
   int flags = function->own_flags ? function->flags : SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS;
   flags |= SQLITE_UTF8 | (function->result == TSQL_JSON ? SQLITE_RESULT_SUBTYPE : 0);
   binding->holders++;

@@ -88,7 +88,7 @@ static inline tk_status tsql_read_value(sqlite3_value *sql, tk_value *value) {
     value->real = sqlite3_value_double(sql);
   } else if (type == SQLITE_NULL) {
     value->type = TK_NULL;
-    value->integer = 0; /* compilers test a REAL for NaN before its type, which valgrind reports */
+    value->integer = 0; /* Compilers test a REAL for NaN before its type, which valgrind reports. */
   } else {
     return tsql_read_bytes(sql, type, value);
   }

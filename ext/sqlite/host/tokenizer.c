@@ -23,7 +23,7 @@ typedef struct tokenizer_run {
   tk_token_visitor visit;
   void *user;
   tk_status status;
-  int start; /* of the present token in the document */
+  int start; /* The present token starts here in the document. */
 } tokenizer_run;
 
 /* sqlite3_drop_modules frees FTS5's API, yet fts5() goes on giving its address. A host that will
@@ -59,7 +59,7 @@ static tk_status find_fts5(tk_context *cx, fts5_api **api) {
       code = sqlite3_step(statement);
     tk_status status = tsql_check(cx, code);
     sqlite3_finalize(statement);
-    if (code == SQLITE_ERROR) /* the host lacks the function, or an authorizer denies it */
+    if (code == SQLITE_ERROR) /* The host lacks the function, or an authorizer denies it. */
       tk_prefix_message(cx, "tokenizing needs FTS5, unlike tensor_split");
     TK_TRY(status);
   }
@@ -180,7 +180,7 @@ static tk_status note_first_letter(tk_context *cx, void *user, tk_text token) {
 /* A mark belongs to the character before it, so one that starts a token belongs to no word: it
  * follows an emoji, say. Plain unicode61 skips marks, and so finds where the word starts. */
 static tk_status drop_leading_marks(tk_context *cx, void *user, tk_text token) {
-  enum { FIRST_BYTE_OF_MARKS = 0xcc }; /* U+0300 */
+  enum { FIRST_BYTE_OF_MARKS = 0xcc }; /* The marks start at U+0300. */
   const tokenizer_run *outer = user;
   if (token.size && (uint8_t)token.bytes[0] >= FIRST_BYTE_OF_MARKS) {
     letter_search search = {{cx, note_first_letter, &search, TK_OK, 0}, token.size};

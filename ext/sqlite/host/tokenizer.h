@@ -8,7 +8,7 @@
  * checked until a document is tokenized. */
 tk_tokenizer tsql_tokenizer(const tk_text *options);
 
-/* The same for fits, which name theirs. */
+/* Gives the same tokenizers for fits, which choose theirs by name. */
 tk_tokenizers tsql_tokenizers(void);
 
 #endif

@@ -36,7 +36,7 @@ tk_status tsql_walk_start(tk_context *cx, tsql_page_file *file, uint32_t root,
     struct tsql_tree_level *level = &walk->levels[walk->height];
     TK_TRY(enter_page(cx, file, walk->next_leaf, level));
     if (level->page[0] == TSQL_LEAF_PAGE) {
-      file->pages_read--; /* it will be read again with the others */
+      file->pages_read--; /* It will be read again with the others. */
       return TK_OK;
     }
     TK_TRY(take_child(cx, file->page_size, level, &walk->next_leaf));

@@ -8,9 +8,9 @@
 enum { LEAF_HEADER_SIZE = 8, ROWS_IN_BLOCK = 256, LONGEST_VARINT = 9 };
 enum { SERIAL_REAL = 7, FIRST_SERIAL_BYTES = 12 };
 
-/* The serial types below FIRST_SERIAL_BYTES. From the eight bytes that end with it, a number is
- * ((bits & mask) ^ sign) - bias, which extends its sign and also gives the constants 0 and 1. The
- * reserved 10 and 11 have a size that no record can hold. */
+/* This reads the serial types below FIRST_SERIAL_BYTES. From the eight bytes that end with it, a
+ * number is ((bits & mask) ^ sign) - bias, which extends its sign and also gives the constants 0
+ * and 1. The reserved 10 and 11 have a size that no record can hold. */
 #define SERIAL_WIDTHS(F) 0, F(8), F(16), F(24), F(32), F(48), F(64), F(64)
 #define SERIAL_MASK(bits) (UINT64_MAX >> (64 - (bits)))
 #define SERIAL_SIGN(bits) (UINT64_C(1) << ((bits)-1))
@@ -28,7 +28,7 @@ static const struct {
 /* Where a record's next field is, as offsets. All zeros marks a record that was given up. */
 typedef struct record_cursor {
   uint32_t header, header_end;
-  uint32_t body, end; /* of the bytes that are at hand */
+  uint32_t body, end; /* These bound the fields that are at hand. */
 } record_cursor;
 
 /* Gives the offset after the varint at `at`, or 0 if it does not end before `end`. */
@@ -48,13 +48,13 @@ TK_INLINE size_t read_varint(const uint8_t *bytes, size_t at, size_t end, uint64
     *value = bytes[at];
     return at + 1;
   }
-  uint64_t long_value; /* apart, so that the caller's can stay in a register */
+  uint64_t long_value; /* It is apart, so that the caller's can stay in a register. */
   at = read_long_varint(bytes, at, end, &long_value);
   *value = long_value;
   return at;
 }
 
-/* The file format's rule for how much of a record stays in its leaf. */
+/* The file format has this rule for how much of a record stays in its leaf. */
 static size_t local_record_size(size_t page_size, uint64_t record_size) {
   size_t most = page_size - 35, least = (page_size - 12) * 32 / 255 - 23;
   if (record_size <= most)
@@ -125,7 +125,7 @@ TK_INLINE void store_field(const uint8_t *end, uint64_t serial, bool is_real, tk
       datum.real = (double)datum.integer;
       type = TK_REAL;
     }
-  } else if (__builtin_expect(isnan(datum.real), 0)) { /* which SQLite reads as NULL */
+  } else if (__builtin_expect(isnan(datum.real), 0)) { /* SQLite reads a NaN as NULL. */
     datum.integer = 0;
     type = TK_NULL;
   }
@@ -145,7 +145,7 @@ TK_INLINE bool start_small_record(const uint8_t *leaf, size_t page_size, size_t 
   uint64_t last_bytes = ~*(const tk_u64 *)(leaf + at + 1) & UINT64_C(0x8080808080808080);
   if (!last_bytes)
     return false;
-  size_t start = at + 2 + (size_t)__builtin_ctzll(last_bytes) / 8; /* after the rowid */
+  size_t start = at + 2 + (size_t)__builtin_ctzll(last_bytes) / 8; /* It follows the rowid. */
   size_t size = leaf[at], header_size = leaf[start];
   *cursor = (record_cursor){(uint32_t)(start + 1), (uint32_t)(start + header_size),
                             (uint32_t)(start + header_size), (uint32_t)(start + size)};
@@ -209,7 +209,7 @@ TK_INLINE size_t decode_numbers(row_block *restrict block, bool is_real, tk_colu
     if (header >= cursor->header_end || leaf[header] >= FIRST_SERIAL_BYTES)
       break;
     uint64_t serial = leaf[header];
-    uint32_t end = cursor->body + serial_numbers.size[serial]; /* within a page, it cannot wrap */
+    uint32_t end = cursor->body + serial_numbers.size[serial]; /* It cannot wrap in a page. */
     if (end > cursor->end)
       break;
     cursor->header = header + 1;
@@ -299,7 +299,7 @@ uint64_t tsql_record_extent(const tsql_row_layout *layout, const tsql_cell *cell
   uint64_t serial;
   if (cursor.end == 0 || cell->record_size > INT32_MAX)
     return cell->record_size;
-  cursor.end = (uint32_t)cell->record_size; /* only the header is read, and that is at hand */
+  cursor.end = (uint32_t)cell->record_size; /* Only the header is read, and that is at hand. */
   for (int field = 0; field <= layout->columns[layout->width - 1].field; field++)
     if (!take_field(cell->record, &cursor, &serial))
       return cell->record_size;

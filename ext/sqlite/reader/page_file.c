@@ -12,7 +12,7 @@ enum {
   FILE_ENCODING_AT = 56,
   SMALLEST_PAGE = 512,
   LARGEST_PAGE = 65536,
-  LONGEST_READ = 65536 /* the unix VFS of older hosts cuts a read of 128 KiB */
+  LONGEST_READ = 65536 /* The unix VFS of older hosts cuts a read of 128 KiB. */
 };
 
 tk_status tsql_fail_corrupt(tk_context *cx) {

@@ -9,18 +9,18 @@
 
 enum {
   MOST_SLABS_IN_ROUND = 32,
-  SLAB_SHARE_OF_BUDGET = 16, /* for its pages, and as much again for its chunk */
-  SLABS_BEFORE_HELPERS = 16  /* a small table is done before a thread could start */
+  SLAB_SHARE_OF_BUDGET = 16, /* Its pages get this, and its chunk as much again. */
+  SLABS_BEFORE_HELPERS = 16  /* A small table is done before a thread could start. */
 };
 
 typedef struct page_slab {
   tsql_leaves leaves;
-  void *memory; /* of the chunk and its hard rows */
+  void *memory; /* It holds the chunk and its hard rows. */
   size_t page_room;
   uint32_t *numbers;
   uint8_t *copies;
-  size_t mapped;           /* its first pages point into SQLite's mapping, and the rest to copies */
-  size_t given, completed; /* of the chunk's rows, and of its hard rows */
+  size_t mapped;           /* So many pages are in SQLite's mapping. The rest are copies. */
+  size_t given, completed; /* These count the chunk's rows, and its hard rows. */
 } page_slab;
 
 typedef struct page_round {
@@ -36,11 +36,11 @@ struct tsql_page_reader {
   tsql_row_completer completer;
   size_t slab_pages, slabs_read;
   page_round rounds[2];
-  tk_chunk picked; /* what the sink sees: some rows of a slab, by picked column */
+  tk_chunk picked; /* The sink sees these rows of a slab, by picked column. */
   tk_chunk joined; /* It is the long chunk, by picked column too. */
   void *joined_memory;
   tsql_progress progress;
-  bool too_big; /* the next row passes the length limit */
+  bool too_big; /* The next row passes the length limit. */
 };
 
 tk_status tsql_page_reader_open(const tsql_reader *reader, tsql_page_reader **opened) {
@@ -198,7 +198,7 @@ static tk_status complete_hard_rows(tsql_page_reader *pages, page_slab *slab, si
                                          pages->progress.rows + (int64_t)rows_before, &done);
     if (status != TK_OK && rows_before > 0 &&
         tsql_error_code(pages->scan.cx, status) == SQLITE_TOOBIG) {
-      pages->too_big = true; /* a LIMIT may end the query before this row */
+      pages->too_big = true; /* A LIMIT may end the query before this row. */
       done = false;
     } else {
       TK_TRY(status);
@@ -232,7 +232,7 @@ static tk_status pick_chunk(tsql_page_reader *pages, page_slab *slab) {
   return TK_OK;
 }
 
-/* The next slab of a decoded round that has rows to give or is damaged, or NULL. */
+/* Gives the next slab of a decoded round that has rows to give or is damaged, or NULL. */
 static page_slab *next_slab(page_round *round) {
   while (round->next < round->count) {
     page_slab *slab = &round->slabs[round->next];
@@ -324,7 +324,7 @@ static tk_status read_all_chunks(tsql_page_reader *pages) {
   }
   while (pages->walk.next_leaf) {
     TK_TRY(read_round(pages, ahead));
-    tk_workers_start(workers, ahead->count, decode_slab, ahead); /* which finishes `decoded` */
+    tk_workers_start(workers, ahead->count, decode_slab, ahead); /* This finishes `decoded`. */
     TK_TRY(give_round(pages, decoded));
     page_round *free_round = decoded;
     decoded = ahead;
@@ -344,7 +344,7 @@ tk_status tsql_page_reader_read(tsql_page_reader *pages, bool *ended) {
   if (pages->reader->lazy)
     return read_one_chunk(pages, ended);
   tk_status status = read_all_chunks(pages);
-  tk_workers_finish(pages->reader->workers); /* after an error too, no helper may go on */
+  tk_workers_finish(pages->reader->workers); /* No helper may go on, even after an error. */
   *ended = true;
   return status;
 }

@@ -13,14 +13,14 @@
 /* scan_program.c */
 
 typedef struct tsql_scan_field {
-  int field;    /* its position in a record, or TSQL_ROWID */
-  bool is_real; /* a whole REAL is stored as an integer */
+  int field;    /* It is a position in a record, or TSQL_ROWID. */
+  bool is_real; /* A whole REAL is stored as an integer. */
 } tsql_scan_field;
 
-/* What SQLite's own program for a statement does, if that is a bare scan of one table. */
+/* This is what SQLite's own program for a statement does, if that is a bare scan of one table. */
 typedef struct tsql_scan_program {
-  uint32_t root_page; /* 0 for any other program */
-  int database;       /* its number in PRAGMA database_list */
+  uint32_t root_page; /* It is 0 for any other program. */
+  int database;       /* This is its number in PRAGMA database_list. */
   int width;
   tsql_scan_field *results;
 } tsql_scan_program;
@@ -30,14 +30,14 @@ tk_status tsql_explain_scan(tk_context *cx, sqlite3_stmt *statement, tsql_scan_p
 
 /* page_file.c */
 
-/* The connection's own handle on a database file. Opening the file again would drop its locks. */
+/* We use the connection's own handle, since opening the file again would drop its locks. */
 typedef struct tsql_page_file {
   tsql_read_transaction transaction;
   sqlite3_file *handle;
-  bool has_stock_vfs; /* any other gets reads of exactly one page, as from SQLite's pager */
+  bool has_stock_vfs; /* Any other gets reads of exactly one page, as from SQLite's pager. */
   size_t page_size;
   uint32_t page_count;
-  uint32_t pages_read; /* each page is in a table once, so a walk that reads more is in a circle */
+  uint32_t pages_read; /* A walk that reads more pages than the file has is in a circle. */
 } tsql_page_file;
 
 /* Call it while a statement holds a read transaction. Unless the bytes on disk are sure to be what
@@ -65,7 +65,7 @@ static inline uint32_t tsql_big_endian_32(const uint8_t *bytes) {
 
 /* wal_index.c */
 
-/* True only if the file behind `handle` is what its connection's read transaction sees. The
+/* Gives true only if the file behind `handle` is what its connection's read transaction sees. The
  * connection must be in WAL mode, and its locking_mode must be NORMAL. */
 bool tsql_wal_is_checkpointed(sqlite3_file *handle);
 
@@ -75,17 +75,17 @@ enum {
   TSQL_INTERIOR_PAGE = 5,
   TSQL_LEAF_PAGE = 13,
   TSQL_CELL_COUNT_AT = 3,
-  TSQL_DEEPEST_TREE = 20 /* as in SQLite */
+  TSQL_DEEPEST_TREE = 20 /* SQLite has the same limit. */
 };
 
 /* Finds a table's leaves, in the order of their rowids. Start it as {0}. */
 typedef struct tsql_tree_walk {
-  int height; /* the levels of interior pages */
+  int height; /* It counts the levels of interior pages. */
   struct tsql_tree_level {
     uint8_t *page;
     uint32_t next_child;
   } levels[TSQL_DEEPEST_TREE];
-  uint32_t next_leaf; /* 0 after the last */
+  uint32_t next_leaf; /* It is 0 after the last. */
 } tsql_tree_walk;
 
 tk_status tsql_walk_start(tk_context *cx, tsql_page_file *file, uint32_t root,
@@ -93,29 +93,29 @@ tk_status tsql_walk_start(tk_context *cx, tsql_page_file *file, uint32_t root,
 tk_status tsql_walk_advance(tk_context *cx, tsql_page_file *file, tsql_tree_walk *walk);
 void tsql_walk_free(tk_context *cx, tsql_tree_walk *walk);
 
-/* leaves.c: pure computing, which any thread may do. */
+/* leaves.c only computes, which any thread may do. */
 
-/* Which values of a row are decoded, and into which columns. */
+/* A layout says which values of a row are decoded, and into which columns. */
 typedef struct tsql_row_layout {
   size_t page_size, length_limit;
   int width;
-  tsql_scan_field *columns; /* by ascending field, so the rowid is first if it is there */
+  tsql_scan_field *columns; /* They ascend by field, so any rowid is first. */
 } tsql_row_layout;
 
 typedef struct tsql_cell {
   int64_t rowid;
   uint64_t record_size;
   const uint8_t *record;
-  size_t local_size; /* the record's bytes in the leaf; if fewer than all, a page number follows */
+  size_t local_size; /* The leaf has so many of its bytes. A page number follows if not all. */
 } tsql_cell;
 
-/* A row whose fields are not all in its leaf, or that is in any other way in doubt. */
+/* A row is hard if its fields are not all in its leaf, or it is in any other way in doubt. */
 typedef struct tsql_hard_row {
   uint32_t row;
   uint16_t leaf, cell;
 } tsql_hard_row;
 
-/* Some leaves, and the chunk that they are decoded into. That takes more than one turn if they hold
+/* These leaves are decoded into one chunk. That takes more than one turn if they hold
  * more rows than the chunk. */
 typedef struct tsql_leaves {
   const uint8_t **pages;
@@ -123,13 +123,13 @@ typedef struct tsql_leaves {
   size_t next_leaf, next_cell;
   bool damaged;
 
-  tk_chunk chunk; /* its count may be 0, and its columns' `type` is not set */
+  tk_chunk chunk; /* Its count may be 0, and its columns' `type` is not set. */
   size_t room;
-  tsql_hard_row *hard_rows; /* whose values are still to be set */
+  tsql_hard_row *hard_rows; /* Their values are still to be set. */
   size_t hard_count;
 } tsql_leaves;
 
-/* The column without its first `row` rows, and without its `type`. */
+/* Gives the column without its first `row` rows, and without its `type`. */
 static inline tk_column tsql_column_from(const tk_column *column, size_t row) {
   return (tk_column){
       .types = column->types + row, .data = column->data + row, .sizes = column->sizes + row};
@@ -137,12 +137,12 @@ static inline tk_column tsql_column_from(const tk_column *column, size_t row) {
 
 /* Decodes the next rows, up to any damage. */
 void tsql_decode_leaves(const tsql_row_layout *layout, tsql_leaves *leaves);
-/* Of a row of the chunk that is not hard, or has been completed. */
+/* The row must not be hard, unless it has been completed. */
 int64_t tsql_rowid_of(const tsql_row_layout *layout, const tsql_leaves *leaves, size_t row);
-/* False if the cell is damaged. */
+/* Gives false if the cell is damaged. */
 bool tsql_find_cell(const tsql_row_layout *layout, const uint8_t *leaf, size_t index,
                     tsql_cell *cell);
-/* How many of a record's bytes hold its header and the layout's fields; at most all of them. */
+/* Counts the record's bytes that hold its header and the layout's fields, at most all of them. */
 uint64_t tsql_record_extent(const tsql_row_layout *layout, const tsql_cell *cell);
 
 /* A field is read with the bytes before it, so a copied record starts this far into its memory. */
@@ -156,18 +156,18 @@ int tsql_decode_record(const tsql_row_layout *layout, const tsql_cell *cell, con
 
 /* page_scan.c */
 
-/* A scan that may use pages, with the statement that it stands in for. */
+/* This scan may use pages, and keeps the statement that it stands in for. */
 typedef struct tsql_page_scan {
   tk_context *cx;
-  tsql_rows rows; /* stepped, and held to the end so that the read transaction lasts */
+  tsql_rows rows; /* It is stepped, and held to the end so that the read transaction lasts. */
   bool is_empty;
   tsql_scan_program program;
   sqlite3_stmt *poll;
-  sqlite3_stmt *first_rowid; /* only for a lazy scan */
+  sqlite3_stmt *first_rowid; /* Only a lazy scan has it. */
   tsql_page_file file;
   tsql_row_layout layout;
-  int *decoded_column; /* of each picked column */
-  int *result_column;  /* in the statement, of each decoded column; -1 if it has none */
+  int *decoded_column; /* It has an entry for each picked column. */
+  int *result_column;  /* It gives each decoded column's place in the statement, or -1. */
 } tsql_page_scan;
 
 /* *obstacle is NULL if pages may be read, and otherwise says why not. Close it in any case. */
@@ -185,11 +185,11 @@ void tsql_page_scan_close(tsql_page_scan *scan);
 /* Completes the rows that a leaf alone cannot give. Start it as {.scan = …}. */
 typedef struct tsql_row_completer {
   tsql_page_scan *scan;
-  int64_t statement_row; /* the position of the row that the statement is at, from 0 */
+  int64_t statement_row; /* The statement is at this row, counted from 0. */
   tsql_kept_value *defaults;
-  int first_default; /* the defaults of the columns from here on are known */
+  int first_default; /* The defaults of the columns from here on are known. */
   uint8_t *overflow_page;
-  uint8_t *records; /* copies, for the rows since `used` was last set to 0 */
+  uint8_t *records; /* These are copies, for the rows since `used` was last set to 0. */
   size_t used, room;
 } tsql_row_completer;
 

@@ -17,7 +17,7 @@ const char *tsql_skip_space(const char *sql) {
   }
 }
 
-/* The quote that ends a token which starts with `opener`; '\0' for a bare word. */
+/* Gives the quote that ends a token which starts with `opener`, or '\0' for a bare word. */
 static char closing_quote(char opener) {
   return (char)(opener == '[' ? ']' : opener && strchr("'\"`", opener) ? opener : '\0');
 }
@@ -36,7 +36,7 @@ const char *tsql_skip_token(const char *sql) {
       at++;
     return at;
   }
-  do { /* a doubled quote stands for itself */
+  do { /* A doubled quote stands for itself. */
     at = strchr(at + 1, closer);
     if (!at)
       return sql;

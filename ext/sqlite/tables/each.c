@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
   sqlite3_vtab_cursor base;
   tk_context context;
-  tsql_kept_value argument; /* SQLite's own copy lasts only for xFilter */
+  tsql_kept_value argument; /* SQLite's own copy lasts only for xFilter. */
   tk_input input;
   size_t position, count;
 } each_cursor;
@@ -197,7 +197,7 @@ static const sqlite3_module each_module = {
 };
 
 int tsql_register_each(tsql_connection *connection) {
-  connection->holders++; /* SQLite releases it, after a failure too */
+  connection->holders++; /* SQLite releases it, after a failure too. */
   return sqlite3_create_module_v2(connection->db, EACH_NAME, &each_module, connection,
                                   tsql_connection_release);
 }

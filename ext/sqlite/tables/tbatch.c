@@ -15,7 +15,7 @@ typedef struct batch_column {
 
 typedef struct batch_state {
   tsql_stream *stream;
-  const tk_chunk *chunk; /* NULL once all its rows are taken */
+  const tk_chunk *chunk; /* It is NULL once all its rows are taken. */
   size_t taken;
   int64_t size;
   bool drop_remainder, keep_nan;

@@ -56,7 +56,7 @@ tk_status tsql_names_add(tsql_names *list, tk_text name) {
 static tk_status add_listed_name(tk_context *cx, void *user, tk_value item) {
   tsql_names *list = user;
   tk_phrase digits;
-  if (item.type == TK_INTEGER) { /* a column may be called 2024 */
+  if (item.type == TK_INTEGER) { /* A column may be called 2024. */
     digits = tk_quote(item);
     item = tk_string(tk_text_of(digits.text));
   }

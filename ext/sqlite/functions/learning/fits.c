@@ -5,7 +5,7 @@
 #include "../../../kernel/models/model.h"
 #include "../../host/tokenizer.h"
 
-/* The arguments after the spec or the fit. */
+/* A row is made of the arguments after the spec or the fit. */
 typedef struct fit_row {
   size_t count;
   tk_value values[TK_MAX_FIT_COLUMNS];
@@ -93,7 +93,7 @@ static const tsql_aggregate tfit_merge_aggregate = {.state_size = sizeof(tk_fitt
                                                     .value = tfit_part_value,
                                                     .release = tfit_release};
 
-/* The first argument: a BLOB or NULL. */
+/* Reads the first argument, which must be a BLOB or NULL. */
 static tk_status read_fit(const tsql_call *call, tk_value *fit) {
   TK_TRY(tsql_argument(call, 0, fit));
   if (fit->type == TK_BLOB || fit->type == TK_NULL)

@@ -13,7 +13,7 @@ typedef struct apply_state {
   tsql_fit_places places;
   bool by_folds;
   int picked;
-  const tk_chunk *chunk; /* NULL once its rows are given */
+  const tk_chunk *chunk; /* It is NULL once its rows are given. */
   size_t next;
   tk_fitted_rows fitted;
   tk_array row;

@@ -21,7 +21,7 @@ enum {
 /* These are computed, beside each tk_answer. */
 enum { PREDICT_READ_LABEL = -1, PREDICT_UNSEEN_NAMES = -2 };
 
-/* In the order of tk_answer. */
+/* These are in the order of tk_answer. */
 static const char *const predict_columns[] = {"prediction", "predicted_margin", "predicted_class",
                                               "explanation", NULL};
 
@@ -30,20 +30,19 @@ typedef enum { PREDICT_SCORED, PREDICT_NO_VECTOR, PREDICT_INVALID } predict_outc
 typedef struct predict_state {
   tsql_stream *stream;
   tsql_kept_value model;
-  int passed; /* the columns before the carried ones */
+  int passed; /* So many columns come before the carried ones. */
   tsql_fit_places fit_places;
   tk_array named_places;
-  const int *places; /* of each input in a chunk, or of the vector */
+  const int *places; /* A chunk has the inputs, or the vector, at these places. */
   size_t place_count;
-  tk_array values; /* room for those */
+  tk_array values; /* This is room for the values at those places. */
 
-  const tk_chunk *chunk;           /* NULL once all its rows are given */
-  size_t next_row;                 /* in the chunk */
-  size_t batch_start, batch_end;   /* likewise */
-  size_t next_scored;              /* in the batch, which has only the rows that are scored */
-  uint8_t outcomes[TK_CHUNK_ROWS]; /* a predict_outcome for each row from batch_start on */
-  tk_array
-      unseen; /* It holds the positions of the unseen inputs, for one scored row after another. */
+  const tk_chunk *chunk;           /* It is NULL once all its rows are given. */
+  size_t next_row;                 /* It counts in the chunk. */
+  size_t batch_start, batch_end;   /* These count in the chunk too. */
+  size_t next_scored;              /* It counts in the batch, which has only the scored rows. */
+  uint8_t outcomes[TK_CHUNK_ROWS]; /* Each row from batch_start on has a predict_outcome. */
+  tk_array unseen; /* It lists each scored row's unseen inputs in turn, by position. */
   uint32_t unseen_ends[TK_CHUNK_ROWS];
   char error[TK_MESSAGE_SIZE];
   tk_label_reader labels;

@@ -14,7 +14,7 @@ enum {
 typedef struct train_state {
   tk_training_options options;
   tk_spec spec;
-  tk_buffer expanded; /* the spec's text, without its star */
+  tk_buffer expanded; /* This is the spec's text, without its star. */
   tsql_star star;
   tsql_replay replay;
   tk_trained trained;
