@@ -28,7 +28,7 @@ lib_LTLIBRARIES = libtkernel.la libsqlite_tensor.la
 libtkernel_la_SOURCES =
 libtkernel_la_LIBADD = libkernel.la
 libtkernel_la_LIBTOOLFLAGS =
-libtkernel_la_LDFLAGS = -no-undefined -version-info 0:0:0
+libtkernel_la_LDFLAGS = -no-undefined -version-info 1:0:0
 
 libsqlite_tensor_la_SOURCES = $(extension_sources)
 libsqlite_tensor_la_CPPFLAGS = $(AM_CPPFLAGS) -DSQLITE_CORE
