@@ -20,7 +20,7 @@ TK_API tk_status tk_profile_add(tk_context *cx, tk_profile *profile, const tk_ch
 TK_API tk_status tk_profile_finish(tk_context *cx, tk_profile *profile);
 TK_API void tk_profile_free(tk_context *cx, tk_profile *profile);
 
-/* These are the columns of tprofile, in their order. */
+/* These are the columns of tprofile, in their order. Those after the notes are hidden. */
 typedef enum {
   TK_PROFILE_NAME,
   TK_PROFILE_ROWS,
@@ -36,6 +36,10 @@ typedef enum {
   TK_PROFILE_BARS,
   TK_PROFILE_SPEC,
   TK_PROFILE_NOTES,
+  TK_PROFILE_HISTOGRAM,
+  TK_PROFILE_CHOICES,
+  TK_PROFILE_HEADING_ROW,
+  TK_PROFILE_TOTAL_ROW,
   TK_PROFILE_FIELDS
 } tk_profile_field;
 

@@ -3,6 +3,7 @@
 import json
 import math
 import random
+import sqlite3
 import statistics
 from collections import Counter
 
@@ -287,3 +288,54 @@ def test_the_snapshot_that_every_row_shares_outlasts_the_table(db):
     rows = db.rows("SELECT snapshot FROM tprofile('wide') ORDER BY name DESC")
     kept = db.one("SELECT (SELECT max(snapshot) FROM tprofile('wide')) || ''")
     assert rows == [(kept,)] * 3 and db.call("json_valid", kept)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("power", [1, 12])
+def test_the_histogram_counts_its_ranges_and_spreads_a_skewed_column(db, sign, power):
+    chance = random.Random(1)
+    values = [sign * chance.random() ** power for _ in range(1000)]
+    db.fill("s(x)", [(value,) for value in values])
+    bars = json.loads(db.one("SELECT histogram FROM tprofile('s')"))
+    for least, most, count in bars:
+        assert {least, most} <= set(values) and count == sum(least <= x <= most for x in values)
+    counts = [count for _, _, count in bars]
+    equal = np.histogram(values, 10)[0].tolist()
+    assert sum(counts) == 1000 and bars == sorted(bars)
+    assert counts == equal if power == 1 else max(counts) < max(equal) - 100
+
+
+@pytest.mark.parametrize("values, choices", [
+    (["1.250", "980"], ["decimal=comma", "decimal=point"]),
+    (["01/02/2024", "03/04/2024"] * 2, ["format=%d/%m/%Y", "format=%m/%d/%Y"]),
+    ([f"31/01/{year}" for year in range(60, 80)] * 2, ["pivot=1920", "pivot=1969"]),
+    ([*range(20), *range(20), "12 m2"], ["unit=m2", "invalid=missing"]),
+    ([f"{i} kg" for i in range(20)] * 2 + ["3 lb"], ["invalid=missing, unit=kg"]),
+    ([*range(20), *range(20), 1e30], ["missing=1e+30"]),
+])
+def test_each_choice_gives_the_item_that_the_star_takes_with_it(db, values, choices):
+    assert profile(db, values)["spec"] is None
+    assert json.loads(db.one("SELECT choices FROM tprofile('s')")) == choices
+    for choice in choices:
+        item = db.one("SELECT tensor_fit_spec(fit) FROM tfit('s', ?)", f"*({choice})")
+        assert db.rows("SELECT spec, choices FROM tprofile('s', ?)", choice) == [(item, None)]
+
+
+def test_the_rows_that_the_star_refuses(db):
+    rows = [(f"t{i % 3}", i * i) for i in range(20)]
+    query = "SELECT DISTINCT heading_row, total_row FROM tprofile('s')"
+    db.fill("s(town, price)", [*rows, ("Total", 2470)])
+    assert db.rows(query) == [(None, 21)]
+    db.fill('s("Prices by town", "?")', [("", ""), ("town", "price"), *rows])
+    assert db.rows(query) == [(2, None)]
+
+
+@pytest.mark.parametrize("column, options, words", [
+    ("name", 5, "expected options"),
+    ("name", "colour=red", "colour"),
+    ("name", "missing=1), x zscore(", "last"),
+    ("snapshot", "missing=1", "cannot keep options"),
+])
+def test_bad_options(db, column, options, words):
+    with pytest.raises(sqlite3.Error, match=words):
+        db.rows(f"SELECT {column} FROM tprofile('SELECT 1 AS x', ?)", options)

@@ -9,13 +9,13 @@
 #include "../base/workers.h"
 #include "edges.h"
 #include "examples.h"
+#include "histogram.h"
 #include "profile.h"
 #include "sample.h"
 #include "survey.h"
 
 enum {
   TK_DECILES = 9,
-  TK_PROFILE_BAR_COUNT = 10,
   TK_TOP_SHOWN = 5,
   TK_TOP_BINNED = 20, /* the categories that have a bin of their own in a snapshot */
   TK_MOST_SNAPSHOT_VALUES = 10000
@@ -87,6 +87,7 @@ typedef struct tk_distribution {
   int64_t at[TK_DECILES];    /* the values that equal it */
   int64_t bars[TK_PROFILE_BAR_COUNT];
   int bar_count;
+  tk_bars histogram;
   bool has_fractions; /* some value is not a whole number within int64 */
   int64_t min_rows, max_rows;
   double above_min, below_max; /* These are the next distinct values. */
@@ -141,6 +142,7 @@ typedef struct tk_summary_row {
 
 struct tk_profile {
   const tk_tokenizers *tokenizers;
+  const struct tk_spec *star; /* Unless it is NULL, its options say how to read every column. */
   int width;
   tk_array columns, names;
   int64_t rows;

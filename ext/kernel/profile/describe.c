@@ -42,11 +42,36 @@ static tk_status draw_column_bars(tk_context *cx, const tk_column_profile *colum
   return tk_tensor_to_bars(cx, &x, out);
 }
 
+static tk_status append_bar_end(tk_context *cx, const tk_column_profile *column, tk_value end,
+                                tk_buffer *out) {
+  if (column->type != TK_COLUMN_DATE) {
+    TK_TRY(tk_json_append_value(cx, out, in_column_type(column, end)));
+    return tk_buffer_append_string(cx, out, ",");
+  }
+  TK_TRY(tk_buffer_append_string(cx, out, "\""));
+  TK_TRY(append_iso_date(cx, out, tk_number_real(end)));
+  return tk_buffer_append_string(cx, out, "\",");
+}
+
+static tk_status append_histogram(tk_context *cx, const tk_column_profile *column, tk_buffer *out) {
+  for (int i = 0; i < TK_PROFILE_BAR_COUNT; i++) {
+    const tk_bar *bar = &column->distribution.histogram.at[i];
+    if (bar->count == 0)
+      continue;
+    TK_TRY(tk_buffer_append_string(cx, out, out->size ? "],[" : "[["));
+    TK_TRY(append_bar_end(cx, column, bar->least, out));
+    TK_TRY(append_bar_end(cx, column, bar->most, out));
+    TK_TRY(tk_json_append_value(cx, out, tk_integer(bar->count)));
+  }
+  return out->size ? tk_buffer_append_string(cx, out, "]]") : TK_OK;
+}
+
 /* Leaves `out` empty for NULL. */
 static tk_status write_profile_field(tk_context *cx, const tk_profile *profile, int position,
                                      tk_profile_field field, tk_buffer *out) {
   const tk_column_profile *column = tk_profile_column(profile, position);
   const tk_distribution *distribution = &column->distribution;
+  bool is_in_doubt = column->reading.doubt && !tk_is_left_out(profile, column);
   switch (field) {
   case TK_PROFILE_TYPE:
     return tk_buffer_append_string(cx, out, tk_column_type_names[column->type]);
@@ -63,11 +88,13 @@ static tk_status write_profile_field(tk_context *cx, const tk_profile *profile, 
   case TK_PROFILE_BARS:
     return draw_column_bars(cx, column, out);
   case TK_PROFILE_SPEC:
-    return column->reading.doubt && !tk_is_left_out(profile, column)
-               ? TK_OK
-               : tk_append_star_item(cx, profile, column, NULL, out);
+    return is_in_doubt ? TK_OK : tk_append_star_item(cx, profile, column, profile->star, out);
   case TK_PROFILE_NOTES:
     return tk_append_notes(cx, profile, position, out);
+  case TK_PROFILE_HISTOGRAM:
+    return append_histogram(cx, column, out);
+  case TK_PROFILE_CHOICES:
+    return is_in_doubt ? tk_append_choices(cx, column, out) : TK_OK;
   default:
     return TK_OK;
   }
@@ -75,6 +102,10 @@ static tk_status write_profile_field(tk_context *cx, const tk_profile *profile, 
 
 static tk_value real_unless_nan(double real) {
   return isnan(real) ? tk_null() : tk_real(real);
+}
+
+static tk_value row_unless_none(int64_t position) {
+  return position ? tk_integer(position) : tk_null();
 }
 
 tk_status tk_profile_describe(tk_context *cx, const tk_profile *profile, int position,
@@ -90,6 +121,10 @@ tk_status tk_profile_describe(tk_context *cx, const tk_profile *profile, int pos
     held[TK_PROFILE_MEAN] = real_unless_nan(column->distribution.mean);
     held[TK_PROFILE_DEVIATION] = real_unless_nan(column->distribution.deviation);
   }
+  if (field == TK_PROFILE_HEADING_ROW)
+    held[field] = row_unless_none(tk_find_heading_row(profile).position);
+  if (profile->summary.is_refused)
+    held[TK_PROFILE_TOTAL_ROW] = tk_integer(profile->summary.position);
   storage->size = 0;
   TK_TRY(write_profile_field(cx, profile, position, field, storage));
   *value = storage->size ? tk_string(tk_buffer_text(storage)) : held[field];

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "../syntax/dates.h"
 #include "items.h"
 
 enum { LONGEST_SHOWN_ITEM = 200, LONGEST_SHOWN_NAME = 60 };
@@ -46,6 +47,53 @@ tk_status tk_remedy_doubt(tk_context *cx, const tk_column_profile *column, tk_co
     *has_remedy = false;
     return TK_OK;
   }
+}
+
+typedef struct choice_writer {
+  tk_context *cx;
+  tk_buffer *out, choice;
+} choice_writer;
+
+/* `start` is the choice up to its last value. */
+static tk_status add_choice(choice_writer *writer, const char *start, tk_text value) {
+  writer->choice.size = 0;
+  TK_TRY(tk_buffer_append_string(writer->cx, &writer->choice, start));
+  TK_TRY(tk_append_word(writer->cx, &writer->choice, value));
+  TK_TRY(tk_buffer_append_string(writer->cx, writer->out, writer->out->size ? "," : "["));
+  return tk_json_append_value(writer->cx, writer->out, tk_string(tk_buffer_text(&writer->choice)));
+}
+
+static tk_status add_choices(choice_writer *writer, const tk_column_profile *column) {
+  const tk_reading *reading = &column->reading;
+  switch (reading->doubt) {
+  case TK_DOUBT_STRAYS:
+    if (reading->strays_have_it)
+      TK_TRY(add_choice(writer, "unit=", reading->rival));
+    return add_choice(writer, "invalid=", tk_text_of("missing"));
+  case TK_DOUBT_UNITS:
+    return add_choice(writer, "invalid=missing, unit=", tk_writing_unit(&reading->writing));
+  case TK_DOUBT_MARK:
+    TK_TRY(add_choice(writer, "decimal=", tk_text_of("comma")));
+    return add_choice(writer, "decimal=", tk_text_of("point"));
+  case TK_DOUBT_FORMAT:
+    TK_TRY(add_choice(writer, "format=", reading->format));
+    return add_choice(writer, "format=", reading->rival);
+  case TK_DOUBT_PIVOT:
+    TK_TRY(
+        add_choice(writer, "pivot=", tk_text_of(tk_quote(tk_integer(reading->better_pivot)).text)));
+    return add_choice(writer, "pivot=", tk_text_of(tk_quote(tk_integer(TK_USUAL_PIVOT)).text));
+  case TK_DOUBT_VAST:
+    return add_choice(writer, "missing=", tk_text_of(vast_number_text(column).text));
+  default:
+    return TK_OK;
+  }
+}
+
+tk_status tk_append_choices(tk_context *cx, const tk_column_profile *column, tk_buffer *out) {
+  choice_writer writer = {cx, out, {0}};
+  tk_status status = add_choices(&writer, column);
+  tk_buffer_free(cx, &writer.choice);
+  return status == TK_OK && out->size ? tk_buffer_append_string(cx, out, "]") : status;
 }
 
 /* What a column has, and what may be written in place of the item that is shown. */

@@ -22,6 +22,9 @@ const tk_spec_item *tk_star_options(const tk_spec *spec, const char *kind);
  * advice. A new marker goes to `markers`, which holds those of the hints. */
 tk_status tk_remedy_doubt(tk_context *cx, const tk_column_profile *column, tk_column_hints *hints,
                           tk_buffer *markers, bool *has_remedy);
+/* Appends a JSON array of the options that would each settle the doubt, or nothing if none would.
+ */
+tk_status tk_append_choices(tk_context *cx, const tk_column_profile *column, tk_buffer *out);
 /* Fails with the doubt and its advice. `item` reads the column, unless it is empty. */
 tk_status tk_fail_for_doubt(tk_context *cx, const tk_column_profile *column, tk_text item);
 

@@ -15,6 +15,7 @@ typedef struct sorted_walk {
   tk_counted greatest;
   tk_moments moments;
   tk_magnitudes magnitudes;
+  tk_bar_counter bars;
   /* The last values that occur once. Each would displace the one before it among the commonest, so
    * they are offered only at the end. */
   tk_counted lone[TK_TOP_SHOWN];
@@ -38,15 +39,16 @@ static void start_distribution(sorted_walk *walk, tk_column_profile *column) {
   }
 }
 
-static void add_to_shape(sorted_walk *walk, double number, int64_t count) {
+static void add_to_shape(sorted_walk *walk, const tk_counted *counted) {
   tk_distribution *distribution = &walk->column->distribution;
-  double half = number / 2 - walk->column->least / 2;
+  double number = tk_number_real(counted->value), half = number / 2 - walk->column->least / 2;
   double bar = half / walk->half_bar;
-  int last = distribution->bar_count - 1;
-  distribution->bars[bar >= last ? last : bar > 0 ? (int)bar : 0] += count;
+  double scaled = half / walk->half_range, term = (double)counted->count;
+  int last = distribution->bar_count - 1, step = bar >= last ? last : bar > 0 ? (int)bar : 0;
+  distribution->bars[step] += counted->count;
+  tk_count_in_bars(&walk->bars, counted, step, scaled);
   if (!isfinite(number) || walk->half_range == 0)
     return;
-  double scaled = half / walk->half_range, term = (double)count;
   for (size_t power = 0; power < TK_COUNT_OF(walk->powers); power++) {
     walk->powers[power] += term;
     term *= scaled;
@@ -69,6 +71,7 @@ static tk_status end_distribution(tk_context *cx, const sorted_walk *walk) {
   distribution->mean = tk_moments_mean(&walk->moments);
   distribution->deviation = sqrt(tk_moments_variance(&walk->moments));
   distribution->skewness = skewness_of(walk->powers);
+  distribution->histogram = *tk_clearest_bars(&walk->bars);
   distribution->max_rows = walk->greatest.count;
   distribution->vast = tk_vast_number(&walk->magnitudes);
   return TK_OK;
@@ -106,7 +109,7 @@ static tk_status walk_number(tk_context *cx, void *user, const tk_counted *count
   }
   walk->passed += counted->count;
   walk->greatest = *counted;
-  add_to_shape(walk, number, counted->count);
+  add_to_shape(walk, counted);
   if (column->type == TK_COLUMN_DATE)
     return TK_OK;
   column->uniques++;

@@ -38,6 +38,16 @@ static tk_column_hints hints_of_star(const tk_spec *spec) {
   return hints;
 }
 
+void tk_profile_read_as_star(tk_profile *profile, const tk_spec *spec) {
+  profile->star = spec;
+  for (int c = 0; c < profile->width; c++) {
+    tk_column_hints *hints = tk_profile_hints(profile, c);
+    bool is_key = hints->is_key;
+    *hints = hints_of_star(spec);
+    hints->is_key = is_key;
+  }
+}
+
 static tk_column_hints hints_of_column(const star_expansion *star, int c) {
   int position = star->source->items[c];
   if (position == TK_LEFT_OUT_COLUMN)

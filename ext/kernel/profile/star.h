@@ -35,6 +35,10 @@ typedef struct tk_skipped_rows {
 tk_status tk_expand_star(tk_context *cx, const tk_spec *spec, const tk_star_source *source,
                          tk_buffer *out, tk_skipped_rows *skipped);
 
+/* Has a profile without rows read each column as this spec's star would. The spec must outlast it.
+ */
+void tk_profile_read_as_star(tk_profile *profile, const tk_spec *spec);
+
 /* A sink that hands on all but the skipped rows, at their own positions. Free `columns`. */
 typedef struct tk_row_filter {
   tk_skipped_rows skipped;
