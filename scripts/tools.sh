@@ -11,7 +11,7 @@ to_lint='clang-format clang-tidy shellcheck python3-flake8 python3-mypy python3-
 to_pack='gcc libc6-dev libsqlite3-dev libxxhash-dev python3'
 to_ship='git ccache clang g++ python3-venv libsqlite3-mod-impexp'
 to_wasm='emscripten wabt tcl gawk make xz-utils'
-to_browse='chromium chromium-driver python3-selenium'
+to_browse='chromium chromium-driver firefox-esr python3-selenium'
 to_platforms='wine wine64 llvm qemu-user libc6-arm64-cross gcc-mingw-w64-x86-64-win32'
 to_aarch64='gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user'
 to_i686='gcc-i686-linux-gnu libc6-dev-i386-cross qemu-user patchelf'
@@ -140,6 +140,19 @@ need_utf8proc_source() {
   [ -z "${TENSOR_UTF8PROC_SOURCE:-}" ] || return 0
   tool utf8proc from_debian_source utf8proc
   export TENSOR_UTF8PROC_SOURCE="$TENSOR_TOOLS/utf8proc/root"
+}
+
+# The page splits a CSV file with it.
+need_papa_parse() {
+  need_node
+  tool papaparse from_npm papaparse@5.5.3
+  export TENSOR_PAPA_PARSE="$TENSOR_TOOLS/papaparse/node_modules/papaparse/papaparse.min.js"
+}
+
+# Debian has Firefox, but not its driver.
+need_geckodriver() {
+  tool geckodriver from_conda geckodriver
+  PATH=$PATH:$TENSOR_TOOLS/geckodriver/bin
 }
 
 # What the tests compare with, beyond Debian's libraries.

@@ -1,206 +1,171 @@
-// Draws what the worker finds. Whatever comes from the file goes into the page as text nodes.
-import { quote } from "./analysis.js";
+// Leads from a file to a model. A worker does the work, and the other modules draw what it finds.
+import { drawColumns, isIgnored, untickedColumns } from "./columns.js";
+import { Connection } from "./connection.js";
+import { byId, counted, download, element, onFile, reportingTo } from "./dom.js";
+import { offerDownloads } from "./keep.js";
+import { isNumeric } from "./profile.js";
+import { drawRow } from "./row.js";
+import { sampleFile } from "./sample.js";
+import { drawScore } from "./score.js";
 
-const MOST_CLASSES = 50;
-const TARGETS = `numbers that vary, or 2 to ${MOST_CLASSES} categories`;
-const BARS = "▁▂▃▄▅▆▇█";
+const MOST_CLASSES = 1000; // This is the limit of ttrain.
 
-/** @param {string} id
- * @returns {any} */
-const byId = (id) => document.getElementById(id);
+/** @typedef {import("./profile.js").Answers} Answers */
 
-/** Four digits, or all that are before the point.
- * @param {unknown} value */
-function shown(value) {
-  if (typeof value !== "number") return String(value ?? "–");
-  if (value === 0) return "0"; // without a sign
-  if (Math.abs(value) < 1e-6) return value.toExponential(3);
-  const digits = Math.abs(value) < 1e4 ? { maximumSignificantDigits: 4 } : { maximumFractionDigits: 0 };
-  return value.toLocaleString("en", digits);
+/** @type {{file: File, answers: Answers, connection: Connection,
+ *          columns: import("./profile.js").Column[]}} */
+let opened;
+/** This one is reading a file. The open file and its model stay until it has succeeded.
+ * @type {Connection | undefined} */
+let reading;
+/** @type {number | undefined} */
+let clock;
+/** A target that a person has picked outlasts an answer about the file.
+ * @type {string | undefined} */
+let pickedTarget;
+
+/** @param {import("./profile.js").Column} column */
+const canBeClasses = ({ type, uniques }) =>
+  (type === "category" || isNumeric({ type })) && uniques <= MOST_CLASSES;
+
+/** @param {import("./profile.js").Column} column */
+const canBePredicted = (column) =>
+  column.uniques > 1 && !isIgnored(column) && (isNumeric(column) || canBeClasses(column));
+
+/** Shows what training is doing, or with no words that it has ended.
+ * @param {string} words */
+function showProgress(words) {
+  const start = Date.now();
+  clearInterval(clock);
+  byId("stage").textContent = words;
+  byId("seconds").textContent = "";
+  byId("progress").hidden = !words;
+  byId("train").hidden = Boolean(words);
+  if (!words) return;
+  const showSeconds = () =>
+    (byId("seconds").textContent = `${Math.round((Date.now() - start) / 1000)} s`);
+  clock = setInterval(showSeconds, 1000);
 }
 
-/** @param {string} tag
- * @param {(Node | string)[]} children */
-function element(tag, ...children) {
-  const made = document.createElement(tag);
-  made.append(...children);
-  return made;
+/** Drops the model, or stops its training, so that no result stands beside another goal. */
+function dropModel() {
+  byId("model").hidden = true;
+  byId("train-error").textContent = "";
+  if (byId("progress").hidden) return;
+  showProgress("");
+  opened.connection.close();
+  opened.connection = new Connection();
+  opened.connection.ask("open", opened.file, opened.answers);
 }
 
-/** @param {(Node | string)[]} cells */
-const tableRow = (...cells) => element("tr", ...cells.map((cell) => element("td", cell)));
-
-/** @param {string} id
- * @param {string} heading
- * @param {{name: string}[]} columns */
-function listNames(id, heading, columns) {
-  const names = columns.map(({ name }) => name);
-  byId(id).textContent = names.length > 0 ? `${heading}: ${names.join(", ")}.` : "";
+/** Numbers may be amounts or classes, and only a person knows which. */
+function offerTasks() {
+  const column = opened.columns[byId("target").value];
+  const isAmount = isNumeric(column) && column.uniques > 2;
+  /** @type {[unknown, number][]} */
+  const commonest = JSON.parse(column.top ?? "[]");
+  const hasNumbers = isNumeric(column) || commonest.every(([value]) => /^\d+$/.test(`${value}`));
+  byId("tasks").hidden = !(hasNumbers && canBeClasses(column));
+  byId(isAmount ? "regression" : "classification").checked = true;
 }
 
-/** @type {Worker} */
-let worker;
-/** @type {any[]} */
-let profile = [];
-
-/** Calls a method of the worker's Analysis, and draws its result or shows its error.
- * @param {string} method
- * @param {unknown} argument
- * @param {(result: any) => void} draw
- * @param {string} status */
-function ask(method, argument, draw, status = "") {
-  const { port1, port2 } = new MessageChannel();
-  const asked = worker;
-  port1.onmessage = ({ data: { result, error = "" } }) => {
-    port1.close();
-    if (asked !== worker) return;
-    byId("status").textContent = "";
-    byId("error").textContent = error;
-    byId("answer").hidden = Boolean(error);
-    byId("train").disabled = false;
-    if (!error) draw(result);
-  };
-  byId("status").textContent = status;
-  byId("error").textContent = "";
-  worker.postMessage({ method, argument }, [port2]);
-}
-
-/** @param {string} bars */
-function histogram(bars) {
-  const drawn = element("div");
-  Object.assign(drawn, { className: "histogram", role: "img", ariaLabel: bars });
-  for (const bar of bars) {
-    const height = Math.max(BARS.indexOf(bar), 0) / (BARS.length - 1);
-    drawn.appendChild(element("span")).style.height = `${100 * height}%`;
-  }
-  return drawn;
-}
-
-/** @param {any} column
- * @returns {string[]} */
-const commonest = (column) => JSON.parse(column?.top ?? "[]").map(([value = ""]) => String(value));
-
-/** @param {any} column */
-function profileRow(column) {
-  const { name, type, missing, uniques, min, max, bars, notes } = column;
-  const values = min === null ? commonest(column).join(", ").slice(0, 80) : `${min} to ${max}`;
-  return tableRow(name, type, `${missing}`, `${uniques}`, histogram(bars ?? ""), values, notes ?? "");
-}
-
-/** @param {any} column */
-const canBePredicted = ({ type, uniques }) =>
-  uniques > 1 && (type === "category" ? uniques <= MOST_CLASSES : ["integer", "real"].includes(type));
-
-/** Each item is written out, since `*` would not see a marker that only a held-out row has. The
- * label keeps its markers too. A column with no item, whose notes say why, is left out. */
-function suggestSpec() {
-  const target = profile[byId("target").value];
-  const options = target.spec?.slice(target.spec.search(/ \w+\(/)) ?? "";
-  const markers = options.match(/missing=("([^"]|"")*"|[^\s,()]+)/g);
-  const inputs = profile.filter((column) => column !== target);
-  byId("spec").value = [
-    `${quote(target.name)} label${markers ? `(${markers.join(", ")})` : ""}`,
-    ...inputs.map(({ name, spec }) => spec ?? `${quote(name)} ignore`),
-  ].join(",\n");
-}
-
-/** @param {any[]} columns */
-function drawProfile(columns) {
-  profile = columns;
-  const targets = columns.flatMap((column, i) =>
-    canBePredicted(column) ? [new Option(column.name, `${i}`, false, true)] : [],
-  );
-  byId("columns").replaceChildren(...columns.map(profileRow));
-  byId("target").replaceChildren(...targets);
-  const others = columns.filter((column) => !canBePredicted(column));
-  listNames("unlisted", `That takes ${TARGETS}, so these are not offered`, others);
-  byId("profile").hidden = false;
-  byId("training").hidden = targets.length === 0;
-  if (targets.length > 0) return suggestSpec();
-  byId("error").textContent = `No column can be predicted: that takes ${TARGETS}.`;
-}
-
-/** @param {string} target
- * @param {{value: unknown, chance?: number, parts: {name: string, value: number}[]}} answer */
-function drawPrediction(target, { value, chance, parts }) {
-  byId("prediction").textContent =
-    chance === undefined
-      ? `${target}: ${shown(value)}`
-      : `${target}: ${value} (${(100 * chance).toFixed(1)}%)`;
-  byId("meaning").textContent =
-    `What each column adds to ${chance === undefined ? "it" : "the score of this class"}:`;
-  // The bias comes last, and would dwarf the bars of the rest.
-  const inputs = parts.slice(0, -1).sort((a, b) => Math.abs(b.value) - Math.abs(a.value));
-  const rows = inputs.map(({ name, value }) => {
-    const bar = Object.assign(element("div"), { className: value < 0 ? "lowers" : "raises" });
-    bar.style.width = `${50 * Math.abs(value / inputs[0].value) || 0}%`;
-    return tableRow(name, shown(value), bar);
+/** @param {import("./profile.js").Question | undefined} question */
+function drawQuestion(question) {
+  byId("question").hidden = !question;
+  byId("question-text").textContent = question?.text ?? "";
+  const buttons = (question?.choices ?? []).map(({ label, answers }) => {
+    const onclick = () =>
+      reportingTo("train-error", () => open(opened.file, { ...opened.answers, ...answers }));
+    return element("button", { type: "button", onclick }, label);
   });
-  const bias = tableRow("(baseline)", shown(parts.at(-1)?.value), "");
-  byId("explanation").replaceChildren(...rows, bias);
+  byId("choices").replaceChildren(...buttons);
 }
 
-/** @param {[string, string]} field
- * @param {number} place */
-function fieldOf([name, value], place) {
-  const column = profile.find((column) => column.name === name);
-  const choices = column?.type === "category" ? commonest(column) : [];
-  const list = element("datalist", ...choices.map((choice) => new Option(choice)));
-  // An input would drop a line break, and so join two words.
-  const input = Object.assign(element(/[\r\n]/.test(value) ? "textarea" : "input"), { name, value });
-  list.id = `choices-${place}`;
-  input.setAttribute("list", list.id);
-  return element("label", element("span", name), input, list);
-}
-
-/** @param {{target: string, trained: number, heldOut: number, scores: object,
- *           row: [string, string][]}} model */
-function drawModel({ target, trained, heldOut, scores, row }) {
-  byId("split").textContent = `Trained on ${trained} rows, and scored on ${heldOut} others.`;
-  const used = new Set([target, ...row.map(([name]) => name)]);
-  listNames("unused", "The model does not use", profile.filter(({ name }) => !used.has(name)));
-  byId("scores").replaceChildren(
-    ...Object.entries(scores).map(([name, score]) =>
-      element("div", element("dt", name), element("dd", shown(score))),
+/** @param {import("./connection.js").Result<"open">} profile */
+function drawGoal({ columns, question }) {
+  const targets = columns.filter(canBePredicted);
+  const chosen = targets.find(({ name }) => name === pickedTarget) ?? targets.at(-1);
+  byId("target").replaceChildren(
+    ...targets.map(
+      (column) => new Option(column.name, `${columns.indexOf(column)}`, false, column === chosen),
     ),
   );
-  byId("row").replaceChildren(...row.map(fieldOf));
-  byId("row").oninput = () => {
-    const values = Array.from(byId("row").querySelectorAll("[name]"), (x) => [x.name, x.value]);
-    ask("predict", values, (answer) => drawPrediction(target, answer));
-  };
-  byId("prediction").textContent = "";
-  byId("model").hidden = false;
-  byId("row").oninput();
+  drawQuestion(question);
+  byId("train").disabled = Boolean(question) || !chosen;
+  byId("tasks").hidden = true;
+  if (chosen) offerTasks();
+  else if (!question) {
+    byId("train-error").textContent =
+      `No column can be predicted: that takes numbers that vary, or 2 to ${MOST_CLASSES} categories.`;
+  }
 }
 
-// A new worker for each file frees the last one's memory, and stops its work.
-byId("file").onchange = () => {
-  const [file] = byId("file").files;
-  if (!file) return;
-  byId("profile").hidden = byId("model").hidden = true;
-  worker?.terminate();
-  worker = new Worker("worker.js");
-  worker.onerror = () => {
+/** @param {File} file
+ * @param {Answers} answers */
+async function open(file, answers = {}) {
+  reading?.close();
+  const connection = (reading = new Connection());
+  byId("status").textContent = `Reading ${file.name}…`;
+  let profile;
+  try {
+    profile = await connection.ask("open", file, answers);
+  } catch (error) {
+    connection.close();
+    throw new Error(`${file.name}: ${/** @type {Error} */ (error).message}`);
+  } finally {
+    reading = undefined;
     byId("status").textContent = "";
-    byId("error").textContent = "SQLite did not start. Serve the directory that ./dev wasm builds.";
-  };
-  ask("open", file, drawProfile, `Reading ${file.name}…`);
+  }
+  showProgress("");
+  dropModel();
+  opened?.connection.close();
+  opened = { file, answers, connection, columns: profile.columns };
+  byId("summary").textContent =
+    `${file.name} has ${counted(profile.rows, "row")} and ${counted(profile.columns.length, "column")}.`;
+  byId("encoding").hidden = profile.encoding !== "windows-1252";
+  drawGoal(profile);
+  drawColumns(profile);
+  byId("goal").hidden = byId("columns").hidden = false;
+  byId(profile.question ? "question" : "goal-heading").focus();
+}
+
+async function train() {
+  const { connection, columns, file } = opened;
+  const target = columns[byId("target").value].name;
+  const task = byId("regression").checked ? "regression" : "classification";
+  showProgress("Step 1 of 2: training…");
+  byId("cancel").focus();
+  try {
+    const model = await connection.ask("train", { target, task, unused: untickedColumns() });
+    showProgress("Step 2 of 2: testing…");
+    drawScore(model, await connection.ask("judge"));
+    await drawRow(connection, model);
+    offerDownloads(connection, file, model);
+  } finally {
+    showProgress("");
+    byId("train").focus({ preventScroll: true });
+  }
+  byId("model").hidden = false;
+  byId("score-heading").focus({ preventScroll: true });
+  byId("model").scrollIntoView();
+}
+
+onFile("file", open);
+byId("sample").onclick = () => reportingTo("file-error", () => open(sampleFile()));
+byId("save-sample").onclick = () => download(sampleFile().name, sampleFile());
+byId("target").onchange = () => {
+  pickedTarget = opened.columns[byId("target").value].name;
+  dropModel();
+  offerTasks();
 };
-
-// Choosing the same file again, once it is mended, would otherwise be no change.
-byId("file").onclick = () => (byId("file").value = "");
-
-byId("target").onchange = suggestSpec;
-
+byId("tasks").onchange = byId("cards").onchange = dropModel;
 byId("training").onsubmit = (/** @type {Event} */ event) => {
   event.preventDefault();
-  byId("model").hidden = byId("train").disabled = true;
-  const spec = byId("spec").value;
-  // ttrain would take the classes 1, 2 and 3+ for numbers with a stray.
-  const target = profile.find(({ name }) => spec.startsWith(`${quote(name)} label`));
-  const options = target?.type === "category" ? "task=classification" : "";
-  ask("train", { spec, options }, drawModel, "Training…");
+  dropModel();
+  reportingTo("train-error", train);
 };
-
+byId("cancel").onclick = () => {
+  dropModel();
+  byId("train").focus();
+};
 byId("status").textContent = "";

@@ -1,4 +1,4 @@
-"""Headless Chromium, and a server on this machine for what ./dev wasm built."""
+"""Headless browsers, and a server on this machine for what ./dev wasm built."""
 
 import functools
 import http.server
@@ -8,12 +8,15 @@ import threading
 
 import pytest
 from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.chrome.service import Service as ChromiumService
+from selenium.webdriver.firefox.service import Service as FirefoxService
 
 from packages import BUILD
+from pages import DESKTOP, Page
 
 OPTIONS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
-    --disable-component-update --disable-sync --disable-dev-shm-usage --window-size=1100,1500"""
+    --disable-component-update --disable-sync --disable-dev-shm-usage"""
+NO_OTHER_HOST = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 
 class Handler(http.server.SimpleHTTPRequestHandler):
@@ -48,10 +51,38 @@ def server():
 def browser():
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
-    for option in OPTIONS.split():
+    for option in *OPTIONS.split(), NO_OTHER_HOST:
         options.add_argument(option)
     if os.geteuid() == 0:
-        options.add_argument("--no-sandbox")  # Chromium does not start as root without it
-    with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
+        options.add_argument("--no-sandbox")  # Chromium does not start as root without it.
+    service = ChromiumService(shutil.which("chromedriver"))
+    with webdriver.Chrome(service=service, options=options) as driver:
         driver.set_script_timeout(300)
         yield driver
+
+
+@pytest.fixture
+def page(request, browser, server, tmp_path):
+    """The page in Chromium, on a desktop unless the test gives it another screen."""
+    width, height = getattr(request, "param", DESKTOP)
+    screen = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+    page = Page(browser, tmp_path)
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+    browser.execute_cdp_cmd("Browser.setDownloadBehavior",
+                            {"behavior": "allow", "downloadPath": str(page.downloads)})
+    browser.get(server.url)
+    return page
+
+
+@pytest.fixture
+def page_in_firefox(server, tmp_path):
+    options = webdriver.FirefoxOptions()
+    options.binary_location = shutil.which("firefox-esr")
+    options.add_argument("--headless")
+    options.set_preference("network.dns.disabled", True)  # It then reaches no other host.
+    options.set_preference("browser.download.folderList", 2)
+    options.set_preference("browser.download.dir", str(tmp_path / "downloads"))
+    service = FirefoxService(shutil.which("geckodriver"), log_path=os.devnull)
+    with webdriver.Firefox(service=service, options=options) as driver:
+        driver.get(server.url)
+        yield Page(driver, tmp_path)

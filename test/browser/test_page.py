@@ -1,235 +1,217 @@
-"""examples/browser, used as a person would use it."""
+"""The page's way from a clean file to a model that a person can judge, try and keep."""
 
-import os
+import json
 import random
+import statistics
+from collections import Counter
 
 import pytest
-from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
-from selenium.webdriver.support.ui import Select, WebDriverWait
 
 from packages import BUILD
+from pages import homes, number_in, on_both_screens, saved, shell
 
-MARKUP = "<img src=x onerror=document.title='taken'>"
-TOWNS = {"Bern": 0, "Chur": -50, "Zug": 200}
-
-
-class Page:
-    def __init__(self, browser, directory):
-        self.browser, self.directory = browser, directory
-
-    def __getitem__(self, selector):
-        return self.browser.find_element(By.CSS_SELECTOR, selector)
-
-    def all(self, selector):
-        return self.browser.find_elements(By.CSS_SELECTOR, selector)
-
-    def table(self, selector):
-        rows = self.browser.execute_script(
-            "return [...arguments[0].rows].map((r) => [...r.cells].map((c) => c.textContent))",
-            self[selector])
-        return {name: rest for name, *rest in rows}
-
-    def wait(self, condition):
-        """Gives the error that the page shows, if one comes first."""
-        WebDriverWait(self.browser, 120, 0.05).until(lambda _: self["#error"].text or condition())
-        return self["#error"].text
-
-    def open(self, content):
-        path = self.directory / f"{len(list(self.directory.iterdir()))}.csv"
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        self["#file"].send_keys(str(path))
-        return self.wait(self["#profile"].is_displayed)
-
-    def train(self, target):
-        Select(self["#target"]).select_by_visible_text(target)
-        self["#train"].click()
-        return self.wait(lambda: self["#prediction"].text)
-
-    def enter(self, **values):
-        for name, value in values.items():
-            self[f"#row [name={name}]"].send_keys(Keys.CONTROL, "a", Keys.NULL, value)
-
-    def scores(self):
-        return {name.text: float(score.text)
-                for name, score in zip(self.all("#scores dt"), self.all("#scores dd"))}
+IMPORT = ".import --csv {} data\n"
 
 
-@pytest.fixture
-def page(browser, server, tmp_path):
-    browser.get(server.url)
-    return Page(browser, tmp_path)
+def assert_the_sample_leads_to_a_model(page):
+    assert "predict" in page["main"].text
+    page.try_sample()
+    assert not page.train("rent")
+    error, guess = page.metric("mae")
+    assert error < guess / 3 and not page["#warning"].text
+    assert next(iter(page.table("#importance"))) == "area" and len(page.all("circle")) > 100
+    assert number_in(page.enter(area="150")) > number_in(page.enter(area="40")) + 300
+
+    (page.directory / "flats.csv").write_bytes(page.download("#save-sample"))
+    model = page.download("#save-model")
+    (page.directory / "model.tensor").write_bytes(model)
+    scoring = IMPORT.format("flats.csv") + ".mode json\n" + page.texts("#scoring")[0]
+    in_shell = [row["prediction"] for row in json.loads(shell(page.directory, scoring))]
+    assert [float(row[-3]) for row in page.predictions()[1:]] == in_shell and len(in_shell) == 600
+
+    (page.directory / "model.tensor").unlink()
+    shell(page.directory, page.download("#save-sql").decode())
+    assert (page.directory / "model.tensor").read_bytes() == model
 
 
-def homes(separator=",", end="\n"):
-    chance = random.Random(1)
-    rows = [["area", "town", "size", "large", "price"]]
-    for _ in range(1000):
-        area, town = chance.randint(30, 200), chance.choice(list(TOWNS))
-        size = "small" if area < 80 else "middling" if area < 140 else "big"
-        rows.append([area, town, size, "yes" if area > 120 else "no", 3 * area + TOWNS[town]])
-    return "".join(separator.join(map(str, row)) + end for row in rows)
-
-
-def test_a_regression(page, server):
+@on_both_screens
+def test_from_the_sample_to_the_shell(page, server):
     server.requests.clear()
-    assert not page.open(homes())
-    profile = page.table("#columns")
-    assert [row[0] for row in profile.values()] == ["integer", *["category"] * 3, "integer"]
-    assert profile["town"][1:3] == ["0", "3"] and profile["area"][4] == "30 to 200"
-    assert all(bar.size["height"] > 8 for bar in page.all("#columns tr:first-child span"))
-    assert len(page.all("#columns tr:first-child span")) > 5
-
-    assert not page.train("price")
-    assert page["#split"].text == "Trained on 800 rows, and scored on 200 others."
-    assert page.scores()["R²"] > 0.999
-    page.enter(area="100", town="Zug", size="middling", large="no")
-    assert not page.wait(lambda: abs(float(page["#prediction"].text.split()[1]) - 500) < 3)
-    parts = {name: float(row[0]) for name, row in page.table("#explanation").items()}
-    assert set(parts) == {"area", "town", "size", "large", "(baseline)"}
-    assert sum(parts.values()) == pytest.approx(500, abs=3) and parts["area"] < 0 < parts["town"]
-
+    assert_the_sample_leads_to_a_model(page)
+    page["#shell summary"].click()
+    assert not page.scrolls_sideways()
     files = {f"GET /{file.name}" for file in (BUILD / "wasm").iterdir()}
     assert "GET /worker.js" in server.requests and set(server.requests) <= files
-    assert page.browser.execute_script("return typeof sqlite3InitModule") == "undefined"
 
 
-@pytest.mark.parametrize("target, low, high", [("large", "no", "yes"), ("size", "small", "big")])
-def test_a_classification(page, target, low, high):
-    assert not page.open(homes()) and not page.train(target)
-    scores = page.scores()
-    assert scores["accuracy"] > 0.9 and 0.3 < scores["share of the commonest class"] < 0.6
-    for area, expected in (-400, low), (900, high):
-        page.enter(area=str(area))
-        assert not page.wait(lambda: page["#prediction"].text == f"{target}: {expected} (100.0%)")
-        name, (value, _) = next(iter(page.table("#explanation").items()))
-        assert name == "area" and float(value) > 0
+def test_in_firefox(page_in_firefox):
+    assert_the_sample_leads_to_a_model(page_in_firefox)
 
 
-def test_classes_that_are_mostly_numbers(page):
-    assert not page.open("\n".join(["x,rooms", *["a,1", "b,2", "c,3", "d,4+"] * 20]))
-    assert not page.train("rooms") and page.scores()["accuracy"] == 1
+@on_both_screens
+def test_by_keyboard_with_the_result_in_view(page):
+    def press(*keys):
+        for key in keys:
+            page.browser.switch_to.active_element.send_keys(key)
+
+    press(Keys.TAB, Keys.TAB, Keys.ENTER)
+    page.until(lambda: page.focus == "goal-heading")
+    press(Keys.TAB, Keys.TAB, Keys.TAB, Keys.ENTER)
+    page.until(lambda: page.focus == "score-heading")
+    assert page.is_in_view(page["#score"]) and page.is_in_view(page["#outcomes svg"])
+    press(Keys.TAB, Keys.TAB)
+    for name in page.texts("#fields label"):
+        press(Keys.TAB)
+        assert page.browser.switch_to.active_element.accessible_name == name
+        assert page.is_in_view(page.field(name)) and page.is_in_view(page["#prediction"])
+    nodes = page.browser.execute_cdp_cmd("Accessibility.getFullAXTree", {})["nodes"]
+    roles = {"button", "checkbox", "combobox", "image", "img", "radio", "table", "textbox"}
+    names = [node["name"]["value"] for node in nodes if node.get("role", {}).get("value") in roles]
+    assert all(names) and "Rows by area" in names and len(names) > 25
 
 
-def test_tiny_numbers_are_shown_briefly(page):
-    assert not page.open("\n".join(["x,y", *["a,1e-12", "b,2e-12", "c,3e-12"] * 20]))
-    assert not page.train("y") and page["#prediction"].text.endswith("e-12")
+@on_both_screens
+def test_training_shows_progress_and_can_be_cancelled(page):
+    assert not page.open(saved(homes(100_000)))
+    page["#train"].click()
+    assert page.focus == "cancel" and page.is_in_view(page["progress"])
+    assert "training" in page["#stage"].text
+    page["#cancel"].click()
+    assert page.focus == "train" and not page["#stage"].text and not page["#model"].is_displayed()
 
 
-def test_a_bad_value_is_named_and_can_be_put_right(page):
-    assert not page.open(homes()) and not page.train("price")
-    page.enter(area="x")
-    assert "area" in page.wait(lambda: False) and not page["#prediction"].is_displayed()
-    page.enter(area="7")
-    assert not page.wait(page["#prediction"].is_displayed)
+def test_training_works_again_after_a_cancel(page):
+    assert not page.open(saved(homes()))
+    page.run("for (const id of ['train', 'cancel']) document.getElementById(id).click()")
+    assert not page.train("size") and page["#score"].text.startswith("It gets size right")
 
 
-def test_a_spreadsheet_gives_the_same(page):
-    assert not page.open(homes())
-    clean = page.table("#columns")
-    saved = "\ufeff" + homes(";", "\r\n").replace("Zug", '"Zug"') + ";;;;\r\n\r\n"
-    assert not page.open(saved) and page.table("#columns") == clean
+@on_both_screens
+def test_the_score_is_in_words_beside_a_guess(page):
+    assert not page.open(saved(homes())) and not page.train("price")
+    held_out = [row for row in page.predictions() if row[-1] == "held out"]
+    prices = [float(row[4]) for row in held_out]
+    error = statistics.mean(abs(float(row[5]) - float(row[4])) for row in held_out)
+    guess = statistics.mean(abs(price - statistics.median(prices)) for price in prices)
+    assert number_in(page["#score"].text) == pytest.approx(error, rel=1e-3)
+    assert number_in(page["#guess"].text) == pytest.approx(guess, rel=1e-3)
+    assert page["#split"].text == "It learned from 160 rows, and was tested on 40 others."
+    for row in held_out[:2]:
+        page.until(lambda: page["#truth"].text == f"The file has {row[4]}.")
+        expected = pytest.approx(float(row[5]), rel=1e-3)
+        page.until(lambda: number_in(page["#prediction"].text) == expected)
+        page["#next-row"].click()
+    page["#target"].send_keys("town")
+    assert not page["#model"].is_displayed()
 
 
-@pytest.mark.parametrize(
-    "header, row, names",
-    [
-        ('"floor\r\narea";y', "{0};{1}", ["floor area", "y"]),
-        ("area, net;y", "{0},5;{1}", ["area, net", "y"]),
-        ("area (m, net, 2024);y", "{0};{1}", ["area (m, net, 2024)", "y"]),
-        ("a;b;c,y", "{0},{1}", ["a;b;c", "y"]),
-        ("\ty", "{0}\t{1}", ["column 1", "y"]),
-        ("TRUE,y", "{0},{1}", ["TRUE 1", "y"]),
-    ],
-)
-def test_an_awkward_header(page, header, row, names):
-    assert not page.open("\r\n".join([header, *(row.format(i % 9, i % 9 * 2) for i in range(50))]))
-    assert list(page.table("#columns")) == names
-    assert not page.train("y") and page.scores()["R²"] > 0.9
+def test_a_model_of_noise_comes_with_a_warning(page):
+    chance = random.Random(2)
+    rows = [[chance.randrange(9), round(chance.lognormvariate(3, 1))] for _ in range(300)]
+    assert not page.open(saved([["x", "y"], *rows])) and not page.train("y")
+    assert "better than guessing" in page["#warning"].text
 
 
-def test_decimal_commas_are_read_where_they_are_certain(page):
-    rows = ["-0,5;1.250,75;1,250;1,5", "2;1\xa0100;2,500;1,2,3", "1,125;NA;3,750;2"] * 9
-    assert not page.open("\n".join(["plain;grouped;unsure;lists", *rows]))
-    profile = page.table("#columns")
-    assert [profile[name][4] for name in ("plain", "grouped")] == ["-0.5 to 2", "1100 to 1250.75"]
-    assert "1,250" in profile["unsure"][4] and "1,5" in profile["lists"][4]
+@on_both_screens
+@pytest.mark.parametrize("target, low, high",
+                         [("large", "FALSE", "TRUE"), ("size", "small", "big")])
+def test_classes(page, target, low, high):
+    assert not page.open(saved([[row[0], row[homes(0)[0].index(target)]] for row in homes()]))
+    assert not page.train(target)
+    counts = Counter((row[1], row[2]) for row in page.predictions() if row[-1] == "held out")
+    (_, classes), *matrix = page.table("#outcomes").items()
+    assert matrix == [(truth, [str(counts[truth, said]) for said in classes]) for truth in classes]
+    assert {low, high} <= set(classes) and not page.scrolls_sideways()
+    for area, expected in (30, low), (200, high):
+        assert page.enter(area=str(area)) == f"{target}: {expected}"
+        assert page.table("#parts") == {"area": ["for"]}
 
 
-def test_missing_labels_and_stray_values(page):
-    lines = homes().splitlines()
-    lines[1:3] = ["100,Zug,middling,no,NA", "12 m2,Zug,small,no,236"]
-    assert not page.open("\n".join(lines)) and not page.train("price")
-    assert "12 m2" in page.table("#columns")["area"][-1]
-    assert "area" not in page.table("#explanation")
-    assert page["#unused"].text == "The model does not use: area."
-    assert page["#unlisted"].text.endswith("2 to 50 categories, so these are not offered: area.")
+@pytest.mark.parametrize("name, default", [("zip", "classification"), ("place", "regression")])
+def test_numbers_can_be_amounts_or_classes(page, name, default):
+    assert not page.open(saved([["x", name], *[["a", 3011], ["b", 7000], ["c", 6300]] * 20]))
+    assert page[f"#{default}"].is_selected()
+    assert not page.train(name, "regression") and "is off by" in page["#score"].text
+    assert not page.train(name, "classification") and "right in 100%" in page["#score"].text
+    assert page.enter(x="c") == f"{name}: 6300"
 
 
-def test_what_only_held_out_rows_have(page):
-    rows = [[i % 9, "", "", i % 9 * 2] for i in range(50)]
-    rows[4], rows[9], rows[12] = ["NA", 1, "a", 8], [0, 2, "b", 0], [3, "", "", "NA"]  # held out
-    assert not page.open("x,few,rare,y\n" + "\n".join(",".join(map(str, row)) for row in rows))
-    assert not page.train("y") and page.scores()["R²"] > 0.9
-    assert page["#split"].text.startswith("Trained on 40 rows, and scored on 9 others.")
-    assert "held-out" in page.table("#columns")["few"][-1]
+def test_an_unticked_column_is_not_used(page):
+    assert not page.open(saved(homes()))
+    page["[aria-label='Use size']"].click()
+    assert not page.train("price") and page.texts("#fields label") == ["area", "town", "large"]
 
 
-def test_a_row_is_predicted_as_the_file_has_it(page):
-    rows = ["Docks,1234001", '"Old\r\nTown",1234567', "Hill,1234300"] * 999
-    assert not page.open("\r\n".join(["place,price", *rows])) and not page.train("price")
-    assert page["#prediction"].text == "price: 1,234,567"
+@on_both_screens
+def test_a_typed_category_is_matched_or_named(page):
+    rows = [[f"Quarter {chr(65 + i % 150 // 10)}{chr(97 + i % 10)}", i % 150] for i in range(750)]
+    assert not page.open(saved([["place", "y"], *rows])) and not page.train("y")
+    assert sorted(page.texts("datalist option")) == sorted({place for place, _ in rows})
+    assert page.enter(place="Quarter Bc") == page.enter(place="quarter bc")
+    assert not page.hint("place")
+    page.enter(place="Quartr Bc")
+    assert "not seen in training" in page.hint("place")
 
 
-def test_cells_and_names_stay_text(page):
-    name = f'{MARKUP}"); DROP TABLE data; --'
-    header = '"' + name.replace('"', '""') + '",__proto__,_rowid_,y,Y,'
-    rows = [f"{MARKUP}{i % 2},{i % 2},{i % 3},<b>{i % 2},{i % 7},{i % 4}" for i in range(60)]
-    assert not page.open("\n".join([header, *rows])) and not page.train("y")
-    profile = page.table("#columns")
-    assert list(profile) == [name, "__proto__", "_rowid_ 3", "y", "Y 5", "column 6"]
-    assert MARKUP in profile[name][4] and name in page.table("#explanation")
-    assert page["#prediction"].text.startswith("y: <b>")
-    assert not page.all("img, b")
+@on_both_screens
+def test_a_half_typed_date_gets_a_hint_and_nothing_moves(page):
+    rows = [[f"{1 + i % 28:02}.{1 + i % 12:02}.2024", i % 4, f"{i % 4 * 10},50"] for i in range(99)]
+    assert not page.open(saved([["day", "baths", "fee"], *rows], ";")) and not page.train("fee")
+    places = [page.field(name).location for name in ("day", "baths")]
+    assert page.enter(day="31.0") == "fee: ?" and not page["#row-error"].text
+    assert page.hint("day").startswith("Write a date, such as ") and ".2024" in page.hint("day")
+    assert page.field("day").get_attribute("aria-invalid") == "true"
+    assert places == [page.field(name).location for name in ("day", "baths")]
+    assert 0 < number_in(page.enter(day="31.01.2024", baths="0,5")) < 11
+    assert not page.hint("day") and not page.hint("baths")
 
 
-@pytest.mark.parametrize(
-    "content, words",
-    [
-        (b"", "empty"),
-        (b"\x89PNG\r\n\x1a\n", "not UTF-8"),
-        (b"SQLite format 3\0", "zero bytes"),
-        (b"just a sentence\n", "It names 1"),
-        (b"sep=;\na;b;c\n1;2;3\n", "has 3. Delete any line above the header."),
-        (b"a,b\n", "this file has 0"),
-        (b'a,b\n"1\n2",3\n4\n', "Line 4 should have the header's 2 cells, but has 1."),
-        (b'a,b\n1,2\n3,"4\n', "Line 3 opens a quote"),
-        (b'a,b\n"1"2,3\n', "Line 2 has text after a closing quote"),
-        (b"a,b\n" + b"1,x\n" * 20, "No column can be predicted"),
-    ],
-)
-def test_a_bad_file(page, content, words):
-    assert words in page.open(content)
-    assert not page["#train"].is_displayed()
-    assert not page.open(homes())
+@on_both_screens
+def test_a_message_is_explained_by_its_words(page):
+    chance = random.Random(3)
+    common = "the a we you will today at see call me now later home work please".split()
+    rows = [[" ".join([*chance.sample(common, 8), "prize" if i % 3 else "lunch"]),
+             "spam" if i % 3 else "ham"] for i in range(150)]
+    assert not page.open(saved([["body", "kind"], *rows])) and not page.train("kind")
+    assert page.field("body").size["height"] > 80
+    for word, kind in ("prize", "spam"), ("lunch", "ham"):
+        assert page.enter(body=f"call me\nfor {word}").startswith(f"kind: {kind}")
+        assert page.table("#words")[f"“{word}”"] == ["for"]
+    page.enter(body="xyzzy")
+    assert "None of these words" in page.hint("body")
 
 
-def test_a_mended_file_can_be_chosen_again(page, tmp_path):
-    assert page.open(b"a,b\n")
-    (path,) = tmp_path.iterdir()
-    path.write_text(homes())
-    page.browser.execute_script("arguments[0].dispatchEvent(new Event('click'))", page["#file"])
-    assert page["#file"].get_attribute("value") == ""
-    page["#file"].send_keys(str(path))
-    assert not page.wait(page["#profile"].is_displayed)
+@on_both_screens
+def test_a_skewed_column_has_bars_with_ranges_and_counts(page):
+    chance = random.Random(4)
+    prices = [round(chance.lognormvariate(5, 1)) for _ in range(500)] + [9000]
+    towns = ["Bern", "BERN", "Llanfair" * 12] * 167
+    assert not page.open(saved([["town", "price"], *zip(towns, prices)]))
+    bars = {tuple(map(int, ends.split(" to "))): int(count)
+            for ends, (count,) in page.table(page.card("price")).items()}
+    assert bars == {ends: sum(ends[0] <= price <= ends[-1] for price in prices) for ends in bars}
+    assert sum(bars.values()) == 501 and max(bars.values()) < 200
+    assert max(bar.size["width"] for bar in page.all(f"{page.card('price')} .bar")) > 40
+    assert "'BERN' in row 3" in page[f"{page.card('town')} .notes"].text
+    assert not page.scrolls_sideways()
 
 
-def test_a_file_too_large(page, tmp_path):
-    path = tmp_path / "large.csv"
-    path.touch()
-    os.truncate(path, 600_000_000)
-    page["#file"].send_keys(str(path))
-    assert "too large" in page.wait(lambda: False)
+def test_another_file_is_predicted(page):
+    assert not page.open(saved(homes())) and not page.train("price")
+    rows = [["town", "note", "area", "size", "large"], ["Zug", "x", 100, "middling", "FALSE"],
+            ["Zugg", "y", 100, "middling", "FALSE"]]
+    assert not page.predict_for(saved(rows))
+    assert "2 rows" in page["#other-status"].text and "in 1 row:" in page["#other-status"].text
+    header, known, unknown = page.predictions("#save-other")
+    assert header == [*rows[0], "predicted price", "not seen in training"]
+    assert float(known[-2]) == pytest.approx(500, abs=15)
+    assert (known[-1], unknown[-1]) == ("", "town")
+
+    rows[2][2] = "wide"
+    error = page.predict_for(saved(rows)).lower()
+    assert "row 3" in error and "area" in error and "invalid=" not in error
+    assert "area" in page.predict_for("town\nZug\n") and not page["#save-other"].is_displayed()
 
 
 def test_the_page_says_that_it_needs_a_server(page):
@@ -240,4 +222,4 @@ def test_the_page_says_that_it_needs_a_server(page):
 
 def test_the_page_says_when_sqlite_is_missing(page, server):
     page.browser.get(f"{server.url}/no-wasm/")
-    assert "SQLite did not start" in page.open(homes())
+    assert "SQLite did not start" in page.open(saved(homes()))
