@@ -98,9 +98,9 @@ def test_it_works_wherever_a_linear_model_does(db, rows):
     assert np.isfinite(predictions(db, auto["model"])).all()
 
 
-@pytest.mark.parametrize("limit, has_trees", [(1_000_000, True), (150_000, False)])
+@pytest.mark.parametrize("limit, has_trees", [(1_000_000, True), (20_000, False)])
 def test_past_the_memory_limit_trees_learn_from_a_sample(db, limit, has_trees):
-    a, b = np.random.default_rng(2).integers(0, 4, (2, 15_000))
+    a, b = np.random.default_rng(2).integers(0, 4, (2, 12_000))
     y = 2.0 * (a == b) + a + np.arange(len(a)) % 3
     db.fill("s(a, b, y)", sorted(zip(a.tolist(), b.tolist(), y.tolist())))
     db.call("tensor_memory_limit", limit)

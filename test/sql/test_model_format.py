@@ -46,6 +46,17 @@ def test_a_linear_model(db):
         b"", b"", b"", fit, struct.pack("<2d", 5, 5), struct.pack("<4d", 1, 3, 2, 4), *[b""] * 8]
 
 
+@pytest.mark.parametrize("learner, kind", [("linear", 0), ("auto", 3)])
+def test_version_2_has_means_and_only_it_may(db, learner, kind):
+    model = db.one("SELECT model FROM ttrain('VALUES (1, 3), (2, 5), (6, 13)', "
+                   "'column2 label, column1 number', 'model=' || ?)", learner)
+    assert struct.unpack_from("<4x4B", model) == (2, kind, 0, 0)
+    assert struct.unpack("<2d", sections(model)[8]) == (pytest.approx(2, abs=0.2), 3)
+    for header in (1, kind, 0, 0), (2, 2, 0, 0), (2, 3, 0, 1):
+        damaged = sealed(model[:4] + bytes(header) + model[8:])
+        assert "damaged" in db.error("SELECT tensor_predict(?, 1)", damaged)
+
+
 def test_any_other_length_is_an_error(db, model):
     for damaged in [model[:size] for size in range(4, len(model))] + [model + b"\0"]:
         assert "damaged" in db.error("SELECT tensor_predict(?, 1, 2)", damaged)

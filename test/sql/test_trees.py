@@ -81,6 +81,15 @@ def test_the_first_trees_are_those_of_an_exhaustive_search(db, labels, leaves, d
     assert trained["loss"] == pytest.approx(np.average(each_loss, weights=w))
 
 
+@pytest.mark.parametrize("labels, rows_worth", [("numbers", 3), ("two", 20)])
+def test_the_default_l2_is_the_curvature_of_some_rows(db, labels, rows_worth):
+    y, w = fill(db, labels)
+    _, curvatures = slopes(y, np.tile(best_constants(y, w), (len(y), 1)))
+    default, given = (train(db, f"rounds=1, weight=w{more}", SPEC)["model"]
+                      for more in ("", f", l2={rows_worth * np.mean(w * curvatures.T)}"))
+    np.testing.assert_allclose(predictions(db, default), predictions(db, given), rtol=1e-6)
+
+
 @pytest.mark.parametrize("share", [0.2, 0.9])
 def test_a_quantile_splits_by_signs_and_steps_to_each_leafs_quantile(db, share):
     y, w = fill(db, "numbers")

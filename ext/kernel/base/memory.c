@@ -108,6 +108,13 @@ tk_status tk_array_resize(tk_context *cx, tk_array *array, size_t count, size_t 
   return TK_OK;
 }
 
+tk_status tk_array_resize_short(tk_context *cx, tk_array *array, size_t count, size_t item_size) {
+  enum { MOST_UNREFUSED_ITEMS = 4096 };
+  if (count <= MOST_UNREFUSED_ITEMS && count * item_size > array->capacity)
+    TK_TRY(tk_array_set_capacity(cx, array, count * item_size));
+  return tk_array_resize(cx, array, count, item_size);
+}
+
 tk_status tk_array_extend(tk_context *cx, tk_array *array, size_t size, void **added) {
   TK_TRY(tk_array_reserve(cx, array, tk_add_sizes(array->size, size)));
   *added = (char *)array->data + array->size;

@@ -37,6 +37,9 @@ static inline tk_status tk_array_grow(tk_context *cx, tk_array *array, size_t si
     return TK_OK;
   return tk_array_set_capacity(cx, array, tk_add_sizes(size, tk_min_size(size, 1 << 20) + 64));
 }
+/* Is tk_array_resize, but refuses only a long array. Others may have filled the working memory with
+ * what they can spill, and that should not stop the work. */
+tk_status tk_array_resize_short(tk_context *cx, tk_array *array, size_t count, size_t item_size);
 void tk_array_free(tk_context *cx, tk_array *array);
 /* The error for working memory that would pass the limit. */
 tk_status tk_fail_memory_limit(tk_context *cx);

@@ -10,7 +10,7 @@ tk_status tk_positional_start_scaled(tk_context *cx, tk_learner *learner) {
 static tk_status note_magnitudes(tk_context *cx, tk_numeric_learner *numeric) {
   const tk_numbers *numbers = &numeric->numbers;
   if (!numeric->magnitudes.data)
-    TK_TRY(tk_array_resize(cx, &numeric->magnitudes, numbers->count, sizeof(tk_magnitudes)));
+    TK_TRY(tk_array_resize_short(cx, &numeric->magnitudes, numbers->count, sizeof(tk_magnitudes)));
   for (size_t i = 0; i < numbers->count; i++)
     if (!tk_numeric_takes_log(&numeric->parameters, i))
       tk_magnitudes_add((tk_magnitudes *)numeric->magnitudes.data + i, numbers->reals[i], 1);

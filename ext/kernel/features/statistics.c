@@ -11,24 +11,15 @@ static tk_moments *exact_moments_at(const tk_statistics *statistics, size_t posi
   return statistics->moments.size ? (tk_moments *)statistics->moments.data + position : NULL;
 }
 
-/* Other columns may have filled the working memory with what they can spill. So that this does not
- * stop the fit, only a very long vector is refused. */
-static tk_status resize_by_position(tk_context *cx, tk_array *array, size_t width, size_t size) {
-  enum { MOST_UNREFUSED_POSITIONS = 4096 };
-  if (width <= MOST_UNREFUSED_POSITIONS && width * size > array->capacity)
-    TK_TRY(tk_array_set_capacity(cx, array, width * size));
-  return tk_array_resize(cx, array, width, size);
-}
-
 tk_status tk_statistics_expect_width(tk_context *cx, tk_statistics *statistics, size_t width) {
   assert(width > 0);
   if (statistics->width == width)
     return TK_OK;
   if (statistics->width)
     return TK_FAIL(cx, "expected shape [%zu], not [%zu]", statistics->width, width);
-  TK_TRY(resize_by_position(cx, &statistics->summaries, width, sizeof(tk_summary)));
+  TK_TRY(tk_array_resize_short(cx, &statistics->summaries, width, sizeof(tk_summary)));
   if (statistics->keeps_moments && width <= MOST_EXACT_POSITIONS)
-    TK_TRY(resize_by_position(cx, &statistics->moments, width, sizeof(tk_moments)));
+    TK_TRY(tk_array_resize_short(cx, &statistics->moments, width, sizeof(tk_moments)));
   for (size_t i = 0; i < width; i++) {
     tk_summary_at(statistics, i)->ordinals = (tk_bounds){INT64_MAX, INT64_MIN};
     if (statistics->moments.size)
@@ -204,7 +195,7 @@ static tk_status find_quartiles(tk_context *cx, void *user, const tk_ranked_numb
 }
 
 tk_status tk_statistics_quartiles(tk_context *cx, tk_statistics *statistics, tk_array *quartiles) {
-  TK_TRY(resize_by_position(cx, quartiles, statistics->width, sizeof(tk_quartiles)));
+  TK_TRY(tk_array_resize_short(cx, quartiles, statistics->width, sizeof(tk_quartiles)));
   return tk_statistics_each_value(cx, statistics, find_quartiles,
                                   &(quartile_search){statistics, quartiles->data, 0});
 }
@@ -275,7 +266,7 @@ static tk_status read_position_values(tk_context *cx, tk_statistics *statistics,
 
 static tk_status read_positions_part(tk_context *cx, tk_statistics *statistics, tk_text *rest,
                                      int64_t rows, tk_array *scratch) {
-  TK_TRY(resize_by_position(cx, scratch, statistics->width, sizeof(int64_t)));
+  TK_TRY(tk_array_resize_short(cx, scratch, statistics->width, sizeof(int64_t)));
   int64_t *counts = scratch->data;
   for (size_t i = 0; i < statistics->width; i++) {
     TK_TRY(tk_part_take_count(cx, rest, rows, &counts[i]));

@@ -14,7 +14,7 @@ static tk_status set_linear_classes(tk_context *cx, tk_draft *draft,
                    linear->outputs, linear->outputs == 1 ? "" : "s", linear->class_count);
   if (linear->class_count || linear->link == TK_LINK_LOGISTIC || linear->link == TK_LINK_SOFTMAX)
     draft->header.classes = (uint32_t)classes;
-  tk_list_builder labels = {0};
+  tk_list_builder labels = {.ends.holds_value = true, .items.holds_value = true};
   tk_status status = TK_OK;
   for (size_t i = 0; i < linear->class_count && status == TK_OK; i++)
     status = tk_list_builder_add(cx, &labels, linear->classes[i]);

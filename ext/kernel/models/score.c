@@ -233,6 +233,7 @@ static double weigh_features(const tk_model *model, tk_features row, size_t outp
   const tk_f64 *weights = (const tk_f64 *)model->sections[TK_SECTION_WEIGHTS].bytes + output;
   const tk_f64 *means = tk_model_means(model);
   double sum = 0;
+  assert(weights);
   for (size_t i = 0; i < row.count; i++) {
     size_t feature = row.positions ? row.positions[i] : i;
     double value = means && !isfinite(row.values[i]) ? means[feature] : row.values[i];

@@ -126,7 +126,7 @@ tk_status tk_open_examples(tk_context *cx, tk_training_run *run) {
   size_t classes = tk_max_size(trainer->labels.class_count, 1);
   TK_TRY(
       tk_encoder_open(cx, &run->encoder, tk_buffer_text(&run->fit), trainer->fitting->tokenizers));
-  TK_TRY(tk_array_resize(cx, &run->class_totals, classes, sizeof(class_total)));
+  TK_TRY(tk_array_resize_short(cx, &run->class_totals, classes, sizeof(class_total)));
   TK_TRY(tk_array_grow(cx, &run->class_weights, classes * sizeof(double)));
   run->examples = (tk_training_set){.objective = trainer->objective,
                                     .encoder = &run->encoder,

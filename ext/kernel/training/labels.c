@@ -110,6 +110,7 @@ static tk_status read_class_spelling(tk_context *cx, tk_labels *labels, size_t p
   tk_text name = spelling_text(labels, position), key = name;
   size_t start = labels->names.size;
   TK_TRY(tk_canonical_category(cx, &name, &room->canonical));
+  labels->names.holds_value = true; /* They are no more than the spellings, which are held. */
   TK_TRY(tk_array_append(cx, &labels->names, name.bytes, name.size));
   TK_TRY(tk_category_key(cx, &key, labels->case_rule, room));
   *read = (class_spelling){start, name.size, start + name.size, key.size, 0, position};

@@ -47,7 +47,10 @@ static tk_status learn_model(tk_context *cx, tk_training_run *run, tk_trained *t
                              tk_weighted_loss *loss) {
   const tk_training_options *options = run->trainer->options;
   tk_learned learned = {0};
-  tk_draft draft = {0};
+  /* The draft is a result, and must not fail on the buffers that a low limit has to allow. */
+  tk_draft draft = {.scratch.holds_value = true};
+  for (int i = 0; i < TK_SECTION_COUNT; i++)
+    draft.sections[i].holds_value = true;
   TK_TRY(tk_open_examples(cx, run));
   tk_status status = options->learner->learn(cx, &run->examples, &options->given,
                                              run->trainer->fitting->workers, &learned);

@@ -24,6 +24,7 @@ typedef struct tk_blend_plan {
   uint8_t trials;
   size_t leaves;       /* No member has more. */
   int64_t most_rounds; /* No member has more in a trial. */
+  double room;         /* No member has more in the end, before they are lengthened. */
 } tk_blend_plan;
 
 /* plan.c */
@@ -34,7 +35,7 @@ uint8_t tk_blend_trials(const tk_training_set *examples);
 tk_blend_plan tk_plan_blend(const tk_context *cx, const tk_training_set *examples,
                             const tk_census *census, uint64_t seed, tk_member *members);
 /* Gives the recipe and the rounds for all the rows, once the member has its weight. */
-tk_recipe tk_final_recipe(const tk_member *member, int64_t *rounds);
+tk_recipe tk_final_recipe(const tk_blend_plan *plan, const tk_member *member, int64_t *rounds);
 
 /* weights.c */
 

@@ -54,14 +54,17 @@ static tk_status keep_linear_margins(tk_context *cx, void *user, const tk_traini
   return TK_OK;
 }
 
+/* The margins get their memory first, since the solver's tapes take what is left. */
 static tk_status learn_linear_member(tk_context *cx, blend_learning *state) {
+  if (state->binned.rows) {
+    TK_TRY(resize_margins(cx, state, &state->members[TK_LINEAR_MEMBER].margins));
+    TK_TRY(resize_margins(cx, state, &state->whole_linear));
+  }
   TK_TRY(tk_tune_linear(cx, &state->matrix, state->examples, tk_blend_trials(state->examples),
                         &state->linear));
   TK_TRY(tk_solver_write(cx, &state->linear.solver, state->learned));
   if (!state->binned.rows)
     return TK_OK;
-  TK_TRY(resize_margins(cx, state, &state->members[TK_LINEAR_MEMBER].margins));
-  TK_TRY(resize_margins(cx, state, &state->whole_linear));
   state->plan.trials &= state->linear.trials;
   linear_margin_pass pass = {
       state, .sampler = tk_training_set_sampler(state->examples, state->plan.binning.rows)};
@@ -114,7 +117,7 @@ static tk_status grow_tree_member(tk_context *cx, blend_learning *state, const t
   const double *start = member->follows_linear ? state->whole_linear.data : NULL;
   size_t outputs = state->binned.objective.outputs, count = outputs * state->binned.rows;
   int64_t rounds;
-  tk_recipe recipe = tk_final_recipe(member, &rounds);
+  tk_recipe recipe = tk_final_recipe(&state->plan, member, &rounds);
   TK_TRY(tk_booster_start(cx, &state->boosting, &recipe, TK_NO_TRIAL, start, booster));
   for (int64_t round = 0; round < rounds; round++)
     TK_TRY(

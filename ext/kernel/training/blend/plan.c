@@ -1,13 +1,14 @@
-/* The settings of model=auto. They follow from the size of the table, and from nothing else in it.
- */
+/* The settings of model=auto. They follow from the table's size, and from nothing else in it. */
 #include "blend.h"
 
 enum {
   FEWEST_ROWS_FOR_TREES = 50,
   FEWEST_BLEND_BINS = 7,
-  /* A small table runs more trials, until about this many rows have been held out. */
+  /* A small table runs more trials, until about this many margins have been held out. */
   TRIAL_JUDGES = 4000,
+  /* These bound the time where the loss goes on falling. Many classes get fewer rounds. */
   MOST_TRIAL_ROUNDS = 350,
+  MOST_MEMBER_ROUNDS = 1200,
   /* The final trees take steps that are up to this many times as short as a trial's. */
   GREATEST_SLOWING = 5
 };
@@ -49,7 +50,7 @@ uint8_t tk_blend_trials(const tk_training_set *examples) {
   for (unsigned bit = 1; bit <= examples->trials && judges < TRIAL_JUDGES; bit *= 2)
     if (examples->trials & bit) {
       chosen |= bit;
-      judges += examples->rows / TK_TRIALS;
+      judges += examples->rows / TK_TRIALS * (int64_t)examples->objective.outputs;
     }
   return (uint8_t)chosen;
 }
@@ -92,24 +93,26 @@ tk_blend_plan tk_plan_blend(const tk_context *cx, const tk_training_set *example
     members[m].follows_linear &= has_linear;
     recipe->shape.depth = recipe->shape.leaves;
     recipe->shape.min_rows = tk_max_size(min_rows * recipe->shape.min_rows / 10, 1);
+    recipe->l2_follows_curvature = true;
     recipe->rate = TRIAL_RATE;
     recipe->seed = seed * TK_TREE_MEMBERS + m;
     plan.leaves = tk_max_size(plan.leaves, recipe->shape.leaves);
   }
   fit_in_memory(cx, examples, census, &plan);
-  size_t room = tk_forest_room(cx, plan.leaves) / objective->outputs;
-  plan.most_rounds = (int64_t)tk_min_size((size_t)((double)room / FINAL_LENGTH) /
-                                              (TK_TREE_MEMBERS + GREATEST_SLOWING - 1),
-                                          MOST_TRIAL_ROUNDS);
+  size_t room = tk_forest_room(cx, plan.leaves) / objective->outputs / TK_TREE_MEMBERS;
+  plan.room =
+      fmin((double)room, MOST_MEMBER_ROUNDS / sqrt((double)objective->outputs)) / FINAL_LENGTH;
+  plan.most_rounds = (int64_t)fmin(plan.room, MOST_TRIAL_ROUNDS);
   if (!plan.trials || !plan.most_rounds || plan.binning.rows < FEWEST_ROWS_FOR_TREES)
     plan.binning.rows = 0;
   return plan;
 }
 
 /* Short steps cost more trees, and gain most in the member that weighs most. */
-tk_recipe tk_final_recipe(const tk_member *member, int64_t *rounds) {
+tk_recipe tk_final_recipe(const tk_blend_plan *plan, const tk_member *member, int64_t *rounds) {
   tk_recipe recipe = member->recipe;
-  double slowing = 1 + (GREATEST_SLOWING - 1) * member->weight;
+  double slowing = fmin(1 + (GREATEST_SLOWING - 1) * member->weight,
+                        plan->room / fmax((double)member->rounds, 1));
   recipe.rate /= slowing;
   *rounds = (int64_t)(slowing * FINAL_LENGTH * (double)member->rounds);
   return recipe;

@@ -57,7 +57,8 @@ static tk_status add_matrix_row(tk_context *cx, void *user, const tk_training_ex
 
 tk_status tk_matrix_read(tk_context *cx, tk_matrix *matrix, tk_training_set *examples) {
   matrix->features = tk_training_set_width(examples);
-  TK_TRY(tk_array_resize(cx, &matrix->about, matrix->features + 1, sizeof(tk_matrix_feature)));
+  TK_TRY(
+      tk_array_resize_short(cx, &matrix->about, matrix->features + 1, sizeof(tk_matrix_feature)));
   TK_TRY(examples->each(cx, examples, TK_EVERY_EXAMPLE, add_matrix_row, matrix));
   tk_matrix_feature *about = matrix->about.data;
   for (tk_matrix_feature *feature = about; feature < about + matrix->features; feature++) {

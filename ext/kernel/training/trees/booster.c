@@ -5,6 +5,8 @@
 
 /* A classifier's curvature vanishes where it is certain, so Newton's step could be any size. */
 #define LONGEST_LOG_ODDS_STEP 10.0
+/* This is p (1 - p) for a classifier that is right about four times in five. */
+#define USUAL_CURVATURE 0.15
 
 size_t tk_boosting_row_bytes(const tk_objective *objective, size_t boosters) {
   return TK_GROWER_ROW_BYTES + objective->outputs * 2 * sizeof(float) +
@@ -174,12 +176,15 @@ tk_status tk_booster_round(tk_context *cx, tk_boosting *boosting, tk_booster *bo
   size_t rows = grower->binned->rows;
   TK_TRY(tk_boosting_find_slopes(cx, boosting, booster->margins.data));
   for (size_t k = 0; k < grower->binned->objective.outputs; k++) {
-    tk_tree_task task = {.shape = &booster->recipe.shape,
+    tk_recipe recipe = booster->recipe;
+    if (recipe.l2_follows_curvature && tk_objective_classifies(&grower->binned->objective))
+      recipe.shape.l2 *= tk_boosting_curvature(boosting, k) / (double)rows / USUAL_CURVATURE;
+    tk_tree_task task = {.shape = &recipe.shape,
                          .rows = booster->rows.data,
                          .training = booster->training,
                          .held_out = booster->held_out,
                          .random = tk_random_bits(&booster->random)};
-    leaf_job job = {boosting, &booster->recipe, (const float *)boosting->gradients.data + k * rows,
+    leaf_job job = {boosting, &recipe, (const float *)boosting->gradients.data + k * rows,
                     (const float *)boosting->curvatures.data + k * rows,
                     (double *)booster->margins.data + k * rows};
     TK_TRY(tk_boosting_pack_slopes(cx, boosting, k, &task));

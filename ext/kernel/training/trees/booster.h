@@ -9,6 +9,9 @@
 
 typedef struct tk_recipe {
   tk_tree_shape shape;
+  /* A classifier's curvature fades as it grows certain, and a fixed l2 would then stall it. With
+   * this, the shape's l2 holds for a usual curvature, and fades along with the rows' mean. */
+  bool l2_follows_curvature;
   double rate;
   uint64_t seed;
 } tk_recipe;
@@ -65,6 +68,8 @@ enum { TK_SLOPE_BLOCK = 16 * TK_MOST_SLOPE_ROWS };
 
 /* Sets the gradients and curvatures of every row. */
 tk_status tk_boosting_find_slopes(tk_context *cx, tk_boosting *boosting, const double *margins);
+/* Gives the sum of one output's curvatures. */
+double tk_boosting_curvature(const tk_boosting *boosting, size_t output);
 /* Turns those of one output into the grower's sums, and tells the task how. */
 tk_status tk_boosting_pack_slopes(tk_context *cx, tk_boosting *boosting, size_t output,
                                   tk_tree_task *task);

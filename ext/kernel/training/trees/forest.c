@@ -52,7 +52,9 @@ void tk_forest_free(tk_context *cx, tk_forest *forest) {
 /* A leaf is stored with a split and two shares. The forest and the draft live at once, in arrays
  * that may be half empty. */
 size_t tk_forest_room(const tk_context *cx, size_t leaves) {
+  enum { NODE_BYTES = 32 }; /* A sizeof would make the model depend on the platform. */
+  _Static_assert(sizeof(tk_grown_node) <= NODE_BYTES, "a node has grown");
   size_t stored = leaves * (tk_split_size(false) + 3 * sizeof(double));
-  size_t held = 2 * (stored + 2 * leaves * sizeof(tk_grown_node));
+  size_t held = 2 * (stored + 2 * leaves * NODE_BYTES);
   return tk_min_size(cx->memory_limit / 3 / held, cx->value_limit / 2 / stored);
 }

@@ -29,6 +29,7 @@ static tk_recipe recipe_of_options(const tk_options *options, const tk_training_
                                .tree_share = 1,
                                .column_share = tk_options_real(options, "column_share"),
                                .thresholds = TK_MOST_DENSE_BINS},
+                     .l2_follows_curvature = !tk_options_has(options, "l2"),
                      .rate = tk_options_real(options, "rate"),
                      .seed = (uint64_t)tk_options_integer(options, "seed")};
 }

@@ -118,7 +118,7 @@ TK_INLINE bool judge_candidates(const split_judge *judge, const split_candidates
   if (list->count == 0 || gain <= best->gain)
     return false;
   uint32_t at = 0;
-  while (scores[at] != greatest)
+  while (at + 1 < list->count && scores[at] != greatest)
     at++;
   *best = (tk_leaf_split){.gain = gain,
                           .slot = list->first_slot + at % list->slots * list->step,

@@ -78,6 +78,20 @@ tk_status tk_boosting_find_slopes(tk_context *cx, tk_boosting *boosting, const d
                           find_block_slopes);
 }
 
+/* A block has two totals for each output: of the gradients' magnitudes, and of the curvatures. */
+static double total_of_blocks(const tk_boosting *boosting, size_t which) {
+  const tk_binned *binned = boosting->grower.binned;
+  const double *totals = boosting->block_totals.data;
+  double sum = 0;
+  for (size_t block = 0; block < slope_block_count(binned); block++)
+    sum += totals[2 * binned->objective.outputs * block + which];
+  return sum;
+}
+
+double tk_boosting_curvature(const tk_boosting *boosting, size_t output) {
+  return total_of_blocks(boosting, 2 * output + 1);
+}
+
 /* A row's chances come from two sequences that spread evenly over the fractions. */
 TK_INLINE void pack_rows_loop(const slope_job *job, uint32_t first, uint32_t count) {
   const tk_boosting *boosting = job->boosting;
@@ -125,12 +139,8 @@ tk_status tk_boosting_pack_slopes(tk_context *cx, tk_boosting *boosting, size_t 
                                   tk_tree_task *task) {
   enum { SPARE_COUNT_BITS = 12, FEWEST_COUNT_BITS = 4 };
   const tk_binned *binned = boosting->grower.binned;
-  const double *totals = (const double *)boosting->block_totals.data + 2 * output;
-  double gradients = 0, curvatures = 0;
-  for (size_t block = 0; block < slope_block_count(binned); block++) {
-    gradients += totals[2 * binned->objective.outputs * block];
-    curvatures += totals[2 * binned->objective.outputs * block + 1];
-  }
+  double gradients = total_of_blocks(boosting, 2 * output);
+  double curvatures = tk_boosting_curvature(boosting, output);
   if (!isfinite(gradients + curvatures))
     return TK_FAIL(cx, "training diverged; try a lower rate");
   unsigned count_bits =

@@ -47,7 +47,7 @@ static tk_status sample_values(tk_context *cx, const tk_census *census, tk_train
   double rows = (double)examples->rows, row_bytes = 2 * sizeof(tk_sort_item);
   for (size_t i = 0; i < features; i++)
     row_bytes += (double)values_to_sample_from(census, examples, binned, i) * sizeof(float) / rows;
-  double affordable = fmax((double)cx->memory_limit / 4 / row_bytes, FEWEST_SAMPLED_ROWS);
+  double affordable = fmax((double)cx->memory_limit / 8 / row_bytes, FEWEST_SAMPLED_ROWS);
   int64_t wanted = (int64_t)fmin(fmin(rows, MOST_SAMPLED_ROWS), affordable);
   TK_TRY(tk_array_resize(cx, &sample->spans, features, sizeof(value_span)));
   for (size_t i = 0; i < features; i++) {
