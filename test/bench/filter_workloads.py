@@ -15,6 +15,7 @@ from queries import Query, ours, stock
 
 DAYS, LOOKUPS = 30, 1000
 INSIDE, CREATED = "ours, the filter in the source", "ours, the created form"
+OUTSIDE = "ours, the filter kept outside"
 
 
 def _day_log(random: Generator, rows: int) -> Rows:
@@ -41,6 +42,15 @@ def _filter(name: str, term: str) -> Workload:
         stock(f"{checksum} (SELECT user, sum(ms) AS ms FROM day_log WHERE {term} "
               "GROUP BY day, user)"),
     ], [Within(1.3, INSIDE)])
+
+
+def _wide_filter() -> Workload:
+    create = "CREATE VIRTUAL TABLE temp.r USING treduce(day_log, dims=day, value=ms, axes=[]);"
+    checksum = "SELECT count(*), sum(ms * day) FROM r WHERE {}day > 2"
+    return Workload("filter-wide", "a filter that nine rows in ten pass", DAY_LOG, [
+        ours(checksum.format(""), setup=create),
+        Query(checksum.format("+"), create).contender(OUTSIDE, Column.OURS),
+    ], [Within(1.3, OUTSIDE)])
 
 
 def _one_by_one(query: Query, name: str, column: Column) -> Contender:
@@ -75,7 +85,7 @@ def _join() -> Workload:
 
 WORKLOADS = [
     _join(),
-    _filter("filter-day", "day = 29"), _filter("filter-days", "day >= 28"),
+    _filter("filter-day", "day = 29"), _filter("filter-days", "day >= 28"), _wide_filter(),
     _prediction("filter-key-small", 1000),
     _prediction("filter-key", MILLION, Within(2, "filter-key-small")),
 ]

@@ -110,6 +110,14 @@ def collation_of(db, column):
     return "RTRIM" if db.one(union, "a ") == 1 else "BINARY"
 
 
+def round_large_integers(db):
+    """REAL and NUMERIC compare alike, except that REAL rounds the integers of an IN's subquery."""
+    for column in ["k", "k_text", "k_integer", "k_nocase"]:
+        for kind in (int, str):
+            update = f"UPDATE other SET {column} = ? WHERE {column} = ?"
+            db.rows(update, kind(2**53), kind(2**53 + 1))
+
+
 def make_twin(db, table, name, collated):
     """The types come after the rows, since a UNION's values need not suit its column's type."""
     columns = db.rows("SELECT name, type FROM pragma_table_info(?)", name)
@@ -118,7 +126,8 @@ def make_twin(db, table, name, collated):
     db.execute(f"INSERT INTO twin(rowid, {', '.join(quoted)}) SELECT rowid, * FROM {table}")
     for at, (column, kind) in enumerate(columns):
         if kind == "REAL" and db.rows(f"SELECT 1 FROM twin WHERE typeof({quoted[at]}) = 'integer'"):
-            columns[at] = column, "NUMERIC"  # which compares alike, and leaves an integer as it is
+            columns[at] = column, "NUMERIC"  # It leaves an integer as it is.
+            round_large_integers(db)
     collations = {column: f"COLLATE {collation_of(db, column)}" for column in "ab" if collated}
     typed = ", ".join(f'"{name}" {kind} {collations.get(name, "")}' for name, kind in columns)
     db.execute("PRAGMA writable_schema = ON")

@@ -108,6 +108,31 @@ def test_an_index_does_not_change_the_bits_of_a_sum(db, index):
         assert db.rows(select.format("t")) == db.rows(select.format("copy"))
 
 
+@pytest.mark.parametrize("source", ["s", "'SELECT * FROM s'"])
+@pytest.mark.parametrize("index", ["x", "k", "j, k"])
+@pytest.mark.parametrize("text", ["\u00a01", "1\u2003", "\ufeff1"])
+def test_a_coordinate_that_its_integer_column_left_as_text(db, source, index, text):
+    db.fill("s(j INTEGER, k INTEGER, x)", [(0, 1, 1), (0, text, 2), (0, 2, 4)])
+    db.execute(f"CREATE INDEX i ON s({index})")
+    create(db, "treduce({}, dims='j,k', value=x, axes=[], shape=[1,3])", source)
+    for term in ["k IS 1", "k < 2", "j IS 0 AND k IN (0, 1)"]:
+        assert db.rows(f"SELECT x FROM t WHERE {term}") == [(3,)]
+
+
+def test_an_index_serves_a_table_with_a_shape(db):
+    create(db, "treduce({}, dims=day, value=x, axes=[], shape=[300])")
+    rows, work = scans(db, "SELECT * FROM t WHERE day IS 7")
+    assert rows == db.rows("SELECT * FROM copy WHERE day IS 7") != [] and work < 0.5
+
+
+@needs_equality
+def test_a_real_column_rounds_the_integers_of_a_subquery_as_sqlite_does(db):
+    db.fill("s(k REAL)", [(2.0**53,), (1.5,)])
+    create(db, "treduce({}, dims=k, axes=[], op=count)", "s")
+    select = f"SELECT k FROM {{}} WHERE k IN (SELECT {2**53 + 1})"
+    assert db.rows(select.format("t")) == db.rows(select.format("s"))
+
+
 def test_a_view_keeps_its_order_when_an_index_appears_elsewhere(tmp_path):
     db, other = connect(tmp_path / "file.db"), connect(tmp_path / "file.db")
     db.executescript("""CREATE TABLE s(k, x); INSERT INTO s VALUES (1, 9), (1, 2), (2, 0);

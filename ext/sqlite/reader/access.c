@@ -8,6 +8,7 @@
 #include "reader.h"
 
 typedef struct query_outline {
+  tsql_source *source;
   int steps;
   bool searches, scans;
   bool is_unclear; /* It has a UNION or a subquery in FROM, either of which may convert values. */
@@ -15,6 +16,26 @@ typedef struct query_outline {
 
 static bool step_is(const char *detail, const char *start) {
   return strncmp(detail, start, strlen(start)) == 0;
+}
+
+/* A search lists its terms as in "(day=? AND rowid>?)". */
+static bool search_goes_by(const char *detail, const char *name) {
+  size_t size = name ? strlen(name) : 0;
+  for (const char *at = strchr(detail, '('); size && at; at = strpbrk(at + 1, " ("))
+    if (strncmp(at + 1, name, size) == 0 && strspn(at + 1 + size, "=<>") > 0)
+      return true;
+  return false;
+}
+
+static void note_served_terms(tsql_source *source, const char *detail) {
+  tsql_filter *filter = &source->filter;
+  filter->seeks_rowids = strstr(detail, "(rowid=?)") != NULL;
+  for (int i = 0; i < filter->term_count; i++) {
+    int column = source->picked[filter->terms[i].picked];
+    bool is_key = column == TSQL_ROWID || column == source->key_column;
+    filter->terms[i].is_served = search_goes_by(detail, tsql_source_column_name(source, column)) ||
+                                 (is_key && search_goes_by(detail, "rowid"));
+  }
 }
 
 static tk_status note_query_step(sqlite3_stmt *row, void *user) {
@@ -34,13 +55,15 @@ static tk_status note_query_step(sqlite3_stmt *row, void *user) {
       !is_harmless || strstr(detail, " CONSTANT ROW") || strstr(detail, " VALUES CLAUSE");
   outline->searches |= step_is(detail, "SEARCH ");
   outline->scans |= step_is(detail, "SCAN ") || strstr(detail, " USING AUTOMATIC ");
+  if (outline->source->is_ordinary && step_is(detail, "SEARCH "))
+    note_served_terms(outline->source, detail);
   return TK_OK;
 }
 
-static tk_status outline_query(tk_context *cx, const tsql_source *source, query_outline *outline) {
+static tk_status outline_query(tk_context *cx, tsql_source *source, query_outline *outline) {
   char *sql;
   sqlite3_stmt *explain;
-  *outline = (query_outline){0};
+  *outline = (query_outline){.source = source};
   TK_TRY(tsql_word_rows(cx, source, &sql));
   tk_status status = tsql_prepare(cx, &explain, "EXPLAIN QUERY PLAN %s", sql);
   sqlite3_free(sql);
@@ -143,8 +166,8 @@ tk_status tsql_choose_access(tk_context *cx, const tsql_source *source, tsql_ord
                          ? choose_table_access(cx, &trial, need, &access)
                          : choose_view_access(cx, &trial, need != TSQL_ORDER_OF_RESULTS, &access);
   tsql_leave_source(cx, &reading);
+  *filter = trial.filter;
   filter->access = access;
-  filter->relies_on_plan = trial.filter.relies_on_plan;
   return tsql_unless_refused(cx, status);
 }
 
@@ -162,4 +185,24 @@ tk_status tsql_source_has_rows(tk_context *cx, const tsql_source *source, uint64
     status = tsql_check(cx, code);
   sqlite3_finalize(statement);
   return status;
+}
+
+tk_status tsql_column_has_text(tk_context *cx, const tsql_source *source, int picked,
+                               bool *has_text) {
+  tsql_source probe = *source;
+  tsql_rows rows;
+  probe.order = NULL;
+  probe.filter = (tsql_filter){.access = TSQL_SEARCHED};
+  sqlite3_str *sql = sqlite3_str_new(NULL);
+  tsql_append_picked_column(source, picked, sql);
+  sqlite3_str_appendall(sql, " >= ''");
+  TK_TRY(tsql_finish_text(cx, sql, &probe.filter.condition));
+  tk_status status = tsql_rows_prepare(cx, &probe, TSQL_ROWS_STEPPED, NULL, &rows);
+  int code = status == TK_OK ? sqlite3_step(rows.statement) : SQLITE_OK;
+  *has_text = code != SQLITE_DONE;
+  if (status == TK_OK)
+    status = tsql_check(cx, code);
+  tsql_rows_close(&rows);
+  tsql_filter_free(&probe.filter);
+  return tsql_unless_refused(cx, status);
 }

@@ -77,9 +77,20 @@ typedef enum {
 /* Sets the access of a filter that has a condition. */
 tk_status tsql_choose_access(tk_context *cx, const tsql_source *source, tsql_order_need need,
                              tsql_filter *filter);
+/* Finds whether a picked column has any text or BLOB, by an index if one starts with it. In doubt
+ * it has. */
+tk_status tsql_column_has_text(tk_context *cx, const tsql_source *source, int picked,
+                               bool *has_text);
 /* Finds whether the whole source has more than `count` rows, and reads no further. */
 tk_status tsql_source_has_rows(tk_context *cx, const tsql_source *source, uint64_t count,
                                bool *has_them);
+
+/* filter_cost.c */
+
+/* Lowers the access of a filter to a scan, if it `may_scan`, or to none, where that is likely to be
+ * faster. Any access gives the same rows. */
+tk_status tsql_weigh_filter(const tsql_reader *reader, tsql_order_need need, bool may_scan,
+                            tsql_filter *filter);
 
 /* sql_reader.c */
 

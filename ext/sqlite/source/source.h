@@ -60,14 +60,25 @@ typedef enum {
   TSQL_SEARCHED_AND_SORTED
 } tsql_access;
 
+enum { TSQL_MOST_TERMS = 8 };
+
+typedef struct tsql_filter_term {
+  int picked;
+  int start, end; /* Its text lies between these offsets of the condition. */
+  bool is_served; /* A table's search goes by it, and does not just check it on each row. */
+} tsql_filter_term;
+
 /* A filter is a condition on a source's picked columns, with a value for each of its parameters.
  * Start it as {0}, which is no filter. */
 typedef struct tsql_filter {
   char *condition;
   tsql_kept_value *values;
   int value_count, room;
+  tsql_filter_term terms[TSQL_MOST_TERMS];
+  int term_count;
   int varying_pick; /* A range or a list is on this picked column, or else it is -1. */
   tsql_access access;
+  bool seeks_rowids;   /* It names each row that a table's search will read. */
   bool relies_on_plan; /* Under another plan the rows could come in another order. */
 } tsql_filter;
 

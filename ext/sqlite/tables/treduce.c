@@ -74,6 +74,7 @@ static tk_status reduce_open(tsql_stream *stream) {
   while (tk_row_reducer_op(state->reducer, state->op_count))
     state->op_count++;
   stream->width = state->op_count + state->rank;
+  stream->reads_text_as_numbers = tk_options_has(stream->options, "shape");
   return TK_OK;
 }
 

@@ -72,13 +72,14 @@ static tk_status add_filter_list(const tsql_stream *stream, tsql_plan *plan,
 }
 
 /* Without text the collation plays no part, and the column's own lets its index serve. */
-static void append_term(const tsql_source *source, const term_on_source *on,
-                        const tsql_filter *filter, int first_value, sqlite3_str *sql) {
+static void append_term(const tsql_source *source, const term_on_source *on, tsql_filter *filter,
+                        int first_value, sqlite3_str *sql) {
   bool has_text = false;
   for (int i = first_value; i < filter->value_count; i++)
     has_text |= filter->values[i].value.type == TK_STRING;
   if (sqlite3_str_length(sql) > 0)
     sqlite3_str_appendall(sql, " AND ");
+  int start = sqlite3_str_length(sql);
   tsql_append_picked_column(source, on->picked, sql);
   if (has_text)
     sqlite3_str_appendf(sql, " COLLATE \"%w\"", on->term->collation);
@@ -86,6 +87,8 @@ static void append_term(const tsql_source *source, const term_on_source *on,
   for (int i = first_value; i < filter->value_count; i++)
     sqlite3_str_appendall(sql, i > first_value ? ",?" : "?");
   sqlite3_str_appendall(sql, ")");
+  filter->terms[filter->term_count++] =
+      (tsql_filter_term){.picked = on->picked, .start = start, .end = sqlite3_str_length(sql)};
 }
 
 /* Gives false if the kind lets no filter on this column reach the source. */

@@ -4,7 +4,7 @@
 
 #include "table.h"
 
-enum { TSQL_MOST_TERMS = 8, TSQL_MOST_WRITTEN_TREES = 32 };
+enum { TSQL_MOST_WRITTEN_TREES = 32 };
 
 /* A term compares a column with a value, and SQLite checks it again on every row that we give. */
 typedef struct tsql_term {

@@ -14,6 +14,8 @@ enum {
   NEW_CONDITION_COST = 2000,
   FIRST_BUDGET = 500
 };
+/* In a large source, a search's instructions wait for pages, while a scan groups rows very fast. */
+enum { LARGE_BUDGET = 1 << 15, SLOW_STEP_COST = 8 };
 
 static bool terms_are_constant(const tsql_plan *plan, sqlite3_value **values) {
   for (int i = 0; i < plan->term_count; i++)
@@ -48,33 +50,57 @@ static tk_status find_source_writes(tk_context *cx, const tsql_source *source,
 
 /* As through a view, a subquery of an UPDATE sees the rows that were updated before, but an INSERT
  * never meets its own rows. */
-static tk_status allow_search_in_writer(tsql_row_cache *cache, tsql_plan *plan, bool *is_allowed) {
+static tk_status check_search_in_writer(tsql_row_cache *cache, tsql_plan *plan, tsql_filter *filter,
+                                        bool *is_optional) {
   source_writes writes = {0};
   TK_TRY(tsql_plan_inspect(&cache->context, plan));
   TK_TRY(find_source_writes(&cache->context, &cache->stream.source, plan, &writes));
-  *is_allowed = plan->is_found && !writes.take_our_rows;
+  if (!plan->is_found || writes.take_our_rows)
+    filter->access = TSQL_UNFILTERED;
+  *is_optional = plan->written_count > 0 && !writes.are_made;
   cache->searches.see_writes = writes.are_made && plan->runs_between_writes;
   return TK_OK;
 }
 
+/* We read more text as a number than a numeric column converts, such as digits after a no-break
+ * space, and a filter would miss those rows. */
 static tk_status choose_access_for(tsql_stream *stream, tsql_filter *filter) {
-  tsql_order_need need = stream->table->kind->order_need;
-  return filter->condition ? tsql_choose_access(stream->cx, &stream->source, need, filter) : TK_OK;
+  if (!filter->condition)
+    return TK_OK;
+  TK_TRY(tsql_choose_access(stream->cx, &stream->source, stream->table->kind->order_need, filter));
+  for (int i = 0; stream->reads_text_as_numbers && i < filter->term_count; i++) {
+    bool may_miss = filter->access < TSQL_SEARCHED;
+    if (!may_miss)
+      TK_TRY(tsql_column_has_text(stream->cx, &stream->source, filter->terms[i].picked, &may_miss));
+    if (may_miss)
+      filter->access = TSQL_UNFILTERED;
+  }
+  return TK_OK;
+}
+
+/* Where a search would show a statement its own writes, its cost must not decide. */
+static tk_status choose_first_access(tsql_row_cache *cache, tsql_plan *plan, sqlite3_value **values,
+                                     bool is_writing, tsql_filter *filter) {
+  tsql_stream *stream = &cache->stream;
+  bool is_optional = true;
+  /* A join would have to repeat a scan. */
+  bool may_scan = !is_writing && terms_are_constant(plan, values);
+  TK_TRY(tsql_word_filter(stream, plan, values, filter));
+  TK_TRY(choose_access_for(stream, filter));
+  if (filter->access == TSQL_SCANNED && !may_scan)
+    filter->access = TSQL_UNFILTERED;
+  if (filter->access != TSQL_UNFILTERED && is_writing)
+    TK_TRY(check_search_in_writer(cache, plan, filter, &is_optional));
+  if (filter->access == TSQL_UNFILTERED || !is_optional)
+    return TK_OK;
+  return tsql_weigh_filter(&stream->reader, stream->table->kind->order_need, may_scan, filter);
 }
 
 tk_status tsql_filter_first_pass(tsql_row_cache *cache, tsql_plan *plan, sqlite3_value **values,
                                  bool is_writing) {
   tsql_filter filter = {0};
-  tk_status status = tsql_word_filter(&cache->stream, plan, values, &filter);
-  if (status == TK_OK)
-    status = choose_access_for(&cache->stream, &filter);
-  /* Without an index it takes a scan, which a join would have to repeat. */
-  bool is_allowed =
-      filter.access >= TSQL_SEARCHED ||
-      (filter.access == TSQL_SCANNED && !is_writing && terms_are_constant(plan, values));
-  if (status == TK_OK && is_allowed && is_writing)
-    status = allow_search_in_writer(cache, plan, &is_allowed);
-  if (status == TK_OK && is_allowed)
+  tk_status status = choose_first_access(cache, plan, values, is_writing, &filter);
+  if (status == TK_OK && filter.access != TSQL_UNFILTERED)
     cache->stream.source.filter = filter;
   else
     tsql_filter_free(&filter);
@@ -86,7 +112,10 @@ tk_status tsql_filter_first_pass(tsql_row_cache *cache, tsql_plan *plan, sqlite3
 static tk_status afford_search(tsql_row_cache *cache, bool has_keys, uint64_t cost,
                                bool *is_affordable) {
   tsql_searches *searches = &cache->searches;
-  searches->spent = (has_keys ? searches->spent + cost : 0) + cache->stream.reader.steps;
+  bool steps_are_slow =
+      searches->budget > LARGE_BUDGET && cache->table->kind->order_need != TSQL_ORDER_OF_RESULTS;
+  searches->spent = (has_keys ? searches->spent + cost : 0) +
+                    cache->stream.reader.steps * (steps_are_slow ? SLOW_STEP_COST : 1);
   cache->stream.reader.steps = 0;
   *is_affordable = searches->see_writes || searches->spent < searches->budget;
   if (*is_affordable)

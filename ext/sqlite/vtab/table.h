@@ -64,8 +64,9 @@ typedef struct tsql_stream {
   int rowid_at;
   bool declaring;      /* The stream is opened only to declare the columns, and will not be read. */
   bool passes_columns; /* The table passes its source's columns through. */
-  tk_workers *workers; /* These are the helpers that PRAGMA threads allows, or NULL. */
-  size_t most_rows;    /* A lazy kind may lower this to the rows that it needs next. */
+  bool reads_text_as_numbers; /* The kind does so in the columns that may be filtered. */
+  tk_workers *workers;        /* These are the helpers that PRAGMA threads allows, or NULL. */
+  size_t most_rows;           /* A lazy kind may lower this to the rows that it needs next. */
   tsql_reader reader;
 } tsql_stream;
 
