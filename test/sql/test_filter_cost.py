@@ -35,7 +35,8 @@ def access(db, statement):
     """Tells from the statements that hand rows to the table how it read them."""
     traced = []
     db.set_trace_callback(traced.append)
-    db.rows(statement)
+    # Before 3.38 a table cannot tell a literal from a join's value, so the numbers are bound.
+    db.rows(re.sub(r"\d+", "?", statement), *map(int, re.findall(r"\d+", statement)))
     db.set_trace_callback(None)
     filtered = [sql for sql in traced if re.search(r'WHERE s\."', sql)
                 and "EXPLAIN" not in sql and "site" not in sql]
@@ -49,7 +50,8 @@ def access(db, statement):
     ("firsts", "who > 0", "whole"), ("firsts", "who IS 7", "search"),
     ("scores", "id > 0", "whole"), ("scores", "id < 200", "search"),
     ("scores", "id > 500", "search"),  # A page of rows by their key must not read those before it.
-    ("scores", "shop IS 3", "scan"), ("scores", "who < 150", "scan"), ("scores", "who > 9", "whole"),
+    ("scores", "shop IS 3", "scan"), ("scores", "who < 150", "scan"),
+    ("scores", "who > 9", "whole"),
     ("viewed", "shop IS 3", "whole"), ("viewed", "day IS 7", "search"),
 ])
 def test_the_cheapest_access_is_chosen(db, table, term, expected):
