@@ -42,6 +42,10 @@ typedef struct helper_thread {
   tk_workers *pool;
 } helper_thread;
 
+typedef struct task_range {
+  size_t next, end;
+} task_range;
+
 struct tk_workers {
   int allowed, started; /* helpers */
   int64_t process;      /* The helpers live in the process that made the pool. */
@@ -51,7 +55,8 @@ struct tk_workers {
   tk_signal has_work, all_done;
   tk_task task;
   void *user;
-  size_t count, taken, done; /* tasks of the job */
+  size_t count, taken, done;         /* tasks of the job */
+  task_range shares[TK_MAX_WORKERS]; /* These are the tasks that are not yet taken. */
   bool closing;
 };
 
@@ -80,10 +85,22 @@ static bool was_forked(const tk_workers *pool) {
   return pool->process != tk_process_id();
 }
 
+/* A worker starts with its own share, so that in a series of like jobs it meets the data that its
+ * cache holds. Then it takes from the end of another's. */
+static size_t next_task(tk_workers *pool, int worker) {
+  task_range *share = &pool->shares[worker];
+  pool->taken++;
+  if (share->next < share->end)
+    return share->next++;
+  for (share = pool->shares; share->next == share->end;)
+    share++;
+  return --share->end;
+}
+
 /* The lock is held before and after. */
 static void take_tasks(tk_workers *pool, int worker) {
   while (pool->taken < pool->count) {
-    size_t task = pool->taken++;
+    size_t task = next_task(pool, worker);
     tk_lock_release(&pool->lock);
     pool->task(pool->user, task, worker); /* the job cannot change until this task is done */
     tk_lock_acquire(&pool->lock);
@@ -140,6 +157,8 @@ void tk_workers_start(tk_workers *workers, size_t count, tk_task task, void *use
   workers->user = user;
   workers->count = count;
   workers->taken = workers->done = 0;
+  for (size_t i = 0, shares = 1 + (size_t)workers->started; i < shares; i++)
+    workers->shares[i] = (task_range){count * i / shares, count * (i + 1) / shares};
   tk_lock_release(&workers->lock);
   tk_signal_all(&workers->has_work);
 }
