@@ -35,16 +35,11 @@ void tk_chunk_lay_out(tk_chunk *chunk, int width, size_t rows, void *memory) {
   }
 }
 
-void tk_chunk_append(tk_chunk *to, const tk_chunk *from) {
-  size_t at = to->count, count = from->count;
-  for (int i = 0; i < to->width; i++) {
-    const tk_column *source = &from->columns[i], *target = &to->columns[i];
-    memcpy(target->types + at, source->types, count);
-    memcpy(target->data + at, source->data, count * sizeof *source->data);
-    if (memchr(source->types, TK_STRING, count) || memchr(source->types, TK_BLOB, count))
-      memcpy(target->sizes + at, source->sizes, count * sizeof *source->sizes);
-  }
-  to->count += count;
+void tk_column_copy(const tk_column *to, size_t at, const tk_column *from, size_t count) {
+  memcpy(to->types + at, from->types, count);
+  memcpy(to->data + at, from->data, count * sizeof *from->data);
+  if (memchr(from->types, TK_STRING, count) || memchr(from->types, TK_BLOB, count))
+    memcpy(to->sizes + at, from->sizes, count * sizeof *from->sizes);
 }
 
 size_t tk_chunk_budget(const tk_context *cx) {

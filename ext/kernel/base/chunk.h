@@ -42,8 +42,8 @@ void tk_chunk_find_types(tk_chunk *chunk);
 size_t tk_chunk_bytes(int width, size_t rows);
 /* Makes an empty chunk with room for `rows`, in tk_chunk_bytes of aligned `memory`. */
 void tk_chunk_lay_out(tk_chunk *chunk, int width, size_t rows, void *memory);
-/* Adds the rows of `from` to a chunk that has the room. Both then borrow the same text. */
-void tk_chunk_append(tk_chunk *to, const tk_chunk *from);
+/* Copies values to row `at` of a column that has the room. Both then borrow the same text. */
+void tk_column_copy(const tk_column *to, size_t at, const tk_column *from, size_t count);
 /* About how many bytes the chunks of one stream should take together. */
 size_t tk_chunk_budget(const tk_context *cx);
 

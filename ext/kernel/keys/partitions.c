@@ -1,12 +1,15 @@
-/* A chunk takes two jobs. The first hashes its rows by blocks, and in the second each partition
- * picks out its own and looks them up. In between, the caller's thread makes room for the worst
- * case. */
+/* A chunk takes two jobs. The first hashes its rows by blocks, and sorts each block by partition,
+ * so that a core reads no other's keys. In the second each partition looks up its own. In between,
+ * the caller's thread makes room for the worst case. */
 #include "partitions.h"
 
 #include "hashed.h"
 
 typedef struct key_block {
-  tk_hashed_keys hashed;
+  tk_stored_key stored[TK_LOOKUP_ROWS];
+  uint32_t hashes[TK_LOOKUP_ROWS];
+  uint16_t rows[TK_LOOKUP_ROWS]; /* They count from the block's first. */
+  uint16_t starts[TK_MOST_PARTITIONS + 1];
   size_t long_keys_start, long_keys_end;
 } key_block;
 
@@ -82,55 +85,66 @@ static size_t rows_in_block(const tk_chunk *chunk, size_t block) {
   return tk_min_size(chunk->count - block * TK_LOOKUP_ROWS, TK_LOOKUP_ROWS);
 }
 
+static void hash_block(const chunk_lookup *lookup, size_t number) {
+  key_block *block = (key_block *)lookup->partitions->blocks.data + number;
+  size_t partitions = lookup->partitions->count, sorted = 0;
+  tk_hashed_keys hashed;
+  uint16_t order[TK_LOOKUP_ROWS + 1];
+  tk_hash_rows(lookup->key, number * TK_LOOKUP_ROWS, rows_in_block(lookup->key.chunk, number),
+               lookup->seed, lookup->partitions->long_keys.data, &block->long_keys_end, &hashed);
+  block->starts[0] = 0;
+  for (size_t partition = 0; partition < partitions;
+       block->starts[++partition] = (uint16_t)sorted) {
+    for (size_t i = 0; i < hashed.count; i++) {
+      order[sorted] = (uint16_t)i;
+      sorted += partition_of(hashed.hashes[i], partitions) == partition;
+    }
+  }
+  for (size_t i = 0; i < sorted; i++) {
+    block->stored[i] = hashed.stored[order[i]];
+    block->hashes[i] = hashed.hashes[order[i]];
+    block->rows[i] = order[i];
+  }
+}
+
 /* A task takes several blocks, since one is done in microseconds. */
 enum { BLOCKS_IN_TASK = 8 };
 
 static void hash_blocks(void *user, size_t task, int worker) {
   const chunk_lookup *lookup = user;
-  key_block *blocks = lookup->partitions->blocks.data;
   (void)worker;
   for (size_t i = task * BLOCKS_IN_TASK;
        i < tk_min_size((task + 1) * BLOCKS_IN_TASK, lookup->blocks); i++)
-    tk_hash_rows(lookup->key, i * TK_LOOKUP_ROWS, rows_in_block(lookup->key.chunk, i), lookup->seed,
-                 lookup->partitions->long_keys.data, &blocks[i].long_keys_end, &blocks[i].hashed);
+    hash_block(lookup, i);
 }
 
-/* Lists the rows from *next on that belong to the partition, until `rows` is full. */
-static size_t pick_rows(const chunk_lookup *lookup, size_t partition, size_t *next,
-                        uint32_t *rows) {
-  const key_block *blocks = lookup->partitions->blocks.data;
-  size_t picked = 0, row = *next, partitions = lookup->partitions->count;
-  while (picked < TK_LOOKUP_ROWS * 7 / 8 && row < lookup->key.chunk->count) {
-    const tk_hashed_keys *hashed = &blocks[row / TK_LOOKUP_ROWS].hashed;
-    size_t at = row % TK_LOOKUP_ROWS,
-           end = tk_min_size(hashed->count, at + TK_LOOKUP_ROWS - picked);
-    for (; at < end; at++, row++) {
-      rows[picked] = (uint32_t)row;
-      picked += partition_of(hashed->hashes[at], partitions) == partition;
-    }
-  }
-  *next = row;
-  return picked;
+static void fold_keys(const chunk_lookup *lookup, size_t partition, tk_hashed_keys *keys,
+                      const uint32_t *rows) {
+  void *payloads[TK_LOOKUP_ROWS];
+  tk_keys_probe(&lookup->partitions->tables[partition], keys, lookup->seed, payloads);
+  lookup->fold(lookup->user, &(tk_found_rows){keys->count, payloads, rows, .partition = partition});
+  keys->count = 0;
 }
 
 static void fold_partition(void *user, size_t partition, int worker) {
   const chunk_lookup *lookup = user;
-  const key_block *blocks = lookup->partitions->blocks.data;
   tk_hashed_keys own;
   uint32_t rows[TK_LOOKUP_ROWS];
-  void *payloads[TK_LOOKUP_ROWS];
   (void)worker;
   own.long_keys = lookup->partitions->long_keys.data;
-  for (size_t next = 0; next < lookup->key.chunk->count;) {
-    own.count = pick_rows(lookup, partition, &next, rows);
-    for (size_t i = 0; i < own.count; i++) {
-      const tk_hashed_keys *hashed = &blocks[rows[i] / TK_LOOKUP_ROWS].hashed;
-      own.stored[i] = hashed->stored[rows[i] % TK_LOOKUP_ROWS];
-      own.hashes[i] = hashed->hashes[rows[i] % TK_LOOKUP_ROWS];
-    }
-    tk_keys_probe(&lookup->partitions->tables[partition], &own, lookup->seed, payloads);
-    lookup->fold(lookup->user, &(tk_found_rows){own.count, payloads, rows, .partition = partition});
+  own.count = 0;
+  for (size_t number = 0; number < lookup->blocks; number++) {
+    const key_block *block = (const key_block *)lookup->partitions->blocks.data + number;
+    size_t start = block->starts[partition], count = block->starts[partition + 1] - start;
+    if (own.count + count > TK_LOOKUP_ROWS)
+      fold_keys(lookup, partition, &own, rows);
+    memcpy(own.stored + own.count, block->stored + start, count * sizeof *own.stored);
+    memcpy(own.hashes + own.count, block->hashes + start, count * sizeof *own.hashes);
+    for (size_t i = 0; i < count; i++)
+      rows[own.count + i] = (uint32_t)(number * TK_LOOKUP_ROWS + block->rows[start + i]);
+    own.count += count;
   }
+  fold_keys(lookup, partition, &own, rows);
 }
 
 static tk_status run_chunk_lookup(tk_context *cx, chunk_lookup *lookup, size_t long_keys_bound) {

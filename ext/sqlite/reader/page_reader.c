@@ -21,6 +21,8 @@ typedef struct page_slab {
   uint8_t *copies;
   size_t mapped;           /* So many pages are in SQLite's mapping. The rest are copies. */
   size_t given, completed; /* These count the chunk's rows, and its hard rows. */
+  bool awaits_joining;     /* Its chunk is yet to be copied to row `joined_at` of the long one. */
+  size_t joined_at;
 } page_slab;
 
 typedef struct page_round {
@@ -257,6 +259,25 @@ static bool can_join(const tsql_page_reader *pages, const page_slab *slab) {
          pages->joined.count + slab->leaves.chunk.count <= most_joined_rows(pages);
 }
 
+typedef struct slab_joining {
+  const tsql_page_reader *pages;
+  page_round *round;
+} slab_joining;
+
+static void join_slab(void *user, size_t task, int worker) {
+  const slab_joining *joining = user;
+  const tsql_page_reader *pages = joining->pages;
+  page_slab *slab = &joining->round->slabs[task];
+  const tk_chunk *decoded = &slab->leaves.chunk;
+  (void)worker;
+  for (int i = 0; slab->awaits_joining && i < pages->joined.width; i++)
+    tk_column_copy(&pages->joined.columns[i], slab->joined_at,
+                   &decoded->columns[pages->scan.decoded_column[i]], decoded->count);
+  slab->awaits_joining = false;
+}
+
+/* The copying is a job, so that rows stay in the cache of the core that decoded them. A slab that
+ * has more to decode cannot wait for it. */
 static tk_status join_slabs(tsql_page_reader *pages, page_round *round) {
   tk_chunk *joined = &pages->joined;
   if (!pages->joined_memory) {
@@ -267,11 +288,19 @@ static tk_status join_slabs(tsql_page_reader *pages, page_round *round) {
       return TK_NO_MEMORY;
     tk_chunk_lay_out(joined, pages->picked.width, room, pages->joined_memory);
   }
+  slab_joining joining = {pages, round};
   joined->first_row = pages->progress.rows;
   for (page_slab *slab; can_join(pages, slab = next_slab(round));) {
     TK_TRY(pick_chunk(pages, slab));
-    tk_chunk_append(joined, &pages->picked);
+    assert(pages->picked.count == slab->leaves.chunk.count);
+    slab->awaits_joining = true;
+    slab->joined_at = joined->count;
+    joined->count += pages->picked.count;
+    if (slab->leaves.next_leaf < slab->leaves.count)
+      join_slab(&joining, round->next, 0);
   }
+  tk_workers_run(joined->count > TK_CHUNK_ROWS ? pages->reader->workers : NULL, round->count,
+                 join_slab, &joining);
   return TK_OK;
 }
 
