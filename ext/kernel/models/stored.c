@@ -58,7 +58,7 @@ static bool model_sections_agree(const tk_model *model) {
   uint64_t row_size = (uint64_t)header->outputs * sizeof(double);
   uint64_t categories = tk_value_list_count(model->sections[TK_SECTION_CATEGORY_NAMES]);
   return section_has_size(model, TK_SECTION_INTERCEPTS, row_size) && model_weights_agree(model) &&
-         (header->version == 1 || !section_has_size(model, TK_SECTION_FIT, 0)) &&
+         (!tk_model_means(model) || !section_has_size(model, TK_SECTION_FIT, 0)) &&
          (!linear || section_has_size(model, TK_SECTION_TREES, 0)) &&
          section_has_size(model, TK_SECTION_CATEGORY_CODES,
                           categories * sizeof(tk_category_code)) &&
