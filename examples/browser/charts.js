@@ -2,6 +2,7 @@
 import { element, shown } from "./dom.js";
 
 const MOST_CLASSES = 5;
+const SKEWED = 8;
 const OTHERS = Symbol("others");
 
 /** A bar for each row. Negative ones get another color, and say so in their text.
@@ -31,7 +32,7 @@ export function table(description, header, rows) {
     const made = cells.map((cell) => (cell instanceof Node ? cell : element("td", {}, cell)));
     return element("tr", {}, element("th", { scope: "row" }, name), ...made);
   });
-  const headings = header.map((name) => element("th", { scope: "col" }, name));
+  const headings = header.map((name) => element("th", { scope: "col" }, element("span", {}, name)));
   return element(
     "table",
     { className: "grid", ariaLabel: description },
@@ -67,6 +68,7 @@ export function confusionMatrix(outcomes) {
     return [names[i], ...cells];
   });
   const matrix = table("Rows by true and predicted class", ["true", ...names], rows);
+  matrix.classList.toggle("crowded", classes.length > 3);
   matrix.createCaption().textContent = "predicted";
   return matrix;
 }
@@ -93,15 +95,29 @@ function ticksAround(least, most) {
   return Array.from({ length: steps + 1 }, (_, i) => (first + i) * step);
 }
 
+/** A few large values would squeeze the rest into a corner, so their axis goes by powers of ten.
+ * @param {[number, number, number][]} outcomes */
+function axisFor(outcomes) {
+  const values = outcomes.flatMap(([truth, predicted]) => [truth, predicted]);
+  const truths = outcomes.map(([truth]) => truth).sort((a, b) => a - b);
+  const [median, most] = [truths[truths.length >> 1], Math.max(...values)];
+  if (truths[0] < 0 || median === 0 || most < SKEWED * median) {
+    return { ticks: ticksAround(Math.min(...values), most), scale: Number };
+  }
+  const first = Math.floor(Math.log10(median)) - 1;
+  const length = Math.ceil(Math.log10(most)) - first + 1;
+  const ticks = Array.from({ length }, (_, i) => 10 ** (first + i));
+  return { ticks, scale: (/** @type {number} */ value) => Math.log(Math.max(value, ticks[0])) };
+}
+
 /** @param {string} target
  * @param {[number, number, number][]} outcomes The true value and the predicted one come first. */
 export function scatterPlot(target, outcomes) {
   const [left, top, side] = [76, 10, 250];
-  const values = outcomes.flatMap(([truth, predicted]) => [truth, predicted]);
-  const ticks = ticksAround(Math.min(...values), Math.max(...values));
+  const { ticks, scale } = axisFor(outcomes);
   const [least, most] = [ticks[0], ticks[ticks.length - 1]];
   /** @param {number} value */
-  const x = (value) => left + (side * (value - least)) / (most - least);
+  const x = (value) => left + (side * (scale(value) - scale(least))) / (scale(most) - scale(least));
   /** @param {number} value */
   const y = (value) => top + side - (x(value) - left);
   const grid = ticks.flatMap((tick) => [

@@ -101,8 +101,11 @@ export async function drawRow(connection, model) {
     await predict();
   }
 
+  byId("answer").style.minHeight = "";
   byId("fields").replaceChildren(...fields.map(({ whole }) => whole));
   byId("fields").oninput = () => {
+    // The fields would move if the answer above them shrank.
+    byId("answer").style.minHeight = `${byId("answer").offsetHeight}px`;
     byId("truth").textContent = "You changed the row.";
     reportingTo("row-error", predict);
   };

@@ -23,6 +23,10 @@ class Handler(http.server.SimpleHTTPRequestHandler):
     def log_request(self, *_):
         self.server.requests.append(f"{self.command} {self.path}")
 
+    def end_headers(self):
+        self.send_header("Cache-Control", "no-cache")  # Every request then reaches the log.
+        super().end_headers()
+
     def do_GET(self):
         """/blank.html is a page without the example's content security policy, and /no-wasm/ is
         the example without its WebAssembly file."""

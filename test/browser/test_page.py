@@ -113,6 +113,13 @@ def test_a_model_of_noise_comes_with_a_warning(page):
     assert "better than guessing" in page["#warning"].text
 
 
+def test_a_skewed_target_is_plotted_by_powers_of_ten(page):
+    rows = [[i % 11, 3 ** (i % 11)] for i in range(220)]
+    assert not page.open(saved([["x", "y"], *rows])) and not page.train("y")
+    assert page.texts("svg .end")[:3] == ["10", "100", "1000"]
+    assert len({dot.get_attribute("cx")[:4] for dot in page.all("circle")}) > 6
+
+
 @on_both_screens
 @pytest.mark.parametrize("target, low, high",
                          [("large", "FALSE", "TRUE"), ("size", "small", "big")])
