@@ -11,11 +11,9 @@ CREATE VIEW test AS SELECT * FROM homes WHERE id % 5 = 0;
 CREATE TABLE current AS SELECT * FROM ttrain('train', 'price label, *');
 SELECT rows, round(sqrt(loss), 1) AS rmse FROM current;
 
-.print tpredict scores the rows that were held out, and tmetric judges the result:
-CREATE VIRTUAL TABLE priced USING tpredict(test, model=current);
-SELECT count(*) AS rows, round(tmetric('rmse', price, prediction), 1) AS rmse,
-       round(tmetric('r2', price, prediction), 3) AS r2
-FROM priced;
+.print tevaluate judges it on the rows that were held out, beside the best constant guess:
+SELECT metric, printf('%.2f', value) AS value, printf('%.2f', baseline) AS baseline
+FROM tevaluate('test', (SELECT model FROM current)) WHERE metric != 'rows';
 
 .print The model holds its preparation, so it takes a raw row:
 CREATE VIEW offer AS
