@@ -24,7 +24,7 @@ from numpy.typing import NDArray
 
 import queries
 from datasets import Dataset, Rows, Unavailable
-from goals import BytesPerRow, Faster, Within
+from goals import Faster, Memory, Within
 from model import EXTENSION, OURS, Column, Contender, Results, Setting, Trial, Workload, require
 from queries import Query
 
@@ -115,7 +115,7 @@ class PublicTable:
 
     @property
     def held_out(self) -> NDArray[Any]:
-        return np.arange(len(self.cells)) % 5 == 4
+        return np.array([row % 5 == 4 for row in range(len(self.cells))])
 
 
 def _public_tables(setting: Setting) -> list[PublicTable]:
@@ -205,7 +205,7 @@ WORKLOADS = [
              0.1),
     Workload("boost-10x", "The same on 2,000,000 rows", SIGNALS.times(10),
              [_boost(OURS, 0), _boost(HELPED, 1)],
-             [Within(12, "boost"), BytesPerRow(80)]),
+             [Within(12, "boost"), Memory(170)]),
     Workload("auto", "`ttrain` with no options on public tables", None,
              [_auto(OURS, 0), _auto(HELPED, 1),
               Contender(LIGHTGBM, Column.PYTHON, _auto_by_lightgbm)],

@@ -143,7 +143,13 @@ static void settle_leaf(void *user, size_t number, int worker) {
   tk_row_span span = leaf->training;
   double gradient = 0, curvature = 0, cover = 0, rate = job->recipe->rate;
   (void)worker;
+  const uint32_t *prefetching = span.rows + tk_rows_to_prefetch(binned, span);
   for (const uint32_t *row = span.rows; row < span.rows + span.count; row++) {
+    if (row < prefetching) {
+      __builtin_prefetch(job->gradients + row[TK_ROWS_AHEAD]);
+      __builtin_prefetch(job->curvatures + row[TK_ROWS_AHEAD]);
+      __builtin_prefetch(weights + row[TK_ROWS_AHEAD]);
+    }
     gradient += job->gradients[*row];
     curvature += job->curvatures[*row];
     cover += weights[*row];

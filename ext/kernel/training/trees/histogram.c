@@ -11,8 +11,15 @@ TK_INLINE void fill_byte_columns(const tk_binned *binned, const uint32_t *column
     bytes[c] = tk_binned_bytes(binned, columns[c]);
     slots[c] = histogram + tk_binned_column_at(binned, columns[c])->first_slot;
   }
+  const uint32_t *prefetching = span.rows + tk_rows_to_prefetch(binned, span);
   for (const uint32_t *row = span.rows; row < span.rows + span.count; row++) {
     size_t at = *row;
+    if (row < prefetching) {
+      __builtin_prefetch(sums + row[TK_ROWS_AHEAD]);
+#pragma GCC unroll 8
+      for (size_t c = 0; c < width; c++)
+        __builtin_prefetch(bytes[c] + row[TK_ROWS_AHEAD]);
+    }
     tk_sums sum = sums[at];
 #pragma GCC unroll 8
     for (size_t c = 0; c < width; c++)

@@ -23,7 +23,14 @@ typedef struct tk_row_span {
   size_t count;
 } tk_row_span;
 
-enum { TK_COLUMNS_ABREAST = 8 };
+enum { TK_COLUMNS_ABREAST = 8, TK_ROWS_AHEAD = 32 };
+
+/* Rows that lie far apart in a large table each miss the cache. For those, it gives how many have
+ * a row TK_ROWS_AHEAD further on to prefetch. */
+static inline size_t tk_rows_to_prefetch(const tk_binned *binned, tk_row_span span) {
+  bool scattered = binned->rows >= 1 << 18 && span.count < binned->rows / 4;
+  return scattered && span.count > TK_ROWS_AHEAD ? span.count - TK_ROWS_AHEAD : 0;
+}
 
 /* histogram.c */
 

@@ -115,10 +115,11 @@ TK_INLINE bool judge_candidates(const split_judge *judge, const split_candidates
   }
   memcpy(&score, &greatest, sizeof score);
   double gain = factor * (score * judge->gain_per_score - judge->cost);
-  if (list->count == 0 || gain <= best->gain)
+  if (gain <= best->gain)
     return false;
+  assert(padded > 0 && list->slots > 0);
   uint32_t at = 0;
-  while (at + 1 < list->count && scores[at] != greatest)
+  while (at + 1 < padded && scores[at] != greatest)
     at++;
   *best = (tk_leaf_split){.gain = gain,
                           .slot = list->first_slot + at % list->slots * list->step,
