@@ -107,6 +107,19 @@ def test_classes_are_united_as_ttrain_unites_them(db, models):
     assert y.tolist() == ["Iced tea", "Iced tea", "Iced tea", "milk"]
 
 
+def test_held_out_classes_are_named_as_in_training(db, models):
+    db.fill("s(a, y)", enumerate(["Yes", "Yes", "YES", "No"]))
+    db.fill("later(a, y)", enumerate(["YES", "YES", "Yes", "no", "Maybe"]))
+    fit = fit_of(db, "a number, y label(nocase=1)")
+    with pytest.raises(ValueError, match="as 'YES' and as 'Yes'; pass"):
+        models.training_data(db, "later", fit, held_out=True)
+    y = models.training_data(db, "later", fit, held_out=True,
+                             classes=models.training_data(db, "s", fit).y).y
+    assert y.tolist() == ["Yes", "Yes", "Yes", "No", "Maybe"]
+    y = models.training_data(db, "SELECT * FROM later WHERE a > 1", fit, held_out=True).y
+    assert y.tolist() == ["Yes", "no", "Maybe"]
+
+
 def test_what_gives_no_training_data(db, models):
     db.fill("s(a, y)", enumerate([1, 2, "many", 3]))
     fit = fit_of(db, "a number, y label")

@@ -52,6 +52,13 @@ RULES = {
         (["1 year", "2 years", "3 years"], numbers("unit=years")),
         ([*each("${}"), *COUNTS[:30], " $-  "], numbers("unit=$")),
         (each("#{}"), CATEGORIES), (each("{}-70"), CATEGORIES)],
+    "a unit on both sides": [
+        (each("${}M", PRICES), numbers("unit=$M")), (each("${} million"), numbers("unit=$million")),
+        (each("€{}M") + each("€{}K", [5, 6]), "in '€M' and in '€K'"),
+        (["$5 or less", "$10", "$20 or more"] * 9, CASELESS), (each("A{}B"), CASELESS)],
+    "a currency of two letters": [
+        (each("Rs{}"), numbers("unit=Rs")), (each("RM{},200.50"), numbers("unit=RM")),
+        (each("Rp{}.000"), "unit=Rp, decimal=comma"), (each("RS{}"), CASELESS)],
     "a word before a number": [
         (each("pH {}", PRICES), numbers("unit=pH")), (each("Store {}"), CASELESS),
         (each("SI{}"), CASELESS)],
@@ -75,12 +82,16 @@ RULES = {
         (["1.017", "992"], "two ways, as '1.017' in row 1"), (["992", "1,017"], "'1,017' in row 2"),
         (["1,017", "1,020"], "two ways"), (["1.017 €", "1.020 €"], "two ways"),
         (["1.017", "1.020"], NUMBERS), (["$1,017", "$992"], numbers("unit=$")),
+        ([*each("{:,}", SCATTERED), "992"], numbers("decimal=point")),
+        (each("{:,}", SCATTERED), "two ways"), ([*each("1,{}9"), "2"], "two ways"),
         ([1.017, 992], NUMBERS)],
     "strays": [
         ([*COUNTS, *["ask"] * 14], "numbers, but also 'ask' in row 61"),
-        ([*each("{}", PRICES), *["..", "unknown"] * 50], "invalid=missing"),
+        ([*each("{}", PRICES), *["ask", "unknown"] * 50], "invalid=missing"),
         ([*PRICES, *["unknown"] * 90], "invalid=missing"),
         ([*map(str, DAYS), "soon"], "dates, but also 'soon'"),
+        ([*PRICES, *["<1", "<2", "ND"] * 30], "invalid=missing"),
+        ([*PRICES, *each("{}*", PRICES[:30])], "invalid=missing"),
         (["0", "1", "2"] * 20 + ["3+"], CATEGORIES),
         ([*COUNTS, *each("PC/{}", COUNTS[:30])], CASELESS)],
     "a vast number": [
@@ -103,6 +114,20 @@ RULES = {
         (each("{:%Y-%m}", DAYS), dates("%Y-%m")), (each("{:%b-%y}", DAYS), dates("%b-%y")),
         ([f"{2000 + n}-{n + 1}" for n in range(5, 24)], CATEGORIES),
         (each("INV-2024-{}"), CASELESS), (each("2015 BMW X{}"), CASELESS)],
+    "more dates": [
+        *[(each(f"{{:{layout}}}", DAYS), dates(layout))
+          for layout in ["%Y-%b-%d", "%b-%d-%Y", "%d%b%Y", "%d%b%y", "%Y年%m月%d日"]],
+        (each("{:%d %B, %Y}", DAYS), dates('"%d %b, %Y"')),
+        (each("{:%Y %b %d}", DAYS), dates('"%Y %b %d"')),
+        (each("{:%b. %Y}", DAYS), dates('"%b %Y"')),
+        (each("{:%a %b %d 00:00:00 +0000 %Y}", DAYS), dates('"%b %d %H:%M:%S %Y"')),
+        (each("{:%Y/%m/%d} 5:30:00 AM GMT+5:30", DAYS), dates('"%Y/%m/%d %I:%M:%S %p"')),
+        (each("{:%a %b %d 09:00:00 IST %Y}", DAYS), "no one common format")],
+    "a time of day": [
+        (each("9:{}", range(10, 60)),
+         'date(fill=median, scale=1, parts="hour minute", format=%H:%M:%S)'),
+        (["9:00", "13:30"] * 30, CATEGORIES), (each("{}:30", range(40)) * 2, CATEGORIES),
+        ([f"{a}:{b}" for a in range(7) for b in range(7)] * 2, CATEGORIES)],
     "a pivot": [
         (each("1/31/{}", range(50, 95)), "pivot=1923"),
         (["1/31/98", "1/31/03"], dates("%m/%d/%y"))],
@@ -141,7 +166,8 @@ SERIALS = [(day - date(1899, 12, 30)).days for day in DAYS[::-1]]
     (SCATTERED, LEFT_OUT, ["id", "CustomerID", "userid", "order_no", "index", "Unnamed: 0"]),
     (SCATTERED, NUMBERS, ["paid", "price_index", "number_of_rooms", "votes_no", "humid"]),
     ([*each("A{}", SCATTERED), f"A{SCATTERED[0]}"], LEFT_OUT, ["ticket_id"]),
-    (COUNTS, CATEGORIES, ["zip", "store_id", "storeId", "Postal Code", "account_number", "zip5"]),
+    (COUNTS, CATEGORIES, ["zip", "store_id", "storeId", "Postal Code", "account_number", "zip5",
+                          "Pincode"]),
     (COUNTS, NUMBERS, ["lines_of_code", "id_count", "zip_population", "floor_number", "acid"]),
     ([*COUNTS, "online"], CASELESS, ["store_id"]), (PRICES, NUMBERS, ["phone"]),
     (range(60), NUMBERS, ["year", "timestamp"]),

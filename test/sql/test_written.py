@@ -27,6 +27,8 @@ POINT, COMMA = "decimal=point", "decimal=comma"
     (" $-   ", "unit=$", 0), ("- €", "unit=€", 0), ("5 EUR", "unit=EUR", 5), ("5kg", "unit=kg", 5),
     ("1 year", "unit=years", 1), ("80 m2", "unit=m2", 80), ("9 sq ft", 'unit="sq ft"', 9),
     ("9,223,372,036,854,775,807", POINT, 2**63 - 1), ("x", "invalid=missing", None),
+    ("$1.5M", "unit=$M", 1.5), ("(₹33 Lakh)", "unit=₹Lakh", -33), ("$1,200/mo", "unit=$/mo", 1200),
+    ("Rs.1,500/-", "unit=Rs.", 1500),
     (b"\0", "invalid=missing", None), (None, None, None), ("", COMMA, None),
 ])
 def test_numbers(db, text, options, number):
@@ -38,8 +40,9 @@ def test_numbers(db, text, options, number):
     ("1,234", None), ("$5", None), ("$5", POINT), ("27.3", COMMA), ("0.123", COMMA),
     ("1,23", POINT), ("1,2345", POINT), ("1234,567", POINT), ("1,234 567", POINT),
     ("123,45,678", POINT), ("1,23,456,789", POINT), ("1.5.2", POINT), ("1.234,5", POINT),
-    ("12,-", POINT), ("(5", POINT), ("-(5)", POINT), ("--5", POINT), ("3+", POINT), (".", POINT),
+    ("12,-", POINT), ("(5", POINT), ("-(5)", POINT), ("--5", POINT), ("3+", POINT), (",", POINT),
     ("5 lb", "unit=kg"), ("5 KG", "unit=kg"), ("5 ms", "unit=m"), ("$5$", "unit=$"),
+    ("$5M", "unit=$"), ("$5K", "unit=$M"), ("$5" + "M" * 26, "unit=$M"), ("a5b", "unit=ab"),
     ("$", "unit=$"), ("5-star", "unit=star"), ("1\0", POINT), ("1," + "000," * 30 + "000", POINT),
 ])
 def test_other_text_is_an_error(db, text, options):
@@ -67,7 +70,8 @@ def test_a_written_number_has_the_bits_of_the_plain_one(db):
         assert db.call("tensor_number", german, "unit=€, " + COMMA) == float(plain.replace(",", ""))
 
 
-WORDS = ["?", "-", "—", "NA", "n/a", "NaN", "NULL", "None", "#N/A", "#DIV/0!", "#NAME?", "#WERT!"]
+WORDS = ["?", "-", "—", "NA", "n/a", "NaN", "NULL", "None", "#N/A", "#DIV/0!", "#NAME?", "#WERT!",
+         ".", "..", "...", "--", "n.a.", "\\N", "<NA>", "NaT"]
 
 
 @pytest.mark.parametrize("word", WORDS)
@@ -90,6 +94,13 @@ def test_missing_words(db, word):
     ("1/2/2024, 9:05\u202fp.m.", "%d/%m/%Y %I:%M:%S %p", None, "2024-02-01 21:05:00"),
     ("1/2/2024 12:00:01.5am", "%d/%m/%Y %I:%M:%S %p", None, "2024-02-01 00:00:01.500"),
     ("Monday, April 1, 2024", "%b %d, %Y", None, "2024-04-01"),
+    ("Apr. 1st, 2024 at 3:05PM", "%b %d, %Y %I:%M:%S %p", None, "2024-04-01 15:05:00"),
+    ("1. 2. 2024", "%d/%m/%Y", None, "2024-02-01"),
+    ("2024/02/01 1:00:00 AM GMT+5:30", "%Y/%m/%d %I:%M:%S %p", None, "2024-01-31 19:30:00"),
+    ("2024/02/01 1:00 GMT-3", "%Y/%m/%d %H:%M:%S", None, "2024-02-01 04:00:00"),
+    ("01/Sep/2019:05:14:19 -0700", "%d-%b-%Y %H:%M:%S", None, "2019-09-01 12:14:19"),
+    ("Tue Jul 13 17:36:00 PDT 2021", "%b %d %H:%M:%S %Y", None, "2021-07-14 00:36:00"),
+    ("1/2/2024 9:00 EST", "%d/%m/%Y %H:%M EST", None, "2024-02-01 09:00:00"),
     (45351, "serial", None, "2024-02-29"), ("45351.75", "serial", None, "2024-02-29 18:00:00"),
 ])
 def test_dates(db, text, layout, pivot, iso):
@@ -127,6 +138,11 @@ def test_each_kind_of_numbers_reads_what_it_is_told(db, kind):
             "tensor_apply_column", clean, "x", number)
     column = json.loads(db.call("tensor_fit_json", written))["columns"][0]
     assert (column["unit"], column["decimal"], column["invalid"]) == ("€", "comma", "missing")
+
+
+@pytest.mark.parametrize("end", ["-11:00", " - 11:00", "-11", " CST", " +1500", " EST+1", " GMT+"])
+def test_what_is_no_time_zone(db, end):
+    assert "format" in db.error("SELECT tensor_date(?, '%d/%m/%Y %H:%M')", "1/2/2024 9:00" + end)
 
 
 def test_a_date_takes_a_pivot_and_forgives(db):

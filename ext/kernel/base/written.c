@@ -52,7 +52,8 @@ static bool is_spreadsheet_error(tk_text text) {
 }
 
 bool tk_is_missing_word(tk_text text) {
-  static const char *const words[] = {"?", "na", "n/a", "nan", "null", "none", NULL};
+  static const char *const words[] = {"?",   "na",  "n/a", "nan", "null", "none", "n.a.", "<na>",
+                                      "nat", "\\n", "--",  ".",   "..",   "...",  NULL};
   if (text.size == 0)
     return false;
   if (text.bytes[0] == '#')
@@ -116,7 +117,8 @@ static bool is_group_separator(char c) {
   return c == '.' || c == ',' || c == ' ' || c == '\'';
 }
 
-/* Takes digits with any marks between them, and an exponent. A price may end in ,- for no cents. */
+/* Takes digits with any marks between them, and an exponent. A price may end in ,- for no cents,
+ * or in India in /-. */
 static tk_text take_numeral_digits(tk_text *rest) {
   const char *start = rest->bytes;
   for (char c; tk_is_digit(c = peek_plain(*rest)) ||
@@ -132,7 +134,21 @@ static tk_text take_numeral_digits(tk_text *rest) {
     for (; tk_is_digit(peek_plain(ahead)); *rest = ahead)
       take_plain(&ahead);
   }
-  return (tk_text){start, (size_t)(rest->bytes - start)};
+  tk_text digits = {start, (size_t)(rest->bytes - start)};
+  if (next == '/' && accept_plain(&ahead, '-') && ahead.size == 0)
+    *rest = ahead;
+  return digits;
+}
+
+static bool join_units(tk_numeral *numeral, tk_text trailing) {
+  tk_text leading = numeral->unit;
+  if (tk_unit_form_of(leading) != TK_UNIT_CURRENCY ||
+      leading.size + trailing.size > sizeof numeral->joined)
+    return false;
+  memcpy(numeral->joined, leading.bytes, leading.size);
+  memcpy(numeral->joined + leading.size, trailing.bytes, trailing.size);
+  numeral->unit = (tk_text){numeral->joined, leading.size + trailing.size};
+  return tk_unit_form_of(numeral->unit) == TK_UNIT_CURRENCY;
 }
 
 bool tk_split_numeral(tk_text text, tk_numeral *numeral) {
@@ -156,8 +172,10 @@ bool tk_split_numeral(tk_text text, tk_numeral *numeral) {
   if (!numeral->unit_leads && text.size > 0) {
     numeral->unit_touches = text.bytes == end;
     numeral->unit = take_trailing_unit(&text);
-    take_trailing_signs(&text, &seen);
+  } else if (text.size > 0 && !join_units(numeral, take_trailing_unit(&text))) {
+    return false;
   }
+  take_trailing_signs(&text, &seen);
   numeral->negative = seen.minus || seen.opened;
   return text.size == 0 && seen.signs <= 1 && seen.opened == seen.closed;
 }

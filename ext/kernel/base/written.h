@@ -69,9 +69,11 @@ typedef struct tk_numeral {
   tk_text unit;
   bool negative;
   bool unit_leads, unit_touches; /* It stands first, and no space sets it off. */
+  char joined[TK_LONGEST_UNIT];  /* A unit on both sides is kept here, so do not copy a numeral. */
 } tk_numeral;
 
-/* Splits trimmed text. Whatever stands beside the digits is taken for the unit. */
+/* Splits trimmed text. Whatever stands beside the digits is taken for the unit. A currency before
+ * them and a word after them are one unit, so that of $1.5M is $M. */
 bool tk_split_numeral(tk_text text, tk_numeral *numeral);
 bool tk_numeral_value(const tk_numeral *numeral, tk_decimal_mark decimal, tk_value *number);
 

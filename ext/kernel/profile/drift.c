@@ -92,10 +92,10 @@ void tk_drift_free(tk_context *cx, tk_drift *drift) {
   tk_delete(cx, drift);
 }
 
-/* Version 1 knew no spreadsheet's errors or long dashes, and took any leading zero for a code. */
+/* Version 1 knew fewer missing words, and took any leading zero for a code. */
 static bool is_missing_word_of(const tk_reference *reference, tk_text text) {
-  return tk_is_missing_word(text) &&
-         !(reference->is_version_1 && (text.bytes[0] == '#' || (uint8_t)text.bytes[0] >= 0x80));
+  static const char *const first_words[] = {"?", "-", "na", "n/a", "nan", "null", "none", NULL};
+  return reference->is_version_1 ? tk_is_one_of(text, first_words) : tk_is_missing_word(text);
 }
 
 static bool is_code_of_version_1(const tk_reference *reference, tk_text text) {

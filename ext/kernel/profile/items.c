@@ -67,7 +67,9 @@ static tk_status suggest_for_ordered(item_writer *writer, const tk_profile *prof
   TK_TRY(suggest_option(writer, "fill", "median"));
   if (column->type == TK_COLUMN_DATE)
     TK_TRY(suggest_option(writer, "scale", "1"));
-  if (column->has_times)
+  if (tk_is_time_format(column->reading.format))
+    TK_TRY(suggest_option(writer, "parts", "hour minute"));
+  else if (column->has_times)
     TK_TRY(suggest_option(writer, "parts", "days month weekday hour"));
   if (column->reading.format.size)
     TK_TRY(write_option(writer, "format", column->reading.format));

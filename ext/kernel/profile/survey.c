@@ -67,8 +67,10 @@ static void tally_numeral(tk_numeral_tally *tally, tk_mark_case marks, tk_value 
   tally->rows += rows;
   tally->distinct++;
   tally->by_marks[marks] += rows;
-  if (marks == TK_EITHER_MARK && magnitude >= 1 && magnitude < 1000)
+  if (marks == TK_EITHER_MARK && magnitude >= 1 && magnitude < 1000) {
     tally->small_wholes += rows;
+    tally->has_hundreds |= magnitude >= 100;
+  }
   if (marks < TK_POINT_TWO_WAYS && magnitude != floor(magnitude))
     tally->fractions += rows;
 }

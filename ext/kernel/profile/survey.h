@@ -21,6 +21,7 @@ typedef struct tk_numeral_tally {
   char unit[TK_LONGEST_UNIT];
   uint8_t unit_size, form;
   bool is_favoured;
+  bool has_hundreds; /* Some whole number is from 100 to 999. */
   int64_t rows, distinct;
   int64_t by_marks[TK_MARK_CASES];
   int64_t plain;             /* These rows need no way of writing. */

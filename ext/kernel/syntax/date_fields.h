@@ -11,7 +11,7 @@ typedef struct tk_date_fields {
   int offset;      /* seconds east of UTC */
   int pivot;
   bool is_exact; /* The text must follow its format to the letter. */
-  bool has_time;
+  bool has_time, has_seconds;
   bool has_half_day, afternoon; /* The hour is on a clock of twelve. */
 } tk_date_fields;
 

@@ -42,6 +42,52 @@ static bool take_half_day(tk_text *rest, tk_date_fields *f) {
                            (!has_points || tk_take_date_character(rest, "."));
 }
 
+/* These are North America's and Europe's. Others, such as CST and IST, have several meanings. */
+static bool take_zone_name(tk_text *rest, int *offset) {
+  static const struct {
+    const char *name;
+    int hours;
+  } zones[] = {{"UTC", 0},  {"GMT", 0},  {"Z", 0},    {"EST", -5}, {"EDT", -4},
+               {"CDT", -5}, {"MST", -7}, {"MDT", -6}, {"PST", -8}, {"PDT", -7},
+               {"CET", 1},  {"CEST", 2}, {"EET", 2},  {"EEST", 3}};
+  for (size_t i = 0; i < TK_COUNT_OF(zones); i++) {
+    size_t size = strlen(zones[i].name);
+    if (size <= rest->size && memcmp(rest->bytes, zones[i].name, size) == 0) {
+      *offset = zones[i].hours * 3600;
+      return tk_text_take(rest, size);
+    }
+  }
+  return false;
+}
+
+/* Takes a zone such as PST, +0100 or GMT+5:30, if there is one. */
+static void take_time_zone(tk_text *rest, tk_date_fields *f) {
+  tk_text ahead = tk_text_trim_unicode(*rest);
+  int hours, minutes = 0;
+  bool is_named = take_zone_name(&ahead, &f->offset);
+  if (is_named)
+    *rest = ahead;
+  bool west = tk_take_date_character(&ahead, "-");
+  if (f->offset || !(west || tk_take_date_character(&ahead, "+")) ||
+      !tk_take_date_digits(&ahead, 1, 2, &hours))
+    return;
+  bool has_colon = tk_take_date_character(&ahead, ":");
+  bool has_minutes = has_colon || tk_date_goes_on_with_digit(ahead);
+  /* The end of a range, such as 9:00-11:00 or 9:00-11, is no offset. */
+  if (west && !is_named && (has_colon || !has_minutes) && !f->has_seconds)
+    return;
+  if ((has_minutes && !tk_take_date_digits(&ahead, 2, 2, &minutes)) || hours > 14 || minutes > 59)
+    return;
+  f->offset = (west ? -60 : 60) * (hours * 60 + minutes);
+  *rest = ahead;
+}
+
+static void take_ordinal_suffix(tk_text *rest) {
+  static const char *const suffixes[] = {"st", "nd", "rd", "th", NULL};
+  if (rest->size >= 2 && tk_is_one_of((tk_text){rest->bytes, 2}, suffixes))
+    tk_text_take(rest, 2);
+}
+
 /* A field that touches another needs both of its digits, or 2024111 would have two readings. */
 static bool take_date_field(tk_text *rest, char directive, bool touches, tk_date_fields *f) {
   int least = touches ? 2 : 1;
@@ -65,7 +111,7 @@ static bool take_date_field(tk_text *rest, char directive, bool touches, tk_date
   case 'M':
     return f->has_time = tk_take_date_digits(rest, least, 2, &f->minute);
   case 'S':
-    return f->has_time = tk_take_date_digits(rest, least, 2, &f->second);
+    return f->has_time = f->has_seconds = tk_take_date_digits(rest, least, 2, &f->second);
   case 'p':
     return take_half_day(rest, f);
   default:
@@ -82,11 +128,23 @@ static bool format_starts_time(tk_text format, size_t at) {
   return format_goes_on_with(format, at, " %H") || format_goes_on_with(format, at, " %I");
 }
 
-/* A comma may come before a time, and AM or PM may touch it. */
+/* Takes what may stand before a time in place of a space: a comma, a log's colon, or "at". */
+static bool take_time_lead(tk_text *rest) {
+  bool has_mark = tk_take_date_character(rest, ",:");
+  if (format_goes_on_with(*rest, 0, " at "))
+    tk_text_take(rest, strlen(" at"));
+  return has_mark;
+}
+
+/* AM or PM may touch the time, and a space may follow a point. */
 static bool take_date_literal(tk_text *rest, tk_text format, size_t at, bool is_exact) {
   char literal = format.bytes[at];
-  if (literal == '/' || literal == '-' || literal == '.')
-    return tk_take_date_character(rest, "/-.");
+  if (literal == '/' || literal == '-' || literal == '.') {
+    bool follows_name = at > 0 && format.bytes[at - 1] == 'b';
+    bool is_spaced = !is_exact && !follows_name && format_goes_on_with(*rest, 0, ". ") &&
+                     format_goes_on_with(format, at + 1, "%");
+    return is_spaced ? tk_text_take(rest, 2) != NULL : tk_take_date_character(rest, "/-.");
+  }
   if (!tk_is_space(literal))
     return tk_take_date_character(rest, (const char[]){literal, '\0'});
   if (is_exact) {
@@ -95,9 +153,8 @@ static bool take_date_literal(tk_text *rest, tk_text format, size_t at, bool is_
       continue;
     return rest->size < before || (at > 0 && tk_is_space(format.bytes[at - 1]));
   }
-  if (format_starts_time(format, at))
-    tk_take_date_character(rest, ",");
-  return take_date_spaces(rest) || (at > 0 && tk_is_space(format.bytes[at - 1])) ||
+  bool has_lead = format_starts_time(format, at) && take_time_lead(rest);
+  return take_date_spaces(rest) || has_lead || (at > 0 && tk_is_space(format.bytes[at - 1])) ||
          format_goes_on_with(format, at, " %p");
 }
 
@@ -118,14 +175,29 @@ static size_t omitted_format_size(tk_text rest, tk_text format, size_t at) {
   return format.size - at;
 }
 
+/* Takes what people add to the field that ends before `at`, unless the format may spell that. */
+static void take_field_ending(tk_text *rest, tk_text format, size_t at, tk_date_fields *f) {
+  char directive = format.bytes[at - 1];
+  tk_text after = {format.bytes + at, format.size - at};
+  if (directive == 'd' &&
+      (!after.size || tk_take_date_character(&(tk_text){after.bytes, 1}, " ,/-.")))
+    take_ordinal_suffix(rest);
+  if (directive == 'b' && format_goes_on_with(after, 0, " "))
+    tk_take_date_character(rest, ".");
+  if (strchr("MSp", directive) && (!after.size || tk_same_text(after, tk_text_of(" %Y"))))
+    take_time_zone(rest, f);
+}
+
 static bool take_formatted_date(tk_text *rest, tk_text format, tk_date_fields *f) {
   for (size_t at = 0; at < format.size; at++) {
     if (format.bytes[at] != '%' || at + 1 == format.size) {
       size_t omitted = f->is_exact ? 0 : omitted_format_size(*rest, format, at);
-      if (omitted)
+      if (omitted) {
         at += omitted - 1;
-      else if (!take_date_literal(rest, format, at, f->is_exact))
+        take_field_ending(rest, format, at + 1, f);
+      } else if (!take_date_literal(rest, format, at, f->is_exact)) {
         return false;
+      }
       continue;
     }
     bool touches = is_digits_directive(format, at - 2) || is_digits_directive(format, at + 2);
@@ -134,6 +206,8 @@ static bool take_formatted_date(tk_text *rest, tk_text format, tk_date_fields *f
     if (format.bytes[at] == 'S' && (!memchr(format.bytes + at, '%', format.size - at) ||
                                     format_goes_on_with(format, at, "S %p")))
       tk_take_second_fraction(rest, &f->fraction);
+    if (!f->is_exact)
+      take_field_ending(rest, format, at + 1, f);
   }
   return !rest->size;
 }

@@ -11,7 +11,7 @@ import tempfile
 import warnings
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Callable, NamedTuple, Optional, Union
+from typing import TYPE_CHECKING, Any, Callable, Iterable, NamedTuple, Optional, Union
 
 import numpy as np
 from numpy.typing import NDArray
@@ -92,8 +92,20 @@ def _class_names(
     return {label: column["vocabulary"][at] for label, (at,) in zip(distinct, ids)}
 
 
+def _check_one_spelling(cursor: sqlite3.Cursor, names: dict[_Label, str]) -> None:
+    """A fit keeps no classes, so it cannot say which of two spellings training chose."""
+    spellings: dict[str, str] = {}
+    for label, spelling in _class_names(cursor, list(names), 0).items():
+        if spellings.setdefault(names[label], spelling) != spelling:
+            raise ValueError(
+                f"the held-out rows have a class as {spellings[names[label]]!r} and as "
+                f"{spelling!r}; pass the training data's y as classes, to name it as training did"
+            )
+
+
 def _label_array(
-    cursor: sqlite3.Cursor, labels: list[_Label], nocase: Union[int, str]
+    cursor: sqlite3.Cursor, labels: list[_Label], nocase: Union[int, str],
+    classes: Optional[Iterable[_Label]], held_out: bool
 ) -> NDArray[Any]:
     numbers = {label: _number(cursor, label) for label in set(labels)}
     strays = [label for label in labels if numbers[label] is None]
@@ -105,17 +117,26 @@ def _label_array(
             f"most labels are numbers, but not {strays[0]!r}; to leave such rows out, "
             "give the fit's label the option missing"
         )
+    if classes is not None:
+        known: list[_Label] = [str(name) for name in dict.fromkeys(classes)]
+        names = _class_names(cursor, known + labels, nocase)
+        trained = {names[name]: str(name) for name in known}
+        categories = {label: trained.get(names[label], name) for label, name in categories.items()}
+    elif held_out and nocase:
+        _check_one_spelling(cursor, categories)
     return np.array([categories[label] for label in labels])
 
 
 def training_data(
-    connection: sqlite3.Connection, source: Union[str, bytes], fit: bytes, *, held_out: bool = False
+    connection: sqlite3.Connection, source: Union[str, bytes], fit: bytes, *,
+    held_out: bool = False, classes: Optional[Iterable[_Label]] = None
 ) -> TrainingData:
     """The features of a source's rows under a fit, their labels, and the features' names.
 
     The matrix has the very entries that a model with this fit is given, zeros and NaN included. If
     the fit has a label, rows without one are left out. Pass `held_out` for rows that the fit was
-    not made from; it matters to the kind `target`.
+    not made from; it matters to the kind `target`. Labels that differ from one of `classes` only
+    as the label's `nocase` allows are spelled as it is.
     """
     if not isinstance(fit, (bytes, bytearray, memoryview)):
         raise TypeError(f"expected a fit's bytes, not {type(fit).__name__}")
@@ -135,7 +156,7 @@ def training_data(
             labels += [label for _, label in block]
         if not blocks:
             raise ValueError(f"the source has no row{' with a label' if labeled else ''}")
-        y = _label_array(cursor, labels, nocase) if labeled else None
+        y = _label_array(cursor, labels, nocase, classes, held_out) if labeled else None
         return TrainingData(_join(blocks), y, names)
 
 

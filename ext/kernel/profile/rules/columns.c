@@ -15,8 +15,8 @@ static bool is_nearly_all(int64_t part, int64_t whole) {
   return part >= whole - whole / 20;
 }
 
-/* Quantities must not become categories for the sake of some other values. One or two words beside
- * many numbers are markers, however often they come. */
+/* Quantities must not become categories for the sake of some other values. A few words beside many
+ * numbers are markers, however often they come. Numbers with decimals are no codes. */
 static bool strays_are_mistakes(const tk_column_profile *column, const tk_candidate *candidate) {
   int64_t other_texts =
       column->survey.distinct_texts + column->survey.distinct_typed - candidate->distinct;
@@ -26,7 +26,9 @@ static bool strays_are_mistakes(const tk_column_profile *column, const tk_candid
     return true;
   if (is_over_four_fifths(candidate->meant, tk_unmarked_rows(column)))
     return candidate->distinct > MOST_LEVELS;
-  return candidate->distinct > 2 * MOST_LEVELS && other_texts <= 2;
+  return candidate->distinct > 2 * MOST_LEVELS &&
+         (other_texts <= candidate->distinct / MOST_LEVELS ||
+          (candidate->has_fractions && 2 * candidate->meant > tk_unmarked_rows(column)));
 }
 
 static tk_column_type settle_reading(tk_column_profile *column, const tk_candidate *candidate) {

@@ -64,12 +64,21 @@ static unsigned without_wide_layouts(const tk_layout_tally *tallies, unsigned la
   return layouts;
 }
 
+/* A few times of day are slots, and so categories. Among others such as 31:07 they are lengths. */
+static bool holds_times_of_day(const tk_column_profile *column) {
+  enum { MOST_SLOTS = 24 };
+  return column->survey.distinct_texts > MOST_SLOTS &&
+         rows_of_layout(&column->survey.layouts[TK_TIME_LAYOUT]) == tk_unmarked_rows(column);
+}
+
 unsigned tk_best_layouts(const tk_column_profile *column) {
   const tk_layout_tally *tallies = column->survey.layouts;
   int64_t most = 1;
   unsigned layouts = 0;
   for (int layout = 0; layout < TK_DATE_LAYOUTS; layout++) {
     int64_t rows = rows_of_layout(&tallies[layout]);
+    if (layout == TK_TIME_LAYOUT && !holds_times_of_day(column))
+      continue;
     if (rows >= most)
       layouts = (rows == most ? layouts : 0) | 1U << layout;
     most = rows > most ? rows : most;

@@ -3,9 +3,9 @@
 #include "rules.h"
 
 static const char *const code_words[] = {
-    "id",         "uid", "uuid", "guid", "rowid", "key", "code",    "sku",
-    "ean",        "upc", "isbn", "gtin", "ssn",   "zip", "zipcode", "postcode",
-    "postalcode", "plz", "cep",  "fips", "phone", NULL};
+    "id",         "uid", "uuid", "guid", "rowid", "key",       "code",    "sku",
+    "ean",        "upc", "isbn", "gtin", "ssn",   "zip",       "zipcode", "postcode",
+    "postalcode", "plz", "cep",  "fips", "phone", "telephone", "pincode", NULL};
 /* With "id" or "number" after it, each of these is a code. */
 static const char *const coded_things[] = {
     "user",    "customer",    "client",   "member",  "item",    "product", "order",  "store",

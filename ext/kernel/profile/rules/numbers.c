@@ -3,16 +3,25 @@
 
 enum {
   FEWEST_JOINED_TO_UNIT = 11, /* With fewer distinct values, 2Story is a category. */
+  FEWEST_GROUPED = 10,        /* With fewer, decimals may all have three digits by chance. */
   ROWS_PER_ODDITY = 20        /* What is rarer than this may be a slip. */
 };
 
 static bool is_currency_word(tk_text unit) {
-  static const char *const words[] = {
-      "usd", "eur", "gbp", "jpy", "cny", "rmb", "chf", "cad", "aud", "nzd", "inr", "brl", "mxn",
-      "sek", "nok", "dkk", "pln", "czk", "huf", "ron", "rub", "try", "zar", "krw", "sgd", "hkd",
-      "idr", "myr", "thb", "php", "aed", "sar", "ngn", "kes", "rs",  "rp",  "kr",  "fr",  NULL};
+  static const char *const words[] = {"usd", "eur", "gbp", "jpy", "cny", "rmb", "chf", "cad",
+                                      "aud", "nzd", "inr", "brl", "mxn", "sek", "nok", "dkk",
+                                      "pln", "czk", "huf", "ron", "rub", "try", "zar", "krw",
+                                      "sgd", "hkd", "idr", "myr", "thb", "php", "aed", "sar",
+                                      "ngn", "kes", "rs",  "rp",  "kr",  "fr",  "rm",  NULL};
   unit.size -= unit.bytes[unit.size - 1] == '.';
   return tk_is_one_of(unit, words);
+}
+
+/* Two capitals before bare digits name a model, as RS4 does. Rs400 and RM1,200 are prices. */
+static bool may_name_model(const tk_numeral *numeral) {
+  tk_text unit = numeral->unit;
+  return numeral->unit_touches && unit.size == 2 && tk_lower_case(unit.bytes[1]) != unit.bytes[1] &&
+         tk_is_digit_run(numeral->digits);
 }
 
 /* Letters that touch the front of digits make a category, such as SI1. */
@@ -23,7 +32,7 @@ tk_unit_form tk_may_be_unit(const tk_column_profile *column, const tk_numeral *n
   tk_unit_form form = tk_unit_form_of(numeral->unit);
   if (form != TK_UNIT_WORD)
     return form;
-  if (is_currency_word(numeral->unit) && !(numeral->unit_touches && numeral->unit.size == 2))
+  if (is_currency_word(numeral->unit) && !may_name_model(numeral))
     return TK_UNIT_CURRENCY;
   return numeral->unit_leads && numeral->unit_touches ? TK_UNIT_UNLIKELY : form;
 }
@@ -46,10 +55,9 @@ typedef struct unit_census {
   int count;
 } unit_census;
 
-/* Words that each go with one number name levels, as in 1 Low and 2 High. */
+/* Units that each go with one number name levels, as in 1 Low and 2 High. */
 static bool units_name_levels(const unit_census *units) {
-  return units->count > 1 && units->first->form == TK_UNIT_WORD &&
-         units->distinct == units->count && units->rows > 2 * units->distinct;
+  return units->count > 1 && units->distinct == units->count && units->rows > 2 * units->distinct;
 }
 
 static unit_census count_units(const tk_column_profile *column) {
@@ -106,7 +114,9 @@ static tk_numeral_tally add_tallies(const tk_numeral_tally *bare, const tk_numer
     return *bare;
   tk_numeral_tally sum = *unit;
   sum.rows += bare->rows;
+  sum.distinct += bare->distinct;
   sum.plain += bare->plain;
+  sum.has_hundreds |= bare->has_hundreds;
   sum.small_wholes += bare->small_wholes;
   for (int marks = 0; marks < TK_MARK_CASES; marks++)
     sum.by_marks[marks] += bare->by_marks[marks];
@@ -116,7 +126,8 @@ static tk_numeral_tally add_tallies(const tk_numeral_tally *bare, const tk_numer
 /* Numbers that only one mark reads prove it, and so does a comma in dollars or pounds. One slip
  * such as 1,5 must not turn many a 1.250 into thousands. */
 static tk_decimal_mark proven_mark(const tk_numeral_tally *numbers) {
-  static const char *const point_currencies[] = {"$", "£", "¥", "₹", "us$", "usd", "gbp", NULL};
+  static const char *const point_currencies[] = {"$",   "£",   "¥",   "₹",   "₩",  "円",  "元",
+                                                 "us$", "usd", "gbp", "inr", "rs", "rs.", NULL};
   const int64_t *rows = numbers->by_marks;
   if (rows[TK_POINT_ONLY] > 0 && rows[TK_POINT_ONLY] >= rows[TK_COMMA_ONLY])
     return TK_DECIMAL_POINT;
@@ -127,11 +138,22 @@ static tk_decimal_mark proven_mark(const tk_numeral_tally *numbers) {
                                                                          : TK_DECIMAL_NONE;
 }
 
+/* Fixed decimals would leave no bare 992 among many like 1,017, and free ones would not all have
+ * three digits. */
+static bool commas_group_thousands(const tk_numeral_tally *numbers) {
+  const int64_t *rows = numbers->by_marks;
+  return rows[TK_COMMA_ONLY] + rows[TK_POINT_TWO_WAYS] == 0 &&
+         rows[TK_COMMA_TWO_WAYS] >= FEWEST_GROUPED && numbers->distinct > 2 * FEWEST_GROUPED &&
+         numbers->has_hundreds;
+}
+
 /* Without proof, a point is decimal if every number has three digits after it, as measurements do
  * and money does not. Anything else has two readings. */
 static tk_decimal_mark presumed_mark(const tk_profile *profile, const tk_column_profile *column,
                                      const tk_numeral_tally *numbers) {
   const int64_t *rows = numbers->by_marks;
+  if (commas_group_thousands(numbers) && !profile->has_both_marks)
+    return TK_DECIMAL_POINT;
   if (rows[TK_COMMA_ONLY] > 0 || rows[TK_COMMA_TWO_WAYS] > 0)
     return TK_DECIMAL_NONE;
   bool are_measurements = numbers->small_wholes == 0 && column->typed_numbers == 0 &&
@@ -166,6 +188,7 @@ tk_candidate tk_read_as_numbers(const tk_profile *profile, const tk_column_profi
   tk_decimal_mark mark = choose_mark(profile, column, &numbers, &candidate);
   bool commas = mark == TK_DECIMAL_COMMA;
   candidate.rows = numbers.rows - numbers.by_marks[commas ? TK_POINT_ONLY : TK_COMMA_ONLY];
+  candidate.has_fractions = numbers.fractions > 0 || bare->fractions > 0;
   writing->pivot = 0;
   /* Whole numbers take the source's comma too, so that a later 1.250 is read rightly. */
   if (candidate.rows > numbers.plain || (commas && numbers.rows > column->typed_numbers))

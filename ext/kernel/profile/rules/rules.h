@@ -19,9 +19,10 @@ tk_unit_form tk_may_be_unit(const tk_column_profile *column, const tk_numeral *n
 /* How well a column's text is read in one way. */
 typedef struct tk_candidate {
   tk_reading reading;
-  int64_t rows;           /* This way reads these. */
-  int64_t meant;          /* These are numbers or dates in any way. */
-  int64_t distinct;       /* So many of those differ. */
+  int64_t rows;     /* This way reads these. */
+  int64_t meant;    /* These are numbers or dates in any way. */
+  int64_t distinct; /* So many of those differ. */
+  bool has_fractions;
   tk_decimal_mark proves; /* Its numbers show that the source has this mark. */
 } tk_candidate;
 
