@@ -19,6 +19,14 @@ export function analysisOn(db) {
   /** @type {Model} */
   let model;
 
+  /** Gives the decimal mark for predictions. Where no column shows one, semicolons mean a comma:
+   * such a spreadsheet would take a point to group thousands.
+   * @param {import("./csv.js").Csv} csv */
+  function markOf({ separator }) {
+    if (model.columns.some(({ decimal }) => decimal === "comma")) return ",";
+    return separator === ";" && !columns.some(({ type }) => type === "real") ? "," : ".";
+  }
+
   return {
     /** @param {File} file
      * @param {import("./profile.js").Answers} answers */
@@ -65,7 +73,7 @@ export function analysisOn(db) {
 
     /** The model's own rows flatter it, so each says whether it was one. */
     predictOwnFile() {
-      const records = model.predictAll("data", imported.names);
+      const records = model.predictAll("data", imported.names, markOf(imported.csv));
       const uses = select(db, `SELECT iif(${IS_HELD_OUT}, 'held out', 'training') FROM data`);
       records.forEach((record, i) => record.push(i === 0 ? "used for" : uses[i - 1][0]));
       return writeCsv(records, imported.csv.separator);
@@ -73,18 +81,22 @@ export function analysisOn(db) {
 
     /** @param {File} file */
     async predictOtherFile(file) {
-      const csv = await readCsv(file);
-      let other = importCsv(db, "other", csv, {});
+      const csv = await readCsv(file, model.inputs[0].name);
+      let other = importCsv(db, "other", csv, answered.header === 0 ? { header: 0 } : {});
       const hasInput = model.inputs.some(({ name }) => other.names.includes(name));
       const heading = hasInput ? null : profileOf(db, "other")[0].heading_row;
       if (heading) other = importCsv(db, "other", csv, { header: other.rows[heading - 1] });
-      if (other.uneven.length > 0) {
-        const [{ row, cells }] = other.uneven;
-        throw new Error(`Row ${row} should have ${other.names.length} cells, but has ${cells}.`);
+      const { header, names, uneven } = other;
+      if (header.cells.length < names.length) {
+        uneven.unshift({ row: header.row, cells: header.cells.length });
+      }
+      if (uneven.length > 0) {
+        const [{ row, cells }] = uneven;
+        throw new Error(`Row ${row} should have ${names.length} cells, but has ${cells}.`);
       }
       let records;
       try {
-        records = model.predictAll("other", other.names);
+        records = model.predictAll("other", names, markOf(csv));
       } catch (error) {
         throw new Error(withFileRows(causeOf(error), other));
       }

@@ -29,8 +29,9 @@ function countsOf({ histogram, top, missing }, rows) {
 }
 
 /** @param {import("./profile.js").Column} column
- * @param {number} rows */
-function card(column, rows) {
+ * @param {number} rows
+ * @param {boolean} isUnticked */
+function card(column, rows, isUnticked) {
   const { name, type, uniques, missing, notes } = column;
   const bars = countsOf(column, rows).map(([value, size]) => {
     const label = value.length > LONGEST_LABEL ? `${value.slice(0, LONGEST_LABEL)}…` : `${value}`;
@@ -41,7 +42,7 @@ function card(column, rows) {
   const gaps = missing > 0 ? `, ${shown(missing)} missing` : "";
   const facts = `${TYPES[type] ?? type}, ${shown(uniques)} different${gaps}`;
   const use = element("input", { type: "checkbox", value: name, ariaLabel: `Use ${name}` });
-  Object.assign(use, { checked: !isIgnored(column), disabled: isIgnored(column) });
+  Object.assign(use, { checked: !isUnticked && !isIgnored(column), disabled: isIgnored(column) });
   return element(
     "li",
     {},
@@ -52,9 +53,11 @@ function card(column, rows) {
   );
 }
 
-/** @param {import("./connection.js").Result<"open">} profile */
-export function drawColumns({ columns, rows }) {
-  byId("cards").replaceChildren(...columns.map((column) => card(column, rows)));
+/** @param {import("./connection.js").Result<"open">} profile
+ * @param {string[]} unticked */
+export function drawColumns({ columns, rows }, unticked) {
+  const cards = columns.map((column) => card(column, rows, unticked.includes(column.name)));
+  byId("cards").replaceChildren(...cards);
 }
 
 /** @returns {string[]} */

@@ -20,17 +20,21 @@ function decode(bytes) {
   }
 }
 
-/** @param {File} file */
-export async function readCsv(file) {
+/** @param {File} file
+ * @param {string} [loneName] Under a header of only this, each line is one cell, commas and all. */
+export async function readCsv(file, loneName) {
   const { encoding, text } = decode(new Uint8Array(await file.arrayBuffer()));
   if (file.type.startsWith("image/")) throw new Error("This is an image. The page needs a table.");
   if (text.includes("\0") || text.startsWith("%PDF")) {
     throw new Error('This is not a text file. If it is a spreadsheet, save it as "CSV UTF-8".');
   }
-  const lines = text.replace(/\r\n?/g, "\n");
-  const guess = { delimitersToGuess: SEPARATORS, skipEmptyLines: true, newline: "\n", preview: 1 };
+  const guess = { delimitersToGuess: SEPARATORS, skipEmptyLines: true, preview: 1 };
+  const { data: first, meta } = Papa.parse(text, guess);
   /** @type {string} */
-  const separator = Papa.parse(lines, guess).meta.delimiter;
+  const separator = meta.delimiter;
+  const isLone = loneName && `${first[0]}`.trim().toLowerCase() === loneName.toLowerCase();
+  // As in the shell, a line may end in either LF or CR LF, and a cell keeps its own line breaks.
+  const lineEnd = meta.linebreak === "\r" ? "\r" : "\n";
 
   /** Visits the records in turn, each with its row's number in a spreadsheet.
    * @param {(cells: string[], row: number) => void} visit
@@ -41,15 +45,14 @@ export async function readCsv(file) {
     const step = ({ data, errors }) => {
       row++;
       if (errors.length > 0) {
-        throw new Error(`Row ${row} has a quote that is not closed. Inside quotes, write " as "".`);
+        throw new Error(`Row ${row} has a quote out of place. Inside quotes, write " as "".`);
       }
-      visit(data, row);
+      visit([...data.slice(0, -1), data[data.length - 1].replace(/\r$/, "")], row);
     };
-    const whole = lines.replace(/\n$/, "");
-    Papa.parse(whole, { delimiter: separator, newline: "\n", preview: most, step });
+    const options = { delimiter: isLone ? "\0" : separator, newline: lineEnd, preview: most, step };
+    Papa.parse(text.replace(/\r?\n?$/, ""), options);
   }
 
-  const lineEnd = text.includes("\n") ? "\n" : "\r";
   return { name: file.name, encoding, separator, lineEnd, eachRecord };
 }
 

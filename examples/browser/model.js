@@ -161,11 +161,11 @@ export class Model {
 
   /** Gives the table's rows with their predictions, under a header.
    * @param {string} table
-   * @param {string[]} names */
-  predictAll(table, names) {
-    const hasCommas = this.columns.some(({ decimal }) => decimal === "comma");
+   * @param {string[]} names
+   * @param {string} mark */
+  predictAll(table, names, mark) {
     /** @param {number} number */
-    const written = (number) => (hasCommas ? `${number}`.replace(".", ",") : `${number}`);
+    const written = (number) => `${number}`.replace(".", mark);
     const sql = `SELECT p.${this.answerColumn}, tensor_json(p.prediction), p.unseen, t.*
                  FROM tpredict('${table}', ${MODEL}) AS p CROSS JOIN ${table} AS t ON t._rowid_ = p.rowid`;
     const records = select(this.db, sql).map(([answer, prediction, unseen, ...cells]) => {
@@ -173,7 +173,10 @@ export class Model {
       const answers = chance ? [this.spelled(answer), written(chance)] : [written(answer)];
       return [...cells, ...answers, JSON.parse(unseen ?? "[]").join(", ")];
     });
-    const added = [`predicted ${this.label.name}`, ...(this.classes ? ["probability"] : [])];
+    const { name, unit } = this.label;
+    const added = this.classes
+      ? [`predicted ${name}`, "probability"]
+      : [`predicted ${name}${unit ? ` (${unit})` : ""}`];
     return [[...names, ...added, "not seen in training"], ...records];
   }
 }

@@ -18,8 +18,6 @@ let opened;
 /** This one is reading a file. The open file and its model stay until it has succeeded.
  * @type {Connection | undefined} */
 let reading;
-/** @type {number | undefined} */
-let clock;
 /** A target that a person has picked outlasts an answer about the file.
  * @type {string | undefined} */
 let pickedTarget;
@@ -35,16 +33,9 @@ const canBePredicted = (column) =>
 /** Shows what training is doing, or with no words that it has ended.
  * @param {string} words */
 function showProgress(words) {
-  const start = Date.now();
-  clearInterval(clock);
   byId("stage").textContent = words;
-  byId("seconds").textContent = "";
   byId("progress").hidden = !words;
   byId("train").hidden = Boolean(words);
-  if (!words) return;
-  const showSeconds = () =>
-    (byId("seconds").textContent = `${Math.round((Date.now() - start) / 1000)} s`);
-  clock = setInterval(showSeconds, 1000);
 }
 
 /** Drops the model, or stops its training, so that no result stands beside another goal. */
@@ -119,12 +110,13 @@ async function open(file, answers = {}) {
   showProgress("");
   dropModel();
   opened?.connection.close();
+  const unticked = file === opened?.file ? untickedColumns() : []; // They outlast an answer.
   opened = { file, answers, connection, columns: profile.columns };
   byId("summary").textContent =
     `${file.name} has ${counted(profile.rows, "row")} and ${counted(profile.columns.length, "column")}.`;
   byId("encoding").hidden = profile.encoding !== "windows-1252";
   drawGoal(profile);
-  drawColumns(profile);
+  drawColumns(profile, unticked);
   byId("goal").hidden = byId("columns").hidden = false;
   byId(profile.question ? "question" : "goal-heading").focus();
 }
@@ -133,10 +125,14 @@ async function train() {
   const { connection, columns, file } = opened;
   const target = columns[byId("target").value].name;
   const task = byId("regression").checked ? "regression" : "classification";
+  const unused = untickedColumns();
+  if (columns.every((column) => isIgnored(column) || [target, ...unused].includes(column.name))) {
+    throw new Error(`No other column is in use, so there is nothing to predict ${target} from.`);
+  }
   showProgress("Step 1 of 2: training…");
   byId("cancel").focus();
   try {
-    const model = await connection.ask("train", { target, task, unused: untickedColumns() });
+    const model = await connection.ask("train", { target, task, unused });
     showProgress("Step 2 of 2: testing…");
     drawScore(model, await connection.ask("judge"));
     await drawRow(connection, model);

@@ -59,10 +59,12 @@ export function profileAsAnswered(db, { mark = "", options = [], kinds = [] }) {
 
 /** @param {any} db
  * @param {import("./table.js").Imported} imported
- * @param {Column} column
+ * @param {Column[]} columns
  * @param {Answers} answers
  * @returns {Question | undefined} */
-function askAboutRows(db, { header, names, rows, uneven }, column, { leftOut = [] }) {
+function askAboutRows(db, { header, names, rows, uneven }, columns, answers) {
+  const [column] = columns;
+  const { leftOut = [] } = answers;
   /** @param {number} position */
   const quoted = (position) => {
     const [cells] = select(db, "SELECT * FROM data WHERE _rowid_ = ?", [position]);
@@ -84,6 +86,16 @@ function askAboutRows(db, { header, names, rows, uneven }, column, { leftOut = [
     return {
       text: `Row ${header.row} should name ${names.length} columns, but names ${header.cells.length}.`,
       choices: [{ label: "It is a title: leave it out", answers: { header: header.row + 1 } }],
+    };
+  }
+  const numbered = columns.find(({ notes }) => notes?.includes("does the file have a header?"));
+  if (numbered && answers.header === undefined) {
+    return {
+      text: `Row ${header.row} should name the columns, but has numbers such as ${numbered.name}.`,
+      choices: [
+        { label: "It is data: the file has no header", answers: { header: 0 } },
+        { label: "Those are the names", answers: { header: header.row } },
+      ],
     };
   }
   if (column.total_row) {
@@ -181,7 +193,7 @@ function askAboutColumn({ name, notes, choices }, { options = [], kinds = [] }) 
 export function nextQuestion(db, imported, columns, answers) {
   const doubtful = columns.find(({ spec }) => spec === null);
   return (
-    askAboutRows(db, imported, columns[0], answers) ??
+    askAboutRows(db, imported, columns, answers) ??
     (answers.mark ? undefined : askAboutMark(db, columns, imported.csv.separator)) ??
     (doubtful && askAboutColumn(doubtful, answers))
   );

@@ -24,7 +24,7 @@ function fieldOf({ name, kind, vocabulary = [] }, place) {
   );
   const hint = element("p", { id: `${id}-hint`, className: "hint", ariaLive: "polite" });
   // An input would drop a line break, and so join two words.
-  const hasLines = kind === "tfidf" || choices.some((choice) => choice.includes("\n"));
+  const hasLines = kind === "tfidf" || choices.some((choice) => /[\r\n]/.test(choice));
   const box = hasLines ? element("textarea", { id, rows: 4 }) : element("input", { id });
   box.autocomplete = "off";
   box.setAttribute("aria-describedby", hint.id);
@@ -33,6 +33,8 @@ function fieldOf({ name, kind, vocabulary = [] }, place) {
   return {
     box,
     hint,
+    // A box has every line break as LF, and a category may have it otherwise.
+    read: () => choices.find((text) => text.replace(/\r\n?/g, "\n") === box.value) ?? box.value,
     whole: element("div", { className: hasLines ? "wide" : "" }, label, box, list, hint),
   };
 }
@@ -77,10 +79,8 @@ export async function drawRow(connection, model) {
   let position = 0;
 
   async function predict() {
-    const { faults, answer } = await connection.ask(
-      "predict",
-      fields.map(({ box }) => box.value),
-    );
+    const values = fields.map(({ read }) => read());
+    const { faults, answer } = await connection.ask("predict", values);
     fields.forEach(({ box, hint }, i) => {
       box.ariaInvalid = `${faults[i] === "unreadable"}`;
       const words = hintFor(model.inputs[i], faults[i], examples[i]);

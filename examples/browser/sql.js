@@ -1,5 +1,7 @@
 // Puts a file's text into SQL as text, and reads the results of queries.
 
+const ADVICE = /; (invalid=missing|\* leaves|before \*|write |say how|for classes|use the source).*/s;
+
 /** It suits a name in SQL, and one in a spec.
  * @param {string} name */
 export const quoteName = (name) => `"${name.replaceAll('"', '""')}"`;
@@ -24,6 +26,6 @@ export function select(db, sql, bind = [], rowMode = "array") {
 export function causeOf(error) {
   return /** @type {Error} */ (error).message
     .replace(/^sqlite result code \d+: *(t\w+: )?/, "")
-    .replace(/; (invalid=missing|\* leaves|before \*|write |for classes|use the source).*/s, "")
+    .replace(ADVICE, "")
     .replace(/^\p{Ll}/u, (letter) => letter.toUpperCase());
 }

@@ -8,7 +8,7 @@ const RESERVED_NAMES = ["_rowid_", "true", "false"];
 
 /** Which of a file's rows are its data. Rows are numbered as a spreadsheet shows them.
  * @typedef {object} Layout
- * @property {number} [header] No row above this one is read.
+ * @property {number} [header] No row above this one is read. It is 0 if there is none.
  * @property {number} [end] Nor is any from this one on.
  * @property {number[]} [leftOut]
  * @property {boolean} [padsShortRows] */
@@ -42,7 +42,8 @@ function findHeader(csv, from) {
   const widths = head.map(({ cells }) => filledWidth(cells)).sort((a, b) => a - b);
   const width = Math.max(head[0].cells.length, widths[widths.length >> 1]);
   if (width > MOST_COLUMNS) throw new Error(`This file has over ${MOST_COLUMNS} columns.`);
-  return { ...head[0], width };
+  if (from > 0) return { ...head[0], width };
+  return { cells: Array.from({ length: width }, (_, i) => `column ${i + 1}`), row: 0, width };
 }
 
 /** @param {string} table

@@ -43,12 +43,14 @@ def test_an_odd_row_is_left_out_in_one_click(page, clean, rows, cause, answer):
     ("\ufeff" + saved([HEADER, *ROWS, [""] * 5, []], ";", "\r\n"), []),
     (saved([HEADER, *ROWS[:9], [], HEADER, *ROWS[9:]], "\t"), []),
     (saved([HEADER, *ROWS], ",", "\r"), []),
+    ("".join(",".join(f'"{cell}"' for cell in row) + "\r\n" for row in [HEADER, *ROWS]), []),
+    (saved([HEADER, *ROWS[:9]], ",", "\r\n") + "\r\n" + saved(ROWS[9:]), []),
     (saved([["Homes"], [], HEADER, *ROWS, TOTAL, ["Source: us"]], ";"), ["title", "below it"]),
     (saved([HEADER, ["m2", "", "", "", "CHF"], *ROWS]), ["units"]),
     (saved([HEADER, *ROWS[:30], [1, "Zug", "a", "b", "c", 2], *ROWS[30:]]), ["Leave it out"]),
-], ids=["spreadsheet", "joined", "returns", "report", "units", "uneven"])
+], ids=["spreadsheet", "joined", "returns", "quoted", "mixed", "report", "units", "uneven"])
 def test_a_file_gives_the_clean_model(page, clean, content, answers):
-    assert page.model_of(content, "price", *answers) == clean
+    assert numbers(page.model_of(content, "price", *answers)) == numbers(clean)
     assert_the_shell_trains_the_same(page)
 
 
@@ -67,7 +69,7 @@ def test_prices_with_a_currency(page, clean, encoding):
     rows = [[*row[:-1], f"{row[-1]},00 €"] for row in ROWS]
     found = page.model_of(saved([HEADER, *rows], ";").encode(encoding), "price")
     assert numbers(found) == numbers(clean) and "," in found[0]
-    assert page["#prediction"].text.endswith("€")
+    assert page["#prediction"].text.endswith("€") and "predicted price (€)" in page.predictions()[0]
     assert page["#encoding"].is_displayed() == (encoding == "cp1252")
 
 
@@ -111,7 +113,39 @@ def test_a_row_is_predicted_as_the_file_has_it(page):
     rows = [["Docks", 1234001], ["Old\r\nTown", 1234567], ["Hill", 1234300]] * 99
     assert not page.open(saved([["place", "price"], *rows])) and not page.train("price")
     assert number_in(page["#prediction"].text) == pytest.approx(1234567, abs=9)
-    assert not page.hint("place")
+    assert not page.hint("place") and b'"Old\r\nTown"' in page.download("#save-predictions")
+    assert_the_shell_trains_the_same(page)
+
+
+def test_a_file_without_a_header(page, clean):
+    assert page.model_of(saved(ROWS), "column 5", "no header") == clean
+    assert_the_shell_trains_the_same(page)
+    assert not page.predict_for(saved(ROWS[:2]))
+    assert [row[-2] for row in page.predictions("#save-other")[1:]] == clean[:2]
+    assert page.model_of(saved([[2023, *HEADER[1:]], *ROWS]), "price", "the names") == clean
+
+
+@pytest.mark.parametrize("fraction, mark", [("", ","), (".5", "."), (",5", ",")])
+def test_predictions_have_the_mark_that_the_spreadsheet_reads(page, fraction, mark):
+    rows = [[f"{row[0]}{fraction}", row[-1]] for row in ROWS]
+    assert mark in page.model_of(saved([["area", "price"], *rows], ";"), "price")[0]
+
+
+def test_no_cell_of_another_file_is_cut_or_shifted(page):
+    rows = [[f"call me at {i} about the {'prize' if i % 2 else 'lunch'}", i % 2] for i in range(80)]
+    assert not page.open(saved([["body", "spam"], *rows])) and not page.train("spam")
+    assert not page.predict_for('Body\r\nHi, a prize\r\nSo, lunch\r\n"Oh, a prize"\r\n')
+    found = [row[:2] for row in page.predictions("#save-other")[1:]]
+    assert found == [["Hi, a prize", "1"], ["So, lunch", "0"], ["Oh, a prize", "1"]]
+    assert "Row 1 should have 3 cells" in page.predict_for("body,to\n1,prize,me\n2,lunch,you\n")
+
+
+def test_unticked_columns_outlast_an_answer(page):
+    assert not page.open(saved([HEADER, *ROWS, TOTAL]))
+    for name in HEADER[:-1]:
+        page[f"[aria-label='Use {name}']"].click()
+    page.answer("Leave it out")
+    assert "No other column is in use" in page.train("price")
 
 
 def test_cells_and_names_stay_text(page):

@@ -218,6 +218,8 @@ def test_another_file_is_predicted(page):
     rows[2][2] = "wide"
     error = page.predict_for(saved(rows)).lower()
     assert "row 3" in error and "area" in error and "invalid=" not in error
+    rows[2][2] = "1,5"
+    assert page.predict_for(saved(rows)).endswith("not '1,5'")
     assert "area" in page.predict_for("town\nZug\n") and not page["#save-other"].is_displayed()
 
 
