@@ -113,6 +113,13 @@ def test_past_the_memory_limit_trees_learn_from_a_sample(db, limit, has_trees):
     assert ("trees" in described(db, trained["model"])) == has_trees == (trained["loss"] < 0.8)
 
 
+def test_a_quantile_without_room_for_trees_is_an_error(db):
+    db.fill("s(a, y)", [(i, i % 7) for i in range(2000)])
+    db.call("tensor_memory_limit", 20_000)
+    message = db.error("SELECT * FROM ttrain('s', 'y label, a number', 'model=auto, quantile=0.5')")
+    assert message.endswith("tensor_memory_limit")
+
+
 def test_two_quantiles_give_a_range(db):
     random = np.random.default_rng(3)
     a = random.uniform(1, 5, 2400)

@@ -185,8 +185,43 @@ def test_it_stops_early_and_then_trains_on_all_the_rows(db):
 
 def test_without_rows_to_hold_out_there_are_a_hundred_rounds(db):
     fill(db, "numbers", 30)
-    source = "SELECT *, 1 AS g FROM s"
-    assert train(db, "model=trees, group=g", SPEC, source)["iterations"] == 100
+    source = "SELECT *, rowid = 1 AS only FROM s"
+    assert train(db, "model=trees, weight=only", SPEC, source)["iterations"] == 100
+
+
+@pytest.mark.parametrize("model", ["trees", "auto"])
+def test_classes_that_part_cleanly_do_not_make_it_certain(db, model):
+    db.fill("s(a, y)", [(i % 10, i % 10 > 4) for i in range(100)])
+    chances = predictions(db, train(db, f"model={model}", "y label, a number")["model"])
+    doubts = np.abs(chances - (np.arange(100) % 10 > 4))
+    assert 1e-5 < doubts.mean() and doubts.max() < 0.05
+
+
+@pytest.mark.parametrize("model", ["trees", "auto"])
+@pytest.mark.parametrize("share", [0.1, 0.9])
+def test_labels_that_tie_do_not_stall_a_quantile(db, model, share):
+    a = np.arange(400) % 4
+    db.fill("s(a, y)", zip(a.tolist(), a.tolist()))
+    trained = train(db, f"model={model}, quantile={share}", "y label, a number")
+    np.testing.assert_allclose(predictions(db, trained["model"]), a, atol=0.01)
+
+
+@pytest.mark.parametrize("model", ["trees", "auto"])
+def test_wild_labels_do_not_stop_a_quantile(db, model):
+    a = np.arange(400) % 10
+    wild = np.isin(np.arange(400), range(21, 26))  # Each fifth has one.
+    db.fill("s(a, y)", zip(a.tolist(), np.where(wild, 1e9, a).tolist()))
+    trained = train(db, f"model={model}, quantile=0.5", "y label, a number")
+    np.testing.assert_allclose(predictions(db, trained["model"]), a, atol=0.1)
+
+
+@pytest.mark.parametrize("model", ["trees", "auto"])
+@pytest.mark.parametrize("constant, other", [
+    ("group", ""), ("time", ""), ("group", ", time=i"), ("time", ", group=i")])
+def test_one_group_or_time_does_not_prevent_holding_out(db, model, constant, other):
+    db.fill("s(i, one, a, y)", [(i, 1, i % 9, abs(i % 9 - 4) + i % 2) for i in range(90)])
+    trained = train(db, f"model={model}, {constant}=one{other}", "y label, a number")
+    assert trained["loss"] < 0.3 and trained["iterations"] != 100
 
 
 def test_the_seed_draws_the_columns(db):

@@ -96,7 +96,11 @@ tk_holdout_role tk_role_in_fold(const tk_holdout *holdout, int64_t row, const in
 }
 
 tk_status tk_holdout_cut_trials(tk_context *cx, tk_holdout *holdout, tk_key_counts *counts) {
-  return tk_holdout_cut(cx, holdout, TK_TRIALS - (counts[TK_BY_TIME].rows > 0), counts);
+  TK_TRY(tk_holdout_cut(cx, holdout, TK_TRIALS - (counts[TK_BY_TIME].rows > 0), counts));
+  for (int key = 0; key < TK_HOLDOUT_KEYS; key++)
+    if (tk_holdout_blocks(holdout, (tk_holdout_key)key) == 1)
+      tk_array_free(cx, &holdout->starts[key]);
+  return TK_OK;
 }
 
 tk_roles tk_roles_in_trials(const tk_holdout *holdout, int64_t row, const int64_t *keys) {

@@ -42,7 +42,7 @@ tk_holdout_role tk_role_in_fold(const tk_holdout *holdout, int64_t row, const in
                                 int64_t fold);
 
 /* Cuts a holdout for a learner's trials. With times there is only one, which the latest fifth of
- * the rows judge. */
+ * the rows judge. A key that all the rows share is dropped, since it could hold out none. */
 tk_status tk_holdout_cut_trials(tk_context *cx, tk_holdout *holdout, tk_key_counts *counts);
 tk_roles tk_roles_in_trials(const tk_holdout *holdout, int64_t row, const int64_t *keys);
 

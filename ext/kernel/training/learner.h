@@ -30,4 +30,8 @@ typedef struct tk_model_learner {
 
 extern const tk_model_learner tk_linear_learner, tk_tree_learner, tk_auto_learner;
 
+/* This is model=trees, which auto also uses for a quantile that it cannot blend. */
+tk_status tk_learn_trees(tk_context *cx, tk_training_set *examples, const tk_options *options,
+                         tk_workers *workers, tk_learned *learned);
+
 #endif

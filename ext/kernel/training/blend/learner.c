@@ -189,7 +189,7 @@ static tk_status learn_blend(tk_context *cx, tk_training_set *examples, const tk
     status = blend_members(cx, &state, workers);
   free_blend_learning(cx, &state);
   if (status == TK_OK && !learned->intercepts.data)
-    return tk_tree_learner.learn(cx, examples, options, workers, learned);
+    return tk_learn_trees(cx, examples, options, workers, learned);
   if (status != TK_MEMORY_LIMIT || !has_linear)
     return status;
   /* A large fit can leave less memory than the plan counts on. */

@@ -7,6 +7,9 @@
 #define LONGEST_LOG_ODDS_STEP 10.0
 /* This is p (1 - p) for a classifier that is right about four times in five. */
 #define USUAL_CURVATURE 0.15
+/* These are shares of a leaf's quantile, and of its mean residual. */
+#define NEARLY_TIED 0.9
+#define LAST_OF_THE_WAY 0.2
 
 size_t tk_boosting_row_bytes(const tk_objective *objective, size_t boosters) {
   return TK_GROWER_ROW_BYTES + objective->outputs * 2 * sizeof(float) +
@@ -134,6 +137,22 @@ static void add_to_margins(double *margins, tk_row_span span, double value) {
     margins[span.rows[i]] += value;
 }
 
+/* Splits see only the residuals' signs. Where the quantile is about the residual nearest to 0, as
+ * when labels tie, shares of it would never change a sign. So the last of that way is gone at once,
+ * which carries no row past its label. */
+static double leaf_quantile_step(const tk_residual *residuals, size_t count, double quantile,
+                                 double rate) {
+  double nearest = INFINITY, total = 0;
+  for (size_t i = 0; i < count; i++) {
+    double ahead = quantile < 0 ? -residuals[i].value : residuals[i].value;
+    nearest = ahead < nearest ? ahead : nearest;
+    total += ahead;
+  }
+  bool stalls = nearest > fmax(rate, NEARLY_TIED) * fabs(quantile) &&
+                nearest * (double)count < LAST_OF_THE_WAY * total;
+  return stalls ? copysign(nearest, quantile) : rate * quantile;
+}
+
 static void settle_leaf(void *user, size_t number, int worker) {
   const leaf_job *job = user;
   const tk_grower *grower = &job->boosting->grower;
@@ -157,10 +176,12 @@ static void settle_leaf(void *user, size_t number, int worker) {
   double value = -rate * gradient / fmax(curvature + job->recipe->shape.l2, 1e-30);
   if (tk_objective_classifies(&binned->objective))
     value = fmin(fmax(value, -LONGEST_LOG_ODDS_STEP), LONGEST_LOG_ODDS_STEP);
-  if (binned->objective.loss == TK_PINBALL_LOSS)
-    value = rate * quantile_of_rows(binned, job->margins, span,
-                                    (tk_residual *)job->boosting->residuals.data +
-                                        (span.rows - (const uint32_t *)grower->order.data));
+  if (binned->objective.loss == TK_PINBALL_LOSS) {
+    tk_residual *residuals = (tk_residual *)job->boosting->residuals.data +
+                             (span.rows - (const uint32_t *)grower->order.data);
+    value = leaf_quantile_step(residuals, span.count,
+                               quantile_of_rows(binned, job->margins, span, residuals), rate);
+  }
   add_to_margins(job->margins, span, value);
   add_to_margins(job->margins, leaf->held_out, value);
   ((tk_grown_node *)grower->nodes.data)[leaf->node] = (tk_grown_node){value, .cover = (float)cover};

@@ -71,17 +71,23 @@ static tk_status grow_tree_model(tk_context *cx, tk_training_set *examples,
                               (tk_row_span){NULL, state->binned.rows}, &learned->loss);
 }
 
-static tk_status learn_tree_model(tk_context *cx, tk_training_set *examples,
-                                  const tk_options *options, tk_workers *workers,
-                                  tk_learned *learned) {
+tk_status tk_learn_trees(tk_context *cx, tk_training_set *examples, const tk_options *options,
+                         tk_workers *workers, tk_learned *learned) {
   tree_learning state = {0};
   tk_status status = grow_tree_model(cx, examples, options, workers, &state, learned);
   tk_census_free(cx, &state.census);
   tk_binned_free(cx, &state.binned);
   tk_boosting_free(cx, &state.boosting);
   tk_booster_free(cx, &state.booster);
+  return status;
+}
+
+static tk_status learn_tree_model(tk_context *cx, tk_training_set *examples,
+                                  const tk_options *options, tk_workers *workers,
+                                  tk_learned *learned) {
+  tk_status status = tk_learn_trees(cx, examples, options, workers, learned);
   if (status == TK_MEMORY_LIMIT)
-    tk_set_message(cx, "%s; model=auto keeps within any limit", cx->message);
+    tk_set_message(cx, "%s; model=auto needs less", cx->message);
   return status;
 }
 
