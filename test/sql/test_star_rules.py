@@ -255,6 +255,8 @@ def outcome(db, rows, columns="town, count, price", spec="*"):
     [("Total", None, 5)], [("", *SUMS)], [("town 1", *MEANS)], [(None, None, SUMS[1])],
     [("Sum:", *SUMS), ("Mean", *MEANS), ("", "", "")], [("", *SUMS), ("", *MEANS)],
     [("all", *SUMS), ("Source: our shop", None, None)],
+    [("Total", *SUMS), *[(f"Note {i}", None, None) for i in range(9)]],
+    [("Total (all towns)", SUMS[0], 7.5)],
 ])
 def test_a_total_is_refused_and_its_advice_works(db, end):
     message = outcome(db, ROWS + end)
@@ -263,12 +265,22 @@ def test_a_total_is_refused_and_its_advice_works(db, end):
         "SELECT fit FROM tfit('SELECT * FROM s WHERE rowid <= 60', '*')")
 
 
+@pytest.mark.parametrize("first", [("World", *SUMS), ("All towns", SUMS[0], 7.5)])
+def test_a_first_total_is_refused_and_its_advice_works(db, first):
+    message = outcome(db, [first, *ROWS])
+    assert "row 1 is a total" in message
+    assert db.one("SELECT fit FROM tfit(?, '*')", message.split("use the source ")[1]) == db.one(
+        "SELECT fit FROM tfit('SELECT * FROM s WHERE rowid > 1', '*')")
+
+
 @pytest.mark.parametrize("rows", [
+    [("town 1", SUMS[0], 7.5), *ROWS], [("Total Recall", *MEANS), *ROWS],
     [*ROWS[:5], ("Total", 1, 2)], [("Total", 1, 2), *ROWS, ("Total", 1, 2)],
     [*ROWS, ("Total", 1, 2), ROWS[0]], [*ROWS, ("town 1", SUMS[0], 7.5)],
     [("a", i % 7, 1) for i in range(70)] + [("a", 3, 1)],
     [("a", int(i in (9, 59)), 1) for i in range(60)],
-], ids=["few", "twice", "not last", "one sum", "a mean by chance", "a sum by chance"])
+], ids=["one first sum", "first means",
+        "few", "twice", "not last", "one sum", "a mean by chance", "a sum by chance"])
 def test_other_last_rows_are_data(db, rows):
     assert outcome(db, rows) == len(rows)
 
@@ -347,6 +359,18 @@ def test_a_written_label(db):
         assert classes_of(db, labels, spec, "task=classification") == ["$1,500", "$10", "$5"]
         assert "write y label(unit=$, invalid=missing)" in classes_of(db, [*labels, "free"], spec)
     assert classes_of(db, [*labels, "free"], "y label(invalid=missing), *") is None
+
+
+def test_a_label_with_leading_zeros(db):
+    labels = each("{:02}", range(40))
+    assert "give the label decimal=point" in classes_of(db, labels)
+    assert classes_of(db, labels, "y label(decimal=point), *") is None
+
+
+def test_advice_on_one_column_does_not_settle_the_mark_of_another(db):
+    db.fill("s(x, y)", [("992", "ask"), *zip(each("1.0{}"), each("2.1{}%"))])
+    assert "two ways" in db.error("SELECT rows FROM ttrain('s', 'y label, *', 'model=linear')")
+    assert db.one("SELECT count(*) FROM tprofile('s', 'invalid=missing') WHERE spec IS NULL") == 2
 
 
 def test_classes_that_differ_in_case(db):

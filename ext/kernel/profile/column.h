@@ -131,12 +131,12 @@ typedef struct tk_column_profile {
   tk_array hashes;   /* These are the int64_t hashes of a sample of very many categories. */
 } tk_column_profile;
 
-/* A total or an average, at the end of the rows. */
+/* A total or an average at the end of the rows, or a total at their start. */
 typedef struct tk_summary_row {
   int64_t position; /* It is 0 if there is none. */
   int column;       /* This one shows it. */
   tk_value value;   /* This is a word such as Total, or else a number. */
-  bool is_mean;
+  bool is_mean, is_first;
   bool is_refused; /* There are enough rows to be sure. */
 } tk_summary_row;
 
@@ -149,7 +149,7 @@ struct tk_profile {
   int64_t blank_rows, first_blank_row;
   int64_t header_rows, first_header_row; /* These repeat the names, and are not counted. */
   tk_decimal_mark mark;                  /* The columns that show one agree on this. */
-  bool has_both_marks;
+  bool is_mark_in_doubt;                 /* The columns disagree, or one can be read in two ways. */
   tk_edge_rows head, tail;
   tk_summary_row summary;
   tk_column_counts texts; /* and BLOBs */

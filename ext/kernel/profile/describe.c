@@ -123,7 +123,7 @@ tk_status tk_profile_describe(tk_context *cx, const tk_profile *profile, int pos
   }
   if (field == TK_PROFILE_HEADING_ROW)
     held[field] = row_unless_none(tk_find_heading_row(profile).position);
-  if (profile->summary.is_refused)
+  if (profile->summary.is_refused && !profile->summary.is_first)
     held[TK_PROFILE_TOTAL_ROW] = tk_integer(profile->summary.position);
   storage->size = 0;
   TK_TRY(write_profile_field(cx, profile, position, field, storage));

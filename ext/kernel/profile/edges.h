@@ -5,7 +5,7 @@
 
 #include "profile.h"
 
-enum { TK_TAIL_ROWS = 4 };
+enum { TK_TAIL_ROWS = 12 };
 
 /* Start it as {0}. */
 typedef struct tk_edge_rows {

@@ -30,10 +30,10 @@ static tk_status fail_for_summary(tk_context *cx, const tk_profile *profile, tk_
                                                     : ", the sum of the rest,";
   return TK_FAIL(cx,
                  "row %" PRId64 " is a total or an average, with %s%s in column %s; use the source "
-                 "SELECT * FROM %s LIMIT %" PRId64,
+                 "SELECT * FROM %s LIMIT %s%" PRId64,
                  summary.position, tk_quote(summary.value).text, why,
                  tk_quote_text(tk_profile_column(profile, summary.column)->name).text, from,
-                 summary.position - 1);
+                 summary.is_first ? "-1 OFFSET " : "", summary.position - !summary.is_first);
 }
 
 static tk_status check_separators(tk_context *cx, const tk_profile *profile) {

@@ -201,6 +201,12 @@ static tk_status fail_for_stray_label(tk_context *cx, const tk_labels *labels, t
   enum { LONGEST_LABEL_ITEM = 100 };
   tk_text stray = tk_buffer_text(&labels->first_stray);
   tk_buffer mended = {0};
+  if (tk_parse_data_number(stray, &(tk_value){0}))
+    return TK_FAIL(cx,
+                   "the label is %s in row %" PRId64
+                   ", which is shaped like a code; for numbers, give the label decimal=point, or "
+                   "for classes give the option task=classification",
+                   tk_quote_text(stray).text, labels->first_stray_row);
   tk_status status = append_mended_item(cx, item, stray, &mended);
   tk_text shown = mended.size <= LONGEST_LABEL_ITEM ? tk_buffer_text(&mended)
                                                     : tk_text_of("label(missing=...)");

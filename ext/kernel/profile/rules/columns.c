@@ -106,15 +106,21 @@ static tk_column_type choose_column_type(const tk_profile *profile, tk_column_pr
 /* One program wrote the whole source, so what one column proves holds for the others. */
 static void find_source_mark(tk_profile *profile) {
   unsigned marks = 0;
+  bool has_doubt = false;
   profile->mark = TK_DECIMAL_NONE;
+  profile->is_mark_in_doubt = false;
   for (int c = 0; c < profile->width; c++) {
     const tk_column_profile *column = tk_profile_column(profile, c);
     tk_candidate numbers = tk_read_as_numbers(profile, column);
-    if (is_over_four_fifths(numbers.rows, tk_unmarked_rows(column)) && !column->sense.code)
-      marks |= numbers.proves;
+    if (!is_over_four_fifths(numbers.rows, tk_unmarked_rows(column)) || column->sense.code)
+      continue;
+    marks |= numbers.proves;
+    has_doubt |= numbers.reading.doubt == TK_DOUBT_MARK &&
+                 numbers.reading.writing.decimal == TK_DECIMAL_COMMA;
   }
-  profile->has_both_marks = marks == (TK_DECIMAL_POINT | TK_DECIMAL_COMMA);
-  profile->mark = profile->has_both_marks ? TK_DECIMAL_NONE : (tk_decimal_mark)marks;
+  bool has_both = marks == (TK_DECIMAL_POINT | TK_DECIMAL_COMMA);
+  profile->is_mark_in_doubt = has_both || has_doubt;
+  profile->mark = has_both ? TK_DECIMAL_NONE : (tk_decimal_mark)marks;
 }
 
 static unsigned find_proven_layouts(const tk_profile *profile) {

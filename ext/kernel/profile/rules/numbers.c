@@ -152,12 +152,12 @@ static bool commas_group_thousands(const tk_numeral_tally *numbers) {
 static tk_decimal_mark presumed_mark(const tk_profile *profile, const tk_column_profile *column,
                                      const tk_numeral_tally *numbers) {
   const int64_t *rows = numbers->by_marks;
-  if (commas_group_thousands(numbers) && !profile->has_both_marks)
+  if (commas_group_thousands(numbers) && !profile->is_mark_in_doubt)
     return TK_DECIMAL_POINT;
   if (rows[TK_COMMA_ONLY] > 0 || rows[TK_COMMA_TWO_WAYS] > 0)
     return TK_DECIMAL_NONE;
   bool are_measurements = numbers->small_wholes == 0 && column->typed_numbers == 0 &&
-                          numbers->form != TK_UNIT_CURRENCY && !profile->has_both_marks;
+                          numbers->form != TK_UNIT_CURRENCY && !profile->is_mark_in_doubt;
   return rows[TK_POINT_TWO_WAYS] == 0 || are_measurements ? TK_DECIMAL_POINT : TK_DECIMAL_NONE;
 }
 

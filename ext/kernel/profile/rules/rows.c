@@ -1,4 +1,4 @@
-/* Which rows are no data: repeats of the header, and totals or averages at the end. */
+/* Which rows are no data: repeats of the header, and totals or averages at either end. */
 #include "rules.h"
 
 enum {
@@ -60,9 +60,16 @@ static bool find_summary_word(const tk_profile *profile, int row, tk_summary_row
   return false;
 }
 
-static bool read_tail_number(const tk_profile *profile, int row, int c, tk_value *number) {
+/* The rows at one end of the source that are taken for no data. */
+typedef struct suspect_rows {
+  const tk_edge_rows *edge;
+  int start, end;
+} suspect_rows;
+
+static bool read_edge_number(const tk_profile *profile, const tk_edge_rows *edge, int row, int c,
+                             tk_value *number) {
   const tk_column_profile *column = tk_profile_column(profile, c);
-  *number = tk_edge_value(&profile->tail, row, c);
+  *number = tk_edge_value(edge, row, c);
   if (number->type == TK_STRING &&
       !tk_parse_written(&column->reading.writing, number->text, number))
     return false;
@@ -70,19 +77,19 @@ static bool read_tail_number(const tk_profile *profile, int row, int c, tk_value
          !tk_number_is_marker(column->hints.markers, *number, false);
 }
 
-/* The numbers of a column, less those from a row of the tail on. */
+/* The numbers of a column, less those of the suspect rows. */
 typedef struct rest_of_column {
   double count, sum, deviation;
 } rest_of_column;
 
-static rest_of_column rest_before(const tk_profile *profile, int start, int c) {
+static rest_of_column rest_without(const tk_profile *profile, suspect_rows suspects, int c) {
   const tk_column_profile *column = tk_profile_column(profile, c);
   double count = (double)(profile->rows - column->missing), mean = column->distribution.mean;
   double squares = count * column->distribution.deviation * column->distribution.deviation;
   double sum = count * mean, all_squares = squares;
   tk_value number;
-  for (int row = start; row < profile->tail.count && count > 1; row++) {
-    if (!read_tail_number(profile, row, c, &number))
+  for (int row = suspects.start; row < suspects.end && count > 1; row++) {
+    if (!read_edge_number(profile, suspects.edge, row, c, &number))
       continue;
     double x = tk_number_real(number);
     sum -= x;
@@ -117,24 +124,36 @@ static double chance_of_match(const tk_column_profile *column, rest_of_column re
   return stands_alone && fabs(x - rest.sum / rest.count) > 4 * rest.deviation ? 0 : chance;
 }
 
-/* Each number of the row must be the sum or the mean of those before `start`, unless two are sums
- * beyond doubt. A gap where there is no other makes a match likelier. */
-static bool find_summary_numbers(const tk_profile *profile, int start, int row,
+/* Total (all states) and All India do, though Total Recall does too. */
+static bool starts_like_summary(tk_value value) {
+  if (value.type != TK_STRING || value.text.size == 0)
+    return false;
+  const char *space = memchr(value.text.bytes, ' ', value.text.size);
+  tk_text word = {value.text.bytes, space ? (size_t)(space - value.text.bytes) : value.text.size};
+  return word.size > 0 && (tk_is_summary_word(word) || tk_text_same_word(word, tk_text_of("all")));
+}
+
+/* Each number of the row must be the sum or the mean of the rest, unless two are sums beyond doubt,
+ * or one is and a word agrees. A gap where there is no other makes a match likelier. A sorted
+ * source has its greatest first, so a first row needs the surer signs. */
+static bool find_summary_numbers(const tk_profile *profile, suspect_rows suspects, int row,
                                  tk_summary_row *summary) {
   int matches = 0, sure_sums = 0, misses = 0;
   double chance = 1;
-  bool has_rare_gap = false;
+  bool has_rare_gap = false, has_word = false;
   for (int c = 0; c < profile->width; c++) {
     const tk_column_profile *column = tk_profile_column(profile, c);
     tk_value number;
     bool is_mean;
-    if (tk_edge_value(&profile->tail, row, c).type == TK_NULL && column->filled > 0 &&
+    has_word |= starts_like_summary(tk_edge_value(suspects.edge, row, c));
+    if (tk_edge_value(suspects.edge, row, c).type == TK_NULL && column->filled > 0 &&
         column->missing - tk_blank_lines(profile) - profile->header_rows <=
-            profile->tail.count - start)
+            suspects.end - suspects.start)
       has_rare_gap = true;
-    if (!tk_type_is_numeric(column->type) || !read_tail_number(profile, row, c, &number))
+    if (!tk_type_is_numeric(column->type) ||
+        !read_edge_number(profile, suspects.edge, row, c, &number))
       continue;
-    rest_of_column rest = rest_before(profile, start, c);
+    rest_of_column rest = rest_without(profile, suspects, c);
     if (rest.count < FEWEST_SUMMED || !(rest.deviation > 0))
       continue;
     double own = chance_of_match(column, rest, tk_number_real(number), &is_mean);
@@ -147,19 +166,32 @@ static bool find_summary_numbers(const tk_profile *profile, int start, int row,
       *summary = (tk_summary_row){.column = c, .value = number, .is_mean = is_mean};
   }
   chance *= has_rare_gap ? 0.01 : 1;
-  return sure_sums > 1 || (matches > 0 && misses == 0 && chance < SUMMARY_BY_CHANCE);
+  return sure_sums + has_word > 1 || (suspects.edge == &profile->tail && matches > 0 &&
+                                      misses == 0 && chance < SUMMARY_BY_CHANCE);
 }
 
 static bool is_summary_row(const tk_profile *profile, int start, int row, tk_summary_row *summary) {
   return find_summary_word(profile, row, summary) ||
-         find_summary_numbers(profile, start, row, summary);
+         find_summary_numbers(profile, (suspect_rows){&profile->tail, start, profile->tail.count},
+                              row, summary);
 }
 
 static bool is_footnote(const tk_profile *profile, int row) {
   return profile->width > 1 && tk_edge_filled(&profile->tail, row) == 1;
 }
 
-/* Only other summaries and footnotes may follow it. */
+/* Statistical offices put the whole before its parts. */
+static tk_summary_row find_first_total(const tk_profile *profile, int64_t filled_rows) {
+  tk_summary_row summary;
+  if (filled_rows < FEWEST_WITH_TOTAL ||
+      !find_summary_numbers(profile, (suspect_rows){&profile->head, 0, 1}, 0, &summary))
+    return (tk_summary_row){0};
+  summary.position = profile->head.positions[0];
+  summary.is_first = summary.is_refused = true;
+  return summary;
+}
+
+/* Only other summaries and footnotes may follow one at the end. */
 tk_summary_row tk_find_summary_row(const tk_profile *profile) {
   const tk_edge_rows *tail = &profile->tail;
   int64_t filled_rows = profile->rows - profile->blank_rows - profile->header_rows;
@@ -177,5 +209,5 @@ tk_summary_row tk_find_summary_row(const tk_profile *profile) {
     summary.is_refused = filled_rows - (tail->count - 1 - start) >= FEWEST_WITH_TOTAL;
     return summary;
   }
-  return (tk_summary_row){0};
+  return find_first_total(profile, filled_rows);
 }
