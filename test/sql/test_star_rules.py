@@ -51,6 +51,8 @@ RULES = {
         (each("R$ {}"), numbers("unit=R$")), (each("USD {}"), numbers("unit=USD")),
         (["1 year", "2 years", "3 years"], numbers("unit=years")),
         ([*each("${}"), *COUNTS[:30], " $-  "], numbers("unit=$")),
+        (each("{}/100"), numbers("unit=/100")), (["4.1/5", "3/5"], numbers("unit=/5")),
+        ([f"{day}/{month}" for day in (1, 9, 20) for month in range(1, 13)] * 2, CATEGORIES),
         (each("#{}"), CATEGORIES), (each("{}-70"), CATEGORIES)],
     "a unit on both sides": [
         (each("${}M", PRICES), numbers("unit=$M")), (each("${} million"), numbers("unit=$million")),
@@ -81,6 +83,7 @@ RULES = {
     "an unproven mark": [
         (["1.017", "992"], "two ways, as '1.017' in row 1"), (["992", "1,017"], "'1,017' in row 2"),
         (["1,017", "1,020"], "two ways"), (["1.017 €", "1.020 €"], "two ways"),
+        (["1.250", "12.900", "3.000"], "two ways"), (["1.250", "12.900", "3.001"], NUMBERS),
         (["1.017", "1.020"], NUMBERS), (["$1,017", "$992"], numbers("unit=$")),
         ([*each("{:,}", SCATTERED), "992"], numbers("decimal=point")),
         (each("{:,}", SCATTERED), "two ways"), ([*each("1,{}9"), "2"], "two ways"),
@@ -140,6 +143,8 @@ RULES = {
     "case": [
         (["Chur", "CHUR", "Bern"], CASELESS), (["yes", "no", "No"], CASELESS),
         (["Aa", "AA", "aa"], CATEGORIES), (["Aa", "AA", "unknown"], CATEGORIES),
+        (["hod", "hOd", "hid", "hId"], CATEGORIES), (["yes", "yEs", "no"], CASELESS),
+        (["mAh", "kWh", "litre", "Litre"], CASELESS),
         (["New\u00a0York", "Lima"], LOOSE), (["Lima.", "Oslo"], LOOSE),
         (["a...", "St. X"], CASELESS)],
     "an identifier": [

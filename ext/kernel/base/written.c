@@ -242,9 +242,12 @@ static bool is_unit_letter(uint32_t code) {
 
 tk_unit_form tk_unit_form_of(tk_text unit) {
   enum { DEGREE = 0xb0, PER_MILLE = 0x2030, CELSIUS = 0x2103, WIDE_PERCENT = 0xff05 };
+  static const char *const rating_scales[] = {"/5", "/10", "/100", NULL};
   size_t letters = 0, spaces = 0, currencies = 0, signs = 0, size;
   if (unit.size == 0 || unit.size > TK_LONGEST_UNIT)
     return unit.size ? TK_UNIT_UNLIKELY : TK_UNIT_ABSENT;
+  if (unit.bytes[0] == '/' && tk_is_one_of(unit, rating_scales))
+    return TK_UNIT_SIGN;
   for (uint32_t code; (size = tk_utf8_decode(unit, &code)) > 0; tk_text_take(&unit, size)) {
     bool is_power =
         code == 0xb2 || code == 0xb3 || ((code == '2' || code == '3') && unit.size == 1);

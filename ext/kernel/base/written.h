@@ -80,7 +80,7 @@ bool tk_numeral_value(const tk_numeral *numeral, tk_decimal_mark decimal, tk_val
 typedef enum {
   TK_UNIT_ABSENT,
   TK_UNIT_CURRENCY, /* It has a currency's sign, as in R$. */
-  TK_UNIT_SIGN,     /* It is % or a degree. */
+  TK_UNIT_SIGN,     /* It is %, a degree, or a rating's scale, as in 4.1/5. */
   TK_UNIT_WORD,     /* It is one or two words, such as km/h or sq ft. */
   TK_UNIT_UNLIKELY
 } tk_unit_form;

@@ -71,6 +71,8 @@ static void tally_numeral(tk_numeral_tally *tally, tk_mark_case marks, tk_value 
     tally->small_wholes += rows;
     tally->has_hundreds |= magnitude >= 100;
   }
+  if (marks == TK_POINT_TWO_WAYS && fmod(round(magnitude * 1000), 10) == 0)
+    tally->round_groups += rows;
   if (marks < TK_POINT_TWO_WAYS && magnitude != floor(magnitude))
     tally->fractions += rows;
 }
@@ -199,6 +201,11 @@ static void survey_short_word(tk_survey *survey, tk_text text) {
   survey->short_words[word / 64] |= UINT64_C(1) << word % 64;
 }
 
+static bool is_humped_word(tk_text text) {
+  return text.size == 3 && text.bytes[0] >= 'a' && text.bytes[0] <= 'z' && text.bytes[1] >= 'A' &&
+         text.bytes[1] <= 'Z' && text.bytes[2] >= 'a' && text.bytes[2] <= 'z';
+}
+
 static void survey_words(tk_survey *survey, tk_text text, tk_text_measure measure, int64_t rows) {
   survey->may_have_forms |= measure.characters < (int64_t)text.size;
   survey->has_untidy = survey->has_untidy || (!measure.is_simple && tk_is_untidy(text));
@@ -206,6 +213,8 @@ static void survey_words(tk_survey *survey, tk_text text, tk_text_measure measur
   survey->text.small_words += measure.small_words * rows;
   survey->text.unspaced += measure.unspaced * rows;
   survey->long_words += measure.characters > 2 && measure.letters > 0 && !tk_is_missing_word(text);
+  survey->longer_words += measure.characters > 3 && !tk_is_missing_word(text);
+  survey->humped_words += is_humped_word(text);
   if (text.size <= 2 && measure.letters == (int64_t)text.size)
     survey_short_word(survey, text);
 }

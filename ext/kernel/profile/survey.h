@@ -26,6 +26,7 @@ typedef struct tk_numeral_tally {
   int64_t by_marks[TK_MARK_CASES];
   int64_t plain;             /* These rows need no way of writing. */
   int64_t small_wholes;      /* These are from 1 to 999, as the least of grouped numbers are. */
+  int64_t round_groups;      /* These are like 1.250, and end in 0. */
   int64_t fractions;         /* These have a fraction however they are read. */
   int64_t leading, touching; /* These say where the unit stands. */
 } tk_numeral_tally;
@@ -60,7 +61,9 @@ typedef struct tk_survey {
   size_t shortest_vector, longest_vector;
 
   tk_text_measure text;
-  int64_t long_words; /* These are distinct values with a letter and over two characters. */
+  int64_t long_words;   /* These are distinct values with a letter and over two characters. */
+  int64_t longer_words; /* These have over three characters. */
+  int64_t humped_words; /* These are like hOd. */
   /* There is a bit for each word of one or two letters, in any case. */
   uint64_t short_words[TK_SHORT_WORDS / 64 + 1];
   bool has_untidy;      /* Some value is as tk_is_untidy says. */

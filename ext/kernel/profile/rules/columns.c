@@ -181,11 +181,14 @@ bool tk_is_everyday_word(tk_text text) {
   return tk_is_one_of(text, words);
 }
 
-/* Case may be all that tells short codes apart, as it does the genotypes Aa and AA. */
+/* Case may be all that tells short codes apart, as it does the genotypes Aa and AA, or the vowels
+ * of hod and hOd. */
 tk_case_rule tk_choose_case_rule(const tk_column_profile *column) {
-  if (column->survey.long_words == 0 || column->survey.has_short_twins)
+  const tk_survey *survey = &column->survey;
+  if (survey->long_words == 0 || survey->has_short_twins ||
+      (survey->humped_words > 1 && survey->longer_words == 0))
     return TK_KEEP_CASE;
-  return column->survey.has_untidy ? TK_FOLD_LOOSELY : TK_FOLD_CASE;
+  return survey->has_untidy ? TK_FOLD_LOOSELY : TK_FOLD_CASE;
 }
 
 static bool holds_years(const tk_column_profile *column) {

@@ -116,6 +116,7 @@ static tk_numeral_tally add_tallies(const tk_numeral_tally *bare, const tk_numer
   sum.rows += bare->rows;
   sum.distinct += bare->distinct;
   sum.plain += bare->plain;
+  sum.round_groups += bare->round_groups;
   sum.has_hundreds |= bare->has_hundreds;
   sum.small_wholes += bare->small_wholes;
   for (int marks = 0; marks < TK_MARK_CASES; marks++)
@@ -148,7 +149,7 @@ static bool commas_group_thousands(const tk_numeral_tally *numbers) {
 }
 
 /* Without proof, a point is decimal if every number has three digits after it, as measurements do
- * and money does not. Anything else has two readings. */
+ * and money does not, and some end in another digit than 0. Anything else has two readings. */
 static tk_decimal_mark presumed_mark(const tk_profile *profile, const tk_column_profile *column,
                                      const tk_numeral_tally *numbers) {
   const int64_t *rows = numbers->by_marks;
@@ -156,7 +157,8 @@ static tk_decimal_mark presumed_mark(const tk_profile *profile, const tk_column_
     return TK_DECIMAL_POINT;
   if (rows[TK_COMMA_ONLY] > 0 || rows[TK_COMMA_TWO_WAYS] > 0)
     return TK_DECIMAL_NONE;
-  bool are_measurements = numbers->small_wholes == 0 && column->typed_numbers == 0 &&
+  bool are_round = numbers->round_groups == rows[TK_POINT_TWO_WAYS] && numbers->distinct > 2;
+  bool are_measurements = !are_round && numbers->small_wholes == 0 && column->typed_numbers == 0 &&
                           numbers->form != TK_UNIT_CURRENCY && !profile->is_mark_in_doubt;
   return rows[TK_POINT_TWO_WAYS] == 0 || are_measurements ? TK_DECIMAL_POINT : TK_DECIMAL_NONE;
 }
