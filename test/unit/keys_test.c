@@ -111,7 +111,7 @@ static void the_sort_is_stable_whatever_bits_differ(void **unused) {
 static size_t count_thrice(tk_context *cx, int64_t distinct) {
   tk_vocab *vocab;
   size_t peak = 0;
-  assert_int_equal(tk_vocab_new(cx, &(tk_vocab_options){-1, -1, false}, &vocab), TK_OK);
+  assert_int_equal(tk_vocab_new(cx, &(tk_vocab_options){-1, -1, false, NULL}, &vocab), TK_OK);
   for (int64_t i = 0; i < 3 * distinct; i++) {
     tk_value value = tk_integer(i * 7919 % distinct);
     assert_int_equal(tk_vocab_add(cx, vocab, &value), TK_OK);
