@@ -144,8 +144,8 @@ def training_data(
         rows.row_factory = cursor.row_factory = None
         names = json.loads(_one(cursor, "SELECT tensor_feature_names(?)", fit))
         columns = json.loads(_one(cursor, "SELECT tensor_fit_json(?)", fit))["columns"]
-        described = next((column for column in columns if column["kind"] == "label"), {})
-        labeled, nocase = bool(described), described.get("nocase", 0)
+        described = [column for column in columns if column["kind"] == "label"]
+        labeled, nocase = bool(described), described[0].get("nocase", 0) if described else 0
         rows.execute(
             "SELECT features, label FROM tapply(?, ?, ?) WHERE label IS NOT NULL OR NOT ?",
             (source, fit, not held_out, labeled),
