@@ -52,8 +52,9 @@ static void keys_order_as_their_values_and_read_back(void **unused) {
         tk_key_end(&batch);
     }
     int order = tk_value_compare(parts[0], parts[2]);
-    tk_text key = tk_key_batch_key(&batch, 0);
-    assert_int_equal(sign_of(tk_text_compare(key, tk_key_batch_key(&batch, 1))),
+    tk_text key = {batch.bytes.data, batch.ends[0]};
+    tk_text other = {key.bytes + key.size, batch.ends[1] - key.size};
+    assert_int_equal(sign_of(tk_text_compare(key, other)),
                      sign_of(order ? order : tk_value_compare(parts[1], parts[3])));
     char unescaped[8];
     char *scratch = unescaped;

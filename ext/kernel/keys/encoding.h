@@ -95,11 +95,6 @@ static inline bool tk_key_end(tk_key_batch *batch) {
   return batch->count == TK_BATCH_KEYS || batch->bytes.size > 8192;
 }
 
-static inline tk_text tk_key_batch_key(const tk_key_batch *batch, size_t position) {
-  size_t start = position ? batch->ends[position - 1] : 0;
-  return (tk_text){(const char *)batch->bytes.data + start, batch->ends[position] - start};
-}
-
 static inline void tk_key_batch_clear(tk_key_batch *batch) {
   batch->count = batch->key_start = batch->long_key_bytes = batch->bytes.size = 0;
 }
