@@ -77,7 +77,8 @@ def test_the_main_job_from_the_tarball(prefix):
 
 def test_the_main_job_from_a_clone(clone):
     demo = sh("./dev demo", clone, **QUICK_BUILD)
-    assert demo == (ROOT / "test/examples/quickstart.out").read_text("utf-8")
+    assert demo == "".join((ROOT / f"test/examples/{name}.out").read_text("utf-8")
+                           for name in ("tour", "quickstart"))
     assert_job_done_by_shell(f"BUILD=build {clone}/dev shell")
     assert sh("git status --porcelain", clone) == ""
 
