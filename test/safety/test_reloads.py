@@ -81,7 +81,8 @@ def deny_pragmas(db, writer):
 
 
 def hide_temp(db, writer):
-    db.set_authorizer(lambda _, name, *__: sqlite3.SQLITE_DENY * (name == "sqlite_temp_master"))
+    db.set_authorizer(lambda _, name, __, database, ___:
+                      sqlite3.SQLITE_DENY * ((database, name) == ("temp", "sqlite_master")))
 
 
 @pytest.mark.skipif(sqlite3.sqlite_version_info < (3, 37), reason="it has no STRICT tables")
@@ -101,7 +102,7 @@ def test_reading_a_virtual_column_of_a_strict_table(pair, tmp_path, hinder):
     other.execute("CREATE TABLE unrelated(a)")
     other.close()
     if points_into_schema:
-        assert ("sqlite_temp_master" if hinder is hide_temp else ADVICE) in db.error(select)
+        assert ("temp.sqlite_master" if hinder is hide_temp else ADVICE) in db.error(select)
         db.set_authorizer(None)
     assert db.rows(select) == [(1, 2), (2, 2)]
 

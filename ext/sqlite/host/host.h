@@ -35,10 +35,11 @@ typedef struct tsql_connection {
   tk_buffer spare_result; /* It is empty, and saves allocating a small tensor for each row. */
   fts5_api *fts5;         /* It is NULL until a tokenizer is first needed. */
   const struct tsql_reading *reading; /* These sources are being read, the innermost first. */
-  int connecting;      /* This many tables are being connected, each inside the one before. */
-  char *postponed;     /* This table, if any, lay too deep among those: see chain.c. */
-  int postponed_depth; /* This many more tables wait for the first of them. */
-  bool probed;         /* It is set when tensor_internal_row is called without arguments. */
+  int connecting;           /* This many tables are being connected, each inside the one before. */
+  char *postponed;          /* This table, if any, lay too deep among those: see chain.c. */
+  int postponed_depth;      /* This many more tables wait for the first of them. */
+  bool probed;              /* It is set when tensor_internal_row is called without arguments. */
+  bool checks_schema_users; /* The running statements are being explained. */
   bool (*is_our_table)(const char *module); /* It looks in the list of tables, floors above. */
   bool is_loaded;                           /* Every name has been registered. */
   struct tsql_connection *next_loaded;

@@ -85,7 +85,7 @@ sqlite3_stmt *tsql_next_running(sqlite3 *db, sqlite3_stmt *after) {
 
 /* Any writer may point into the freed schema. A reader does where it checks the type of a STRICT
  * table's virtual column, and one whose program cannot be seen may. */
-static tk_status refuse_freed_schema(tk_context *cx) {
+static tk_status refuse_users_of_schema(tk_context *cx) {
   sqlite3 *db = tsql_db(cx);
   bool is_in_use = tsql_running_writer(db) != NULL;
   for (sqlite3_stmt *other = NULL; !is_in_use && (other = tsql_next_running(db, other));) {
@@ -100,12 +100,23 @@ static tk_status refuse_freed_schema(tk_context *cx) {
                    : TK_OK;
 }
 
+/* An EXPLAIN connects our tables again, and each would ask the question that is being answered. */
+static tk_status refuse_freed_schema(tk_context *cx) {
+  tsql_connection *connection = tsql_connection_of(cx);
+  if (connection->checks_schema_users)
+    return TK_OK;
+  connection->checks_schema_users = true;
+  tk_status status = refuse_users_of_schema(cx);
+  connection->checks_schema_users = false;
+  return status;
+}
+
 static tk_status check_watch(tk_context *cx, sqlite3_stmt *watch) {
   if (!watch) {
     tk_status status = refuse_freed_schema(cx);
     return status != TK_INVALID ? status
                                 : TK_FAIL(cx, "this statement is safe only if the authorizer lets "
-                                              "sqlite_temp_master be read");
+                                              "temp.sqlite_master be read");
   }
   int code = sqlite3_step(watch);
   bool was_reloaded =
