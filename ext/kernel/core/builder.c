@@ -22,6 +22,7 @@ tk_status tk_builder_add(tk_context *cx, tk_builder *builder, const tk_i64 *coor
   assert(form->dtype != TK_ANY_DTYPE);
   size_t values_size = (form->count + 1) * tk_dtype_size(form->dtype);
   size_t entry_size = form->sparse ? (size_t)form->rank * sizeof(int64_t) : 0;
+  assert(coordinates || entry_size == 0);
   TK_TRY(tk_check_value_size(
       cx, tk_add_sizes(values_size, builder->indices.size + builder->text.size)));
   TK_TRY(tk_array_reserve(cx, &builder->values, values_size));
@@ -31,7 +32,7 @@ tk_status tk_builder_add(tk_context *cx, tk_builder *builder, const tk_i64 *coor
     TK_TRY(tk_read_number_as(cx, element, form->dtype, &element));
     TK_TRY(tk_store_number(cx, element, form->dtype, builder->values.data, form->count));
   }
-  if (entry_size)
+  if (coordinates && entry_size)
     TK_TRY(tk_array_append(cx, &builder->indices, coordinates, entry_size));
   builder->values.size = values_size;
   form->count++;
