@@ -12,7 +12,7 @@ CREATE TABLE current AS SELECT * FROM ttrain('train', 'price label, *');
 SELECT rows, round(sqrt(loss), 1) AS rmse FROM current;
 
 .print tevaluate judges it on the rows that were held out, beside the best constant guess:
-SELECT metric, printf('%.2f', value) AS value, printf('%.2f', baseline) AS baseline
+SELECT metric, round(value, 3) AS value, round(baseline, 3) AS baseline
 FROM tevaluate('test', (SELECT model FROM current)) WHERE metric != 'rows';
 
 .print The model holds its preparation, so it takes a raw row:

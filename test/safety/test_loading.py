@@ -36,7 +36,7 @@ def test_a_name_that_cannot_be_replaced():
 
 def test_memory_that_runs_out_while_loading():
     outcomes = set()
-    for limit in [20_000, 30_000, 45_000, 60_000, 80_000, 110_000, 150_000, 2_000_000]:
+    for limit in [*range(20_000, 160_000, 5000), 2_000_000]:
         script = f"PRAGMA hard_heap_limit = {limit};\n.load '{EXTENSION}'\n"
         run = subprocess.run(shell_command(load=[]), input=script, text=True, capture_output=True)
         assert run.returncode in (0, 1), (limit, run.stderr)
