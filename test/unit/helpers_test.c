@@ -36,7 +36,7 @@ static tk_value value_of_row(uint64_t row, int part) {
   static const char text[] =
       "a\0b\0\0\0cdefghijklmnopqrstuvwxyz0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
   uint64_t mixed = (row + (uint64_t)part) * 0x9e3779b97f4a7c15U >> 40;
-  tk_text word = {text + mixed % 11, mixed % 37};
+  tk_text word = {text + mixed % 11, (size_t)(mixed % 37)};
   if (row / 700 % 3 || mixed % 5 == 0) /* Stretches of plain keys alternate with all the others. */
     return tk_integer(part ? 0 : (int64_t)(mixed % (row + 9)) - 2);
   return mixed % 5 == 1   ? tk_real((double)(mixed % 999) / 4)
