@@ -38,7 +38,9 @@ def test_answers_agree(workload, cache):
     for contender in workload.contenders:
         try:
             trial = contender.start(Setting(workload.dataset, cache, QUICK))
-        except Unavailable:
+        except Unavailable as reason:
+            if contender.name == OURS:
+                pytest.skip(str(reason))
             continue
         answer = trial.answer(trial.run())
         if answer is not None:
