@@ -5,7 +5,7 @@ import json
 import math
 import os
 from dataclasses import dataclass, field
-from enum import Enum
+from enum import Enum, auto
 from pathlib import Path
 from typing import Any, Callable, Optional, Protocol, Sequence, Union
 
@@ -20,13 +20,13 @@ OURS, STOCK, SCAN = "ours", "stock SQL", "bare scan"
 class Column(Enum):
     """What sort of contender it is, which decides the Python that runs it."""
 
-    OURS = "Ours"
-    STOCK = "Stock SQL"
-    SCAN = "Bare scan"
-    SQLITE_VEC = "sqlite-vec"
-    PYTHON = "Python"
-    DUCKDB_EXPORTED = "DuckDB, from SQLite"
-    DUCKDB_STORED = "DuckDB, own file"
+    OURS = auto()
+    STOCK = auto()
+    SCAN = auto()
+    SQLITE_VEC = auto()
+    PYTHON = auto()
+    DUCKDB_EXPORTED = auto()
+    DUCKDB_STORED = auto()
 
     @property
     def is_peer(self) -> bool:
